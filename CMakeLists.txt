@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.22)
+project(hosthook VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+option(HOSTHOOK_STATIC "Link one static, stripped binary" OFF)
+option(HOSTHOOK_TESTS "Build the unit tests" OFF)
+option(HOSTHOOK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(HOSTHOOK_WERROR "Treat warnings as errors" ON)
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+include(cmake/layers.cmake)
+
+add_subdirectory(hooks)
+
+if(HOSTHOOK_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

@@ -1,0 +1,27 @@
+set(json nlohmann_json::nlohmann_json)
+
+hosthook_layer(base PRIVATE OpenSSL::Crypto dep::spdlog dep::yaml)
+target_link_libraries(hosthook_base PUBLIC tl::expected dep::fmt ${json})
+
+hosthook_layer(host USES base PRIVATE Boost::filesystem Threads::Threads)
+
+hosthook_layer(recipe USES base)
+hosthook_layer(manifest USES base)
+hosthook_layer(cni USES base)
+hosthook_embed(cni manifests/plugins.json)
+
+hosthook_layer(engine USES host)
+hosthook_layer(node USES host manifest cni)
+
+hosthook_layer(lifecycle USES engine node recipe)
+
+hosthook_layer(cli USES lifecycle PRIVATE CLI11::CLI11)
+target_compile_definitions(hosthook_cli PRIVATE HOSTHOOK_VERSION="${PROJECT_VERSION}")
+
+add_executable(hosthook cli/main.cpp)
+target_link_libraries(hosthook PRIVATE hosthook_cli)
+set_target_properties(hosthook PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(HOSTHOOK_STATIC)
+  target_link_options(hosthook PRIVATE -static -s -Wl,--gc-sections)
+endif()
+install(TARGETS hosthook)

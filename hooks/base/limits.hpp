@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstddef>
+
+/// The largest inputs that we accept. docs/safety.md lists them for users.
+namespace hosthook::limits {
+
+inline constexpr std::size_t kMiB = std::size_t{1} << 20U;
+inline constexpr std::size_t kRecipeBytes = kMiB;  ///< With aliases expanded.
+inline constexpr std::size_t kConfigBytes = kMiB;
+inline constexpr std::size_t kCacheBytes = 4 * kMiB;
+inline constexpr std::size_t kRecordBytes = 64 * kMiB;
+inline constexpr std::size_t kNesting = 64;
+inline constexpr std::size_t kPaths = 50'000;  ///< In one installation.
+inline constexpr int kSymlinkHops = 40;
+
+}  // namespace hosthook::limits

@@ -1,0 +1,42 @@
+#include "base/time.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <ctime>
+#include <map>
+#include <thread>
+
+#include <fmt/chrono.h>
+
+namespace hosthook {
+
+Duration Deadline::left() const {
+  return std::max(std::chrono::ceil<Duration>(end_ - std::chrono::steady_clock::now()), Duration::zero());
+}
+
+void Deadline::sleep(Duration pause) const { std::this_thread::sleep_for(std::min(pause, left())); }
+
+Result<Duration> parse_duration(std::string_view text) {
+  const std::map<std::string_view, double> units{
+      {"ms", 1}, {"", 1e3}, {"s", 1e3}, {"m", 60e3}, {"h", 3600e3}};
+  constexpr double kYear = 365 * 24 * 3600e3;
+  double total = 0;
+  std::string_view rest = text;
+  do {
+    double number = -1;
+    rest = {std::from_chars(rest.begin(), rest.end(), number, std::chars_format::fixed).ptr, rest.end()};
+    const auto unit = units.find(rest.substr(0, rest.find_first_of("0123456789")));
+    const bool valid = unit != units.end() && number >= 0 && total + (number * unit->second) <= kYear;
+    if (!valid) {
+      return fail(Errc::BadInput, fmt::format("cannot use the duration '{}'", text),
+                  "it is not a length of time up to a year", "write it like 30s, 5m or 1m30s");
+    }
+    total += number * unit->second;
+    rest.remove_prefix(unit->first.size());
+  } while (!rest.empty());
+  return Duration{static_cast<Duration::rep>(total)};
+}
+
+std::string utc_now() { return fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))); }
+
+}  // namespace hosthook

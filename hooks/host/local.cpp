@@ -1,0 +1,94 @@
+#include "host/local.hpp"
+
+#include <fcntl.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <cstdlib>
+#include <future>
+
+#include <boost/filesystem.hpp>
+#include <fmt/format.h>
+
+#include "base/path.hpp"
+
+namespace hosthook::local {
+namespace {
+
+namespace fs = boost::filesystem;
+
+TreeEntry entry_for(const fs::path& path, const fs::file_status& status, std::string_view relative) {
+  TreeEntry entry{.path = path.string(), .names = split_path(relative)};
+  if (fs::is_symlink(status)) {
+    entry.content = {.kind = Kind::Symlink, .target = fs::read_symlink(path).string()};
+    return entry;
+  }
+  entry.content = {.kind = Kind::Special, .mode = static_cast<unsigned>(status.permissions()) & 07777U};
+  if (fs::is_regular_file(status)) entry.content.kind = Kind::File;
+  if (fs::is_directory(status)) entry.content.kind = Kind::Directory;
+  return entry;
+}
+
+}  // namespace
+
+Result<std::string> read(const std::string& path, std::size_t max_bytes) {
+  // Opened without blocking, so that a FIFO with no writer reads as empty instead of hanging.
+  const Fd file{::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC), path};
+  if (file.get() < 0 || ::fcntl(file.get(), F_SETFL, 0) != 0) return os_error(errno, "cannot open " + path);
+  return file.read_all(max_bytes);
+}
+
+Result<Fd> open_regular(const std::string& path) { return Fd::open_regular(AT_FDCWD, path, 0, path); }
+
+std::string beside(const std::string& file, const std::string& path) {
+  return path.starts_with('/') ? path : (fs::path{file}.parent_path() / path).string();
+}
+
+Result<std::vector<TreeEntry>> walk(const std::string& top, std::size_t max_entries) {
+  try {
+    const fs::file_status status = fs::status(top);
+    if (!fs::exists(status)) return os_error(ENOENT, "cannot read " + top);
+    std::vector entries{entry_for(top, status, "")};
+    if (!fs::is_directory(status)) return entries;
+    for (const fs::directory_entry& found : fs::recursive_directory_iterator{top}) {
+      const fs::path& path = found.path();
+      entries.push_back(entry_for(path, fs::symlink_status(path), path.string().substr(top.size())));
+      if (entries.size() > max_entries) {
+        return fail(Errc::BadInput, "cannot read " + top, fmt::format("it holds over {} paths", max_entries));
+      }
+    }
+    std::ranges::sort(entries, {}, &TreeEntry::names);
+    return entries;
+  } catch (const fs::filesystem_error& error) {
+    return os_error(error.code().value(),
+                    "cannot read " + (error.path1().empty() ? top : error.path1().string()));
+  }
+}
+
+std::optional<std::string> environment(const std::string& name) {
+  const char* value = std::getenv(name.c_str());
+  return value != nullptr ? std::optional<std::string>{value} : std::nullopt;
+}
+
+void in_parallel(std::size_t count, const std::function<void(const NextIndex&)>& work) {
+  constexpr std::size_t kMostThreads = 4;  // We are a guest on a busy node.
+  std::atomic<std::size_t> taken = 0;
+  const NextIndex next = [&] {
+    const std::size_t index = taken++;
+    return index < count ? std::optional{index} : std::nullopt;
+  };
+  cpu_set_t cpus{};
+  ::sched_getaffinity(0, sizeof cpus, &cpus);
+  const std::size_t threads = std::min({count, static_cast<std::size_t>(CPU_COUNT(&cpus)), kMostThreads});
+  std::vector<std::future<void>> helpers;
+  while (helpers.size() + 1 < threads) {
+    // `deferred` lets the run go on where no thread can be started.
+    helpers.push_back(std::async(std::launch::async | std::launch::deferred, work, std::cref(next)));
+  }
+  work(next);
+  for (auto& helper : helpers) helper.get();
+}
+
+}  // namespace hosthook::local

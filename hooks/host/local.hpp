@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/fd.hpp"
+
+/// The process's own surroundings, which in a container are not the host's: recipes and their sources,
+/// the environment, the processors.
+namespace hosthook::local {
+
+/// Reads a file, or a pipe such as /dev/stdin.
+[[nodiscard]] Result<std::string> read(const std::string& path, std::size_t max_bytes);
+[[nodiscard]] Result<Fd> open_regular(const std::string& path);
+
+/// `path` itself if it is absolute, or else taken from the directory that holds `file`.
+[[nodiscard]] std::string beside(const std::string& file, const std::string& path);
+
+struct TreeEntry {
+  std::string path;
+  std::vector<std::string> names;  ///< From the top of the tree; empty for the top itself.
+  Content content;                 ///< Not hashed.
+};
+
+/// Lists `top`, which may be a symlink, and everything below it without following any. Parents come first.
+[[nodiscard]] Result<std::vector<TreeEntry>> walk(const std::string& top, std::size_t max_entries);
+
+[[nodiscard]] std::optional<std::string> environment(const std::string& name);
+
+/// Calls `work` on a few threads, which share the indexes below `count` by calling `next` until it is empty.
+using NextIndex = std::function<std::optional<std::size_t>()>;
+void in_parallel(std::size_t count, const std::function<void(const NextIndex& next)>& work);
+
+}  // namespace hosthook::local
