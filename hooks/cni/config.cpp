@@ -1,0 +1,123 @@
+#include "cni/config.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "cni/plugins.hpp"
+
+namespace hosthook::cni {
+namespace {
+
+void add_plugin(Needs& needs, const std::string& type, const Json& entry) {
+  if (!is_file_name(type)) return;
+  needs.plugins.insert(type);
+  const auto& table = plugin_facts().calls_unless_named;
+  const auto unnamed = table.find(type);
+  if (unnamed == table.end()) return;
+  for (const auto& [where, plugin] : unnamed->second) {
+    const Json::json_pointer pointer{where};
+    const auto* named = entry.contains(pointer) ? entry[pointer].get_ptr<const std::string*>() : nullptr;
+    if (named == nullptr || named->empty()) needs.plugins.insert(plugin);
+  }
+}
+
+void add_text(Needs& needs, const std::string& key, const std::string& text) {
+  if (key == "kubeconfig" && !text.empty()) needs.kubeconfigs.insert(text);
+  if (!text.starts_with('/')) return;
+  const HostPath path = HostPath{}.follow(text);
+  needs.paths.insert(path);
+  if (key == "binDir") needs.bin_dirs.insert(path);
+}
+
+void collect(Needs& needs, const Json& value, const std::string& key, bool plugins) {
+  if (value.is_string()) add_text(needs, key, value.get<std::string>());
+  if (value.is_array()) {
+    for (const Json& item : value) collect(needs, item, key, plugins);
+  }
+  if (!value.is_object()) return;
+  if (plugins) add_plugin(needs, string_at(value, "type"), value);
+  for (const auto& [name, member] : value.items()) {
+    collect(needs, member, name, plugins && !plugin_facts().not_plugins.contains(name));
+  }
+}
+
+/// Takes each pair of neighbouring strings as a key and its value.
+void scavenge(Needs& needs, std::string_view text) {
+  std::string key;
+  for (std::size_t at = text.find('"'); at != std::string_view::npos;) {
+    // Quotes may be unbalanced, so the gaps between strings are tried as strings too.
+    const std::size_t end = text.find('"', at + 1);
+    const std::string word{text.substr(at + 1, end - at - 1)};
+    at = end;
+    if (word.find_first_not_of(": \t\r\n") == std::string::npos) continue;
+    if (key == "type") add_plugin(needs, word, Json::object());
+    add_text(needs, key, word);
+    key = word;
+  }
+}
+
+void collect_cached(Needs& needs, const Json& record) {
+  for (const char* key : {"config", "Bytes"}) {
+    const auto config = parse_json(from_base64(string_at(record, key)).value_or(""));
+    if (config) collect(needs, *config, "", true);
+  }
+}
+
+std::optional<std::string> list_defect(const Json& config) {
+  if (!config.contains("name") || !config["name"].is_string()) return "it has no name";
+  // Without this key, the plugins may come from a directory beside the config.
+  if (!config.contains("plugins"))
+    return config.contains("type") ? std::optional{"it has no 'plugins' list"} : std::nullopt;
+  const Json& plugins = config["plugins"];
+  if (!plugins.is_array() || plugins.empty()) return "its 'plugins' lists nothing";
+  for (const Json& plugin : plugins) {
+    if (string_at(plugin, "type").empty()) return "one of its plugins has no type";
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool is_list_name(std::string_view name) { return name.ends_with(".conflist"); }
+
+bool is_config_name(std::string_view name) {
+  return is_list_name(name) || name.ends_with(".conf") || name.ends_with(".json");
+}
+
+std::optional<std::string> defect(std::string_view name, std::string_view text) {
+  if (text.starts_with("\xEF\xBB\xBF"))
+    return "it begins with a byte order mark (BOM), which runtimes reject";
+  const auto config = parse_json(text);
+  if (!config) return config.error().cause;
+  if (!config->is_object()) return "it is not a JSON object";
+  if (is_list_name(name)) return list_defect(*config);
+  if (!string_at(*config, "type").empty()) return std::nullopt;
+  return config->contains("plugins") ? "it has a 'plugins' list, which runtimes read only from a .conflist"
+                                     : "it has no type";
+}
+
+Needs needs_of(std::string_view text) {
+  Needs needs;
+  if (const auto config = parse_json(text)) {
+    needs.network = string_at(*config, "name");
+    collect(needs, *config, "", true);
+  } else {
+    scavenge(needs, text);
+  }
+  return needs;
+}
+
+Needs needs_of_cache(std::string_view text) {
+  Needs needs;
+  const auto cache = parse_json(text);
+  if (cache && cache->is_array()) {
+    for (const Json& record : *cache) collect_cached(needs, record);
+  } else if (cache) {
+    collect_cached(needs, *cache);
+  }
+  return needs;
+}
+
+}  // namespace hosthook::cni

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "base/path.hpp"
+
+/// CNI network configs, read the way containerd and CRI-O read them.
+namespace hosthook::cni {
+
+/// True for a name that a runtime would load: `.conf`, `.conflist` or `.json`, dotfiles too.
+[[nodiscard]] bool is_config_name(std::string_view name);
+/// Only a `.conflist` is read as a list of plugins.
+[[nodiscard]] bool is_list_name(std::string_view name);
+
+/// Why a runtime would refuse this config; empty if it would load it.
+[[nodiscard]] std::optional<std::string> defect(std::string_view name, std::string_view text);
+
+/// What a config needs from the node.
+struct Needs {
+  std::string network;
+  std::set<std::string> plugins;      ///< Named anywhere in it, or called unnamed by one that is.
+  std::set<HostPath> bin_dirs;        ///< Where it looks for plugins itself.
+  std::set<HostPath> paths;           ///< Every absolute path in it.
+  std::set<std::string> kubeconfigs;  ///< As written. A relative one starts at the net dir.
+};
+
+/// Errs towards needing more: from text that does not parse, it takes whatever looks like a plugin's name.
+[[nodiscard]] Needs needs_of(std::string_view text);
+
+/// The needs of the configs stored in a file of libcni's result cache, or of a meta-plugin's own.
+/// Empty if the file is damaged, since nothing can then replay it.
+[[nodiscard]] Needs needs_of_cache(std::string_view text);
+
+}  // namespace hosthook::cni

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/path.hpp"
+
+namespace hosthook::cni {
+
+/// What no config says about plugins. It comes from manifests/plugins.json.
+struct PluginFacts {
+  std::set<std::string> called_for_every_pod;
+  /// By plugin: a JSON pointer into its entry, and what it calls if nothing is named there.
+  std::map<std::string, std::map<std::string, std::string>> calls_unless_named;
+  /// Keys below which a `type` is not a plugin.
+  std::set<std::string> not_plugins;
+  /// By plugin: where it keeps the configs that it will call again on DEL.
+  std::map<std::string, std::vector<HostPath>> replays_own_cache;
+  /// The reference plugins, which any product may ship or chain.
+  std::set<std::string> reference;
+};
+
+[[nodiscard]] const PluginFacts& plugin_facts();
+
+}  // namespace hosthook::cni

@@ -1,0 +1,197 @@
+// The manifest's stored form. manifests/schemas/manifest.schema.json describes it.
+
+#include "base/text.hpp"
+#include "manifest/codec.hpp"
+#include "manifest/manifest.hpp"
+
+namespace hosthook {
+namespace {
+
+using namespace codec;
+
+template <class Range, class Writer>
+Json write_list(const Range& items, Writer writer) {
+  Json list = Json::array();
+  for (const auto& item : items) writer(list.emplace_back(Json::object()), item);
+  return list;
+}
+
+Content read_placeable(const Json& json) {
+  Content content = read_content(json);
+  require(content.kind == Kind::File || content.kind == Kind::Symlink,
+          "a file entry is not a file or symlink");
+  return content;
+}
+
+Json write_dir(const Place& dir) {
+  return {{"path", write_bytes(dir.given.str())}, {"resolved", write_bytes(dir.path.str())}};
+}
+
+Place read_dir(const Json& json) {
+  Place dir = Place::at(read_path(json.at("resolved")));
+  dir.given = read_path(json.at("path"));
+  return dir;
+}
+
+Json write_chain(const std::vector<ChainEntry>& entries) {
+  return write_list(entries, [](Json& json, const ChainEntry& entry) { json = Json::parse(entry.json); });
+}
+
+std::vector<ChainEntry> read_chain(const Json& json) {
+  std::vector<ChainEntry> entries;
+  for (const Json& item : read_list(json)) {
+    const std::string type = string_at(item, "type");
+    require(is_file_name(type), "a chain entry has no type");
+    entries.push_back({.type = type, .json = dump_json(item)});
+  }
+  return entries;
+}
+
+void write_entry(Json& json, const FileEntry& entry) {
+  write_content(json, entry.placed);
+  if (!entry.earlier.empty()) json["earlier"] = write_list(entry.earlier, write_content);
+  if (entry.original) {
+    write_file_state(json["original"], entry.original->file);
+    write_flag(json["original"], "adopted", entry.original->adopted);
+  }
+  write_flag(json, "plugin", entry.plugin);
+  write_flag(json, "held", entry.held);
+}
+
+void read_entry(const Json& json, FileEntry& entry) {
+  entry.placed = read_placeable(json);
+  if (json.contains("earlier")) {
+    for (const Json& version : read_list(json["earlier"])) entry.earlier.push_back(read_placeable(version));
+  }
+  if (json.contains("original")) {
+    Original& original = entry.original.emplace();
+    original.file = read_file_state(json["original"]);
+    original.file.content = read_placeable(json["original"]);
+    original.adopted = json["original"].value("adopted", false);
+  }
+  entry.plugin = json.value("plugin", false);
+  entry.held = json.value("held", false);
+}
+
+void write_entry(Json& json, const FoundEntry& entry) { write_content(json, entry.content); }
+void read_entry(const Json& json, FoundEntry& entry) { entry.content = read_placeable(json); }
+
+void write_entry(Json& json, const DirectoryEntry& entry) { write_flag(json, "adopted", entry.adopted); }
+void read_entry(const Json& json, DirectoryEntry& entry) { entry.adopted = json.value("adopted", false); }
+
+void write_entry(Json& json, const GeneratedEntry& entry) {
+  if (!entry.plugin.empty()) json["plugin"] = entry.plugin;
+  json["predating"] = write_list(entry.predating, [](Json& item, const auto& match) {
+    item["resolved"] = write_bytes(match.first.str());
+    write_content(item, match.second);
+  });
+  write_flag(json, "adopted", entry.adopted);
+}
+
+void read_entry(const Json& json, GeneratedEntry& entry) {
+  entry.plugin = json.value("plugin", "");
+  for (const Json& item : read_list(json.at("predating"))) {
+    entry.predating[read_path(item.at("resolved"))] = read_content(item);
+  }
+  entry.adopted = json.value("adopted", false);
+}
+
+void write_entry(Json& json, const ChainedConfig& config) {
+  if (!config.converted_from.empty()) json["convertedFrom"] = write_bytes(config.converted_from);
+  json["entries"] = write_chain(config.entries);
+  json["unchained"] = write_list(config.unchained, [](Json& item, const Unchained& unchained) {
+    item["sha256"] = unchained.sha256;
+    write_times(item, unchained.times);
+  });
+  write_flag(json, "adopted", config.adopted);
+}
+
+void read_entry(const Json& json, ChainedConfig& config) {
+  if (json.contains("convertedFrom")) {
+    config.converted_from = read_bytes(json["convertedFrom"]);
+    require(is_file_name(config.converted_from), "convertedFrom is not a file name");
+  }
+  config.entries = read_chain(json.at("entries"));
+  for (const Json& item : read_list(json.at("unchained"))) {
+    Unchained& unchained = config.unchained.emplace_back();
+    unchained.sha256 = read_sha256(item.at("sha256"));
+    unchained.times = read_times(item);
+  }
+  config.adopted = json.value("adopted", false);
+}
+
+template <class Entry>
+Json write_entries(const std::map<HostPath, Entry>& entries) {
+  return write_list(entries, [](Json& json, const auto& item) {
+    write_place(json, item.second.place);
+    write_entry(json, item.second);
+  });
+}
+
+template <class Entry>
+void read_entries(const Json& json, std::map<HostPath, Entry>& entries) {
+  for (const Json& item : read_list(json)) {
+    const Place place = read_place(item);
+    if (entries.contains(place.path)) throw Damaged{place.path.str() + " is listed twice"};
+    Entry& entry = entries[place.path];
+    entry.place = place;
+    read_entry(item, entry);
+  }
+}
+
+Phase read_phase(const Json& json) {
+  for (const Phase phase : {Phase::Installing, Phase::Installed, Phase::Uninstalling}) {
+    if (json.get<std::string>() == to_string(phase)) return phase;
+  }
+  throw Damaged{"its phase is unknown"};
+}
+
+Manifest read_manifest(const Json& json) {
+  Manifest manifest;
+  manifest.name = json.at("name").get<std::string>();
+  require(is_installation_name(manifest.name), "its name is not valid");
+  manifest.phase = read_phase(json.at("phase"));
+  manifest.serial = read_number(json.at("serial"), INT64_MAX);
+  manifest.updated = json.at("updated").get<std::string>();
+  manifest.bin_dir = read_dir(json.at("binDir"));
+  manifest.net_dir = read_dir(json.at("netDir"));
+  for (const Json& base : read_list(json.at("bases"))) {
+    manifest.bases[read_path(base.at("resolved"))] = base.at("identity").get<std::string>();
+  }
+  read_entries(json.at("files"), manifest.files);
+  read_entries(json.at("found"), manifest.found);
+  read_entries(json.at("directories"), manifest.directories);
+  read_entries(json.at("generated"), manifest.generated);
+  manifest.chain = read_chain(json.at("chain"));
+  read_entries(json.at("chained"), manifest.chained);
+  return manifest;
+}
+
+}  // namespace
+
+std::string serialize(const Manifest& manifest) {
+  Json json;
+  json["version"] = kManifestFormat;
+  json["name"] = manifest.name;
+  json["phase"] = to_string(manifest.phase);
+  json["serial"] = manifest.serial;
+  json["updated"] = manifest.updated;
+  json["binDir"] = write_dir(manifest.bin_dir);
+  json["netDir"] = write_dir(manifest.net_dir);
+  json["bases"] = write_list(manifest.bases, [](Json& item, const auto& base) {
+    item = {{"resolved", write_bytes(base.first.str())}, {"identity", base.second}};
+  });
+  json["found"] = write_entries(manifest.found);
+  json["directories"] = write_entries(manifest.directories);
+  json["generated"] = write_entries(manifest.generated);
+  json["chain"] = write_chain(manifest.chain);
+  json["chained"] = write_entries(manifest.chained);
+  json["files"] = write_entries(manifest.files);  // Last, since an ordered object copies its members to grow.
+  return dump_json(json, 2) + '\n';
+}
+
+Result<Manifest> parse_manifest(std::string_view text) {
+  return read_record(text, kManifestFormat, read_manifest);
+}
+
+}  // namespace hosthook

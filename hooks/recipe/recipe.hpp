@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/chain_entry.hpp"
+#include "base/path.hpp"
+#include "recipe/variables.hpp"
+
+namespace hosthook {
+
+struct FileRule {
+  enum class Source : std::uint8_t { From, Content, Symlink };
+
+  RecipePath where;
+  Source source = Source::Content;
+  std::string value;  ///< The source's path, the text, or the symlink's target.
+  std::optional<unsigned> mode;
+  bool optional = false;
+};
+
+struct GeneratedRule {
+  RecipePath where;    ///< May hold `*`.
+  std::string plugin;  ///< If set, a match is the product's only if it is a config that calls this.
+};
+
+/// What one product puts on a node, with its variables filled in. Nothing here has met the disk yet.
+struct Recipe {
+  std::string origin;  ///< The file that it came from, for relative sources and for errors.
+  std::string name;
+  std::vector<FileRule> files;
+  std::vector<ChainEntry> chain;
+  std::vector<GeneratedRule> generated;
+};
+
+/// Every error is `Errc::BadInput` and names its line.
+[[nodiscard]] Result<Recipe> parse_recipe(const std::string& text, const std::string& origin,
+                                          const Variables& variables);
+
+/// Words an error that has only a cause as one about the recipe from `origin`.
+[[nodiscard]] Failure recipe_error(const std::string& origin, Error error);
+
+}  // namespace hosthook
