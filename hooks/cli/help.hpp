@@ -1,0 +1,48 @@
+#pragma once
+
+namespace hosthook::help {
+
+struct Page {
+  const char* summary;
+  const char* details;
+};
+
+inline constexpr Page kProgram{
+    .summary = "Puts files on a Kubernetes node, records each, and takes back exactly those.",
+    .details = R"(Examples:
+  hosthook install demo.yaml        place a recipe's files
+  hosthook status                   check the disk against the manifests
+  hosthook uninstall demo           undo the install
+  hosthook install --help           a command's own options
+
+Exit codes:
+  0  done, or nothing to do
+  1  failed; running again continues
+  2  bad flags or input; nothing was changed
+  3  ran, but something needs attention)"};
+
+inline constexpr Page kInstall{.summary = "Place a recipe's files; run again to upgrade or repair",
+                               .details = R"(Examples:
+  hosthook install demo.yaml --dry-run
+  hosthook install demo.yaml --root /host
+  hosthook install demo.yaml --cni-bin-dir /var/lib/rancher/k3s/data/cni \
+    --cni-net-dir /var/lib/rancher/k3s/agent/etc/cni/net.d)"};
+
+inline constexpr Page kUninstall{.summary = "Undo what an installation's manifest lists",
+                                 .details = R"(Examples:
+  hosthook uninstall demo --dry-run
+  hosthook uninstall demo --output json
+  hosthook uninstall demo --adopt --recipe demo.yaml    clear files that nobody recorded)"};
+
+inline constexpr Page kStatus{.summary = "List installations and check the disk against them",
+                              .details = R"(Examples:
+  hosthook status
+  hosthook status demo --output json)"};
+
+inline constexpr Page kRestore{.summary = "List what was set aside, put it back, or delete it",
+                               .details = R"(Examples:
+  hosthook restore                                    list
+  hosthook restore 20260301-120000-demo               put back
+  hosthook restore 20260301-120000-demo --discard     delete for good)"};
+
+}  // namespace hosthook::help

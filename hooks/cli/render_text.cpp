@@ -1,0 +1,79 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "cli/render.hpp"
+
+namespace hosthook {
+namespace {
+
+/// One very long path should not push every reason off the screen.
+constexpr std::size_t kWidestColumn = 64;
+
+class Page {
+ public:
+  explicit Page(bool colour) : colour_{colour} {}
+
+  std::string text;
+
+  void line(std::string_view words) { text += printable(words) + '\n'; }
+
+  void table(const std::vector<Line>& lines) {
+    std::size_t width = 0;
+    for (const Line& row : lines) {
+      const std::size_t size = printable(row.place.given.str()).size();
+      if (size <= kWidestColumn) width = std::max(width, size);
+    }
+    for (const auto& [verdict, place, reason] : lines) {
+      std::string detail = reason;
+      if (place.path != place.given)
+        detail += fmt::format("{}(at {})", reason.empty() ? "" : " ", place.path.str());
+      const std::string path = printable(place.given.str());
+      text += "  " + paint(verdict) + "  ";
+      text += detail.empty() ? path : fmt::format("{:<{}}  {}", path, width, printable(detail));
+      text += '\n';
+    }
+  }
+
+ private:
+  [[nodiscard]] std::string paint(Verdict verdict) const {
+    std::string word = fmt::format("{:<9}", to_string(verdict));
+    if (!colour_) return word;
+    if (needs_attention(verdict)) return "\x1b[1;33m" + word + "\x1b[0m";
+    return (is_change(verdict) ? "\x1b[32m" : "\x1b[2m") + word + "\x1b[0m";
+  }
+
+  bool colour_;
+};
+
+std::string describe(const Primary& primary) {
+  if (primary.config) {
+    return "The runtime will use " + primary.config->str() +
+           (primary.problem.empty() ? "" : ", but " + primary.problem);
+  }
+  if (!primary.problem.empty()) return "Which config the runtime will use is unknown: " + primary.problem;
+  return "No config is left in " + primary.net_dir.str() + ", so only host-network pods can start";
+}
+
+}  // namespace
+
+std::string render_text(const Report& report, bool colour) {
+  Page page{colour};
+  for (const Section& section : report.installations) {
+    page.line(fmt::format("{}: {}, updated {}", section.name, section.state, section.time));
+    page.table(section.lines);
+  }
+  for (const Section& section : report.set_aside) {
+    page.line(fmt::format("{}: set aside from {} at {}", section.name, section.state, section.time));
+    page.table(section.lines);
+  }
+  page.table(report.lines);
+  for (const std::string& warning : report.warnings) page.line("Warning: " + warning);
+  if (report.primary) page.line(describe(*report.primary));
+  for (const auto& [purpose, command] : report.next) page.line(fmt::format("{}: {}", purpose, command));
+  if (report.exit_code() != ExitCode::BadInput) page.line(report.summary());
+  return std::move(page.text);
+}
+
+}  // namespace hosthook

@@ -1,0 +1,174 @@
+#include "engine/executor.hpp"
+
+#include <cerrno>
+#include <map>
+
+#include <fmt/format.h>
+
+#include "base/log.hpp"
+#include "host/local.hpp"
+#include "host/staged_file.hpp"
+
+namespace hosthook {
+namespace {
+
+/// How many files are written before any is flushed. It bounds the open descriptors.
+constexpr std::size_t kBatch = 128;
+
+Result<> check(const Dir& dir, const Place& place, const Guard& guard) {
+  if (std::holds_alternative<ExpectAnything>(guard)) return {};
+  const auto* expected = std::get_if<Expected>(&guard);
+  const auto now = TRY(dir.stat(place.path.name()));
+  if (!now && expected == nullptr) return {};
+  if (now && expected != nullptr) {
+    if (now->stamp == expected->stamp && now->mount == dir.mount()) return {};
+    // Removing another hard link to it changes the stamp too, so the bytes decide.
+    const auto again = TRY(dir.inspect(place.path.name()));
+    if (again && again->file.content == expected->content) return {};
+  }
+  return changed_meanwhile(place.path.str());
+}
+
+class Executor {
+ public:
+  Executor(const Root& root, std::string temp_prefix)
+      : targets_{root}, sources_{root}, temp_prefix_{std::move(temp_prefix)} {}
+
+  std::set<HostPath> changed;
+
+  Result<> run(const Stage& stage) {
+    Result<> outcome;
+    for (const Action& action : stage) {
+      auto result = std::visit([this](const auto& step) { return perform(step); }, action);
+      if (result) continue;
+      if (outcome) outcome = std::move(result);
+      // One file that will not go is no reason to leave the others.
+      if (!std::holds_alternative<Remove>(action)) return outcome;
+    }
+    TRY(publish_staged());
+    for (const auto& [path, place] : std::exchange(dirty_, {})) {
+      if (const auto dir = TRY(targets_.open(place))) TRY(dir->sync());
+    }
+    return outcome;
+  }
+
+ private:
+  Result<std::shared_ptr<const Dir>> parent_of(const Place& place) {
+    auto dir = TRY(targets_.open(place.parent()));
+    if (!dir) return changed_meanwhile(place.path.parent().str());
+    return dir;
+  }
+
+  void note(std::string_view verb, const Place& place) {
+    log::debug(fmt::format("{} {}", verb, place.path.str()));
+    changed.insert(place.path);
+    dirty_.try_emplace(place.path.parent(), place.parent());
+  }
+
+  static Result<> copy(const Fd& file, const Fd& source, const Stamp& hashed) {
+    TRY(file.copy_from(source));
+    if (TRY(source.stat()).stamp != hashed) return changed_meanwhile(source.label());
+    return {};
+  }
+
+  static Result<> fill(const Fd& file, const std::string& bytes) { return file.write(bytes); }
+
+  static Result<> fill(const Fd& file, const LocalSource& from) {
+    const Fd source = TRY(local::open_regular(from.path));
+    return copy(file, source, from.stamp);
+  }
+
+  Result<> fill(const Fd& file, const HostSource& from) {
+    const auto dir = TRY(sources_.open(from.place.parent()));
+    if (!dir) return changed_meanwhile(from.place.path.str());
+    const auto source = dir->open_file(from.place.path.name());
+    if (source) return copy(file, *source, from.stamp);
+    return source.error().os_errno == ENOENT ? changed_meanwhile(from.place.path.str())
+                                             : Failure{source.error()};
+  }
+
+  Result<> perform(const Put& put) {
+    auto dir = TRY(parent_of(put.place));
+    const auto& [content, source, attributes] = put.image;
+    const std::string temp_name = fmt::format("{}{}.tmp", temp_prefix_, staged_.size());
+    StagedFile staged = TRY(StagedFile::create(std::move(dir), temp_name, put.place.path.name(), content));
+    if (content.kind == Kind::File) {
+      TRY(std::visit([&](const auto& from) { return this->fill(staged.file(), from); }, source));
+    }
+    TRY(staged.seal(content.mode, attributes));
+    staged_.emplace_back(&put, std::move(staged));
+    return staged_.size() < kBatch ? Result<>{} : publish_staged();
+  }
+
+  Result<> publish_staged() {
+    auto batch = std::exchange(staged_, {});
+    for (auto& [put, file] : batch) TRY(file.flush());
+    for (auto& [put, file] : batch) {
+      TRY(check(file.dir(), put->place, put->guard));
+      auto published = file.publish(!std::holds_alternative<ExpectNothing>(put->guard));
+      if (!published && published.error().os_errno == EEXIST) return changed_meanwhile(put->place.path.str());
+      TRY(std::move(published));
+      note("wrote", put->place);
+    }
+    return {};
+  }
+
+  Result<> perform(const Remove& remove) {
+    const auto dir = TRY(parent_of(remove.place));
+    TRY(check(*dir, remove.place, remove.guard));
+    TRY(dir->remove_file(remove.place.path.name()));
+    note("removed", remove.place);
+    return {};
+  }
+
+  Result<> perform(const MakeDirectory& make) {
+    const auto dir = TRY(parent_of(make.place));
+    if (!TRY(dir->make_directory(make.place.path.name(), make.mode))) return {};
+    note("created", make.place);
+    if (!make.attributes) return {};
+    const FileState state{.content = {.kind = Kind::Directory, .mode = make.mode},
+                          .attributes = *make.attributes};
+    return perform(SetDirectoryAttributes{.place = make.place, .state = state});
+  }
+
+  Result<> perform(const SetDirectoryAttributes& set) {
+    const auto dir = TRY(targets_.open(set.place));
+    if (!dir) return changed_meanwhile(set.place.path.str());
+    dirty_.try_emplace(set.place.path, set.place);
+    return dir->set_attributes(set.state);
+  }
+
+  Result<> perform(const RemoveDirectory& remove) {
+    const auto dir = TRY(parent_of(remove.place));
+    auto removed = dir->remove_directory(remove.place.path.name());
+    if (!removed && removed.error().os_errno == ENOTEMPTY) return changed_meanwhile(remove.place.path.str());
+    TRY(std::move(removed));
+    note("removed", remove.place);
+    return {};
+  }
+
+  Result<> perform(const SyncDirectory& sync) {
+    dirty_.try_emplace(sync.place.path, sync.place);
+    return {};
+  }
+
+  DirCursor targets_;
+  DirCursor sources_;
+  std::string temp_prefix_;
+  std::vector<std::pair<const Put*, StagedFile>> staged_;
+  std::map<HostPath, Place> dirty_;
+};
+
+}  // namespace
+
+Applied apply(const Plan& plan, const Root& root, const std::string& temp_prefix) {
+  Executor executor{root, temp_prefix};
+  Result<> result;
+  for (const Stage& stage : plan) {
+    result = executor.run(stage);
+    if (!result) break;
+  }
+  return {.changed = std::move(executor.changed), .result = std::move(result)};
+}
+
+}  // namespace hosthook

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/file_state.hpp"
+#include "base/path.hpp"
+
+namespace hosthook {
+
+/// A file on the host, or in `STATE`, that must still be as it was when it was hashed.
+struct HostSource {
+  Place place;
+  Stamp stamp;
+};
+/// The same on the process's own filesystem.
+struct LocalSource {
+  std::string path;
+  Stamp stamp;
+};
+/// Where a file's bytes come from; a string is the bytes themselves. A symlink has none.
+using Source = std::variant<std::string, HostSource, LocalSource>;
+
+/// A file or symlink to be written.
+struct Image {
+  Content content;
+  Source source;
+  std::optional<Attributes> attributes;  ///< Absent: those of any new file.
+};
+
+/// What the plan saw at a path. The executor acts only if that is still so (rule 4).
+struct Expected {
+  Content content;
+  Stamp stamp;
+};
+struct ExpectNothing {};
+struct ExpectAnything {};  ///< For names that are ours alone: records in `STATE`, and temp files.
+using Guard = std::variant<ExpectNothing, Expected, ExpectAnything>;
+
+struct Put {
+  Place place;
+  Image image;
+  Guard guard;
+};
+struct Remove {
+  Place place;
+  Guard guard;
+};
+struct MakeDirectory {
+  Place place;
+  unsigned mode = 0755;
+  std::optional<Attributes> attributes;
+};
+struct SetDirectoryAttributes {
+  Place place;
+  FileState state;
+};
+/// Never recursive.
+struct RemoveDirectory {
+  Place place;
+};
+/// Makes durable whatever an interrupted run did there, before this one builds on it.
+struct SyncDirectory {
+  Place place;
+};
+using Action =
+    std::variant<Put, Remove, MakeDirectory, SetDirectoryAttributes, RemoveDirectory, SyncDirectory>;
+
+/// Actions that share their syncs. A power cut may keep any of them and lose the others.
+using Stage = std::vector<Action>;
+
+/// Everything that a run will change. Each stage is durable before the next begins, which is how the
+/// planners' ordering (rules 1 and 3) reaches the disk.
+using Plan = std::vector<Stage>;
+
+[[nodiscard]] inline const Place& place_of(const Action& action) {
+  return std::visit([](const auto& step) -> const Place& { return step.place; }, action);
+}
+
+}  // namespace hosthook

@@ -1,0 +1,68 @@
+// What an operator should know about the configs that a run leaves.
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "lifecycle/steps.hpp"
+
+namespace hosthook {
+namespace {
+
+bool is_volatile(const HostPath& path) {
+  return std::ranges::any_of(std::array{"/run", "/var/run", "/tmp", "/dev/shm"},
+                             [&](const char* dir) { return HostPath::literal(dir).contains(path); });
+}
+
+/// A plugin that the config calls and that will not be in the bin dir. Its own `binDir` may have any.
+std::optional<std::string> missing_plugin(const Draft& draft, const cni::Needs& needs) {
+  const HostPath& bin_dir = draft.after.at(draft.name).bin_dir.path;
+  if (!std::ranges::all_of(needs.bin_dirs, [&](const HostPath& dir) { return dir == bin_dir; }))
+    return std::nullopt;
+  for (const std::string& plugin : needs.plugins) {
+    if (!draft.exists_after(bin_dir / plugin))
+      return fmt::format("it calls {}, which is not in {}", plugin, bin_dir.str());
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Primary primary_after(const Draft& draft, const Place& net_dir) {
+  Primary primary{.net_dir = net_dir.given};
+  const auto configs = draft.configs_after(net_dir);
+  if (!configs) primary.problem = configs.error().what + ": " + configs.error().cause;
+  if (!configs || configs->empty()) return primary;
+
+  const Place& config = configs->front();
+  primary.config = config.given;
+  const auto text =
+      draft.text_after(config.path).value_or(fail(Errc::Obstructed, {}, "it leads to no regular file"));
+  if (!text) {
+    primary.problem = text.error().cause;
+  } else {
+    const auto defect = cni::defect(config.path.name(), *text);
+    primary.problem = defect ? *defect : missing_plugin(draft, cni::needs_of(*text)).value_or("");
+  }
+  return primary;
+}
+
+void warn_about_config(Draft& draft, const Place& config, const std::string& text) {
+  const auto warn = [&](const std::string& problem) {
+    draft.warnings.push_back(config.given.str() + ": " + problem);
+  };
+  const cni::Needs needs = cni::needs_of(text);
+  if (const auto defect = cni::defect(config.path.name(), text))
+    warn("a runtime will not load it: " + *defect);
+  if (const auto missing = missing_plugin(draft, needs)) warn(*missing);
+  if (is_volatile(config.given)) return;
+  for (const HostPath& path : needs.paths) {
+    const bool needed = needs.kubeconfigs.contains(path.str()) || draft.mine_after().files.contains(path);
+    if (needed && is_volatile(path)) {
+      warn(fmt::format("it survives a reboot but {} does not, so pods will fail until that is written again",
+                       path.str()));
+    }
+  }
+}
+
+}  // namespace hosthook

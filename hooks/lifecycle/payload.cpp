@@ -1,0 +1,113 @@
+#include <fmt/format.h>
+
+#include "base/limits.hpp"
+#include "base/yaml.hpp"
+#include "cni/config.hpp"
+#include "host/local.hpp"
+#include "lifecycle/wanted.hpp"
+
+namespace hosthook {
+namespace {
+
+Failure source_error(int line, const Error& error) {
+  return error_at(line, fmt::format("{}: {}", error.what, error.cause),
+                  "'from' is absolute, or relative to the recipe, and is not looked up under --root");
+}
+
+Result<std::vector<Payload::Item>> list_items(const FileRule& rule, const std::string& origin,
+                                              bool paths_only) {
+  using Items = std::vector<Payload::Item>;
+  if (rule.source == FileRule::Source::Symlink) {
+    return Items{{.image = {.content = {.kind = Kind::Symlink, .target = rule.value}}}};
+  }
+  if (rule.source == FileRule::Source::Content || rule.value.empty()) {
+    return Items{
+        {.image = {.content = Content::of_text(rule.value, rule.mode.value_or(0644)), .source = rule.value}}};
+  }
+  const auto tree = local::walk(local::beside(origin, rule.value), limits::kPaths);
+  if (!tree) return paths_only ? Result<Items>{Items(1)} : source_error(rule.where.line, tree.error());
+
+  Items items;
+  for (const auto& [path, names, content] : *tree) {
+    if (content.kind == Kind::Special) {
+      return error_at(rule.where.line, fmt::format("{} is {}", path, describe(content.kind)));
+    }
+    Image& image = items.emplace_back(Payload::Item{.names = names, .image = {.content = content}}).image;
+    if (content.kind != Kind::File) continue;
+    image.content.mode = rule.mode.value_or(content.mode);
+    image.source = LocalSource{.path = path};
+  }
+  return items;
+}
+
+/// A config is kept as text, since plans depend on what it says. Anything else is only hashed.
+Result<> read_source(Image& image, bool config) {
+  auto& source = std::get<LocalSource>(image.source);
+  const Fd file = TRY(local::open_regular(source.path));
+  source.stamp = TRY(file.stat()).stamp;
+  if (config && source.stamp.size <= limits::kConfigBytes) {
+    std::string text = TRY(file.read_all(limits::kConfigBytes));
+    image.content = Content::of_text(text, image.content.mode);
+    image.source = std::move(text);
+  } else {
+    image.content.sha256 = TRY(file.hash());
+  }
+  return {};
+}
+
+Result<> read_sources(Payload& payload) {
+  struct Job {
+    Image* image;
+    bool config;
+    int line;
+    Result<> result;
+  };
+  std::vector<Job> jobs;
+  for (std::size_t rule = 0; rule < payload.items.size(); ++rule) {
+    const RecipePath& where = payload.recipe.files[rule].where;
+    for (auto& [names, image] : payload.items[rule]) {
+      if (!std::holds_alternative<LocalSource>(image.source)) continue;
+      const bool config = cni::is_config_name(names.empty() ? where.path.name() : names.back());
+      jobs.push_back({.image = &image, .config = config, .line = where.line});
+    }
+  }
+  local::in_parallel(jobs.size(), [&](const local::NextIndex& next) {
+    while (const auto index = next())
+      jobs[*index].result = read_source(*jobs[*index].image, jobs[*index].config);
+  });
+  for (const Job& job : jobs) {
+    if (!job.result) return source_error(job.line, job.result.error());
+  }
+  return {};
+}
+
+Result<> gather(Payload& payload, bool paths_only) {
+  std::size_t count = 0;
+  for (const FileRule& rule : payload.recipe.files) {
+    payload.items.push_back(TRY(list_items(rule, payload.recipe.origin, paths_only)));
+    count += payload.items.back().size();
+    if (count > limits::kPaths) {
+      return error_at(rule.where.line, fmt::format("the recipe places over {} paths", limits::kPaths));
+    }
+  }
+  return paths_only ? Result<>{} : read_sources(payload);
+}
+
+}  // namespace
+
+Result<Payload> load_payload(const std::string& recipe_path, const NodeDirs& dirs, bool paths_only) {
+  const auto text = local::read(recipe_path, limits::kRecipeBytes);
+  if (!text) return recipe_error(recipe_path, {.cause = text.error().cause});
+  const Variables variables{.bin_dir = dirs.bin.given,
+                            .net_dir = dirs.net.given,
+                            .kubelet_dir = dirs.kubelet.given,
+                            .environment = local::environment,
+                            .paths_only = paths_only};
+  Payload payload;
+  payload.recipe = TRY(parse_recipe(*text, recipe_path, variables));
+  if (const auto gathered = gather(payload, paths_only); !gathered)
+    return recipe_error(recipe_path, gathered.error());
+  return payload;
+}
+
+}  // namespace hosthook

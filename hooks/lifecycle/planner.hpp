@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "engine/plan.hpp"
+#include "engine/report.hpp"
+#include "lifecycle/survey.hpp"
+
+/// Pure functions from what was observed to what will be done and said. A dry run prints the report;
+/// a real run applies the plan first.
+namespace hosthook {
+
+struct Planned {
+  Plan plan;
+  Report report;
+  bool again = false;  ///< This plan only makes way, and the next one does the work.
+};
+
+[[nodiscard]] Result<Planned> plan_install(const Survey& survey, const std::string& name,
+                                           const Wanted& wanted, bool adopt);
+
+/// With `adopted`, what that describes is taken as the installation's too.
+[[nodiscard]] Result<Planned> plan_uninstall(const Survey& survey, const std::string& name,
+                                             const Wanted* adopted);
+
+/// For the named installations.
+[[nodiscard]] Report plan_status(const Survey& survey, const std::vector<std::string>& names);
+
+[[nodiscard]] Planned plan_restore(const Survey& survey, const SetAside& record);
+[[nodiscard]] Planned plan_discard(const Survey& survey, const SetAside& record);
+[[nodiscard]] Section describe(const SetAside& record);
+
+}  // namespace hosthook

@@ -1,0 +1,83 @@
+#include "lifecycle/run.hpp"
+
+#include <algorithm>
+
+#include "base/log.hpp"
+#include "engine/executor.hpp"
+
+namespace hosthook {
+namespace {
+
+constexpr int kAttempts = 8;
+
+/// Keeps only the lines that came true.
+void keep_done(Report& report, const Applied& applied, const StateLayout& state) {
+  const bool stored =
+      !report.set_aside_id.empty() &&
+      applied.changed.contains(state.set_aside().path / report.set_aside_id / StateLayout::kRecordName);
+  if (!stored) report.set_aside_id.clear();
+  std::erase_if(report.lines, [&](const Line& line) {
+    return !is_change(line.verdict) || !applied.changed.contains(line.place.path);
+  });
+}
+
+void merge(Report& total, Report part) {
+  std::set<HostPath> changed;
+  for (const Line& line : total.lines) changed.insert(line.place.path);
+  for (Line& line : part.lines) {
+    const bool news = is_change(line.verdict) || needs_attention(line.verdict);
+    if (news || !changed.contains(line.place.path)) total.lines.push_back(std::move(line));
+  }
+  total.installations = std::move(part.installations);
+  total.set_aside = std::move(part.set_aside);
+  total.warnings = std::move(part.warnings);
+  total.primary = std::move(part.primary);
+  total.note = std::move(part.note);
+  if (!part.set_aside_id.empty()) total.set_aside_id = std::move(part.set_aside_id);
+}
+
+/// Tells whether another round is needed.
+Result<bool> attempt(const Node& node, bool locked, bool dry_run, const Planner& planner, Report& report) {
+  StoredState stored = locked ? TRY(load_stored_state(node)) : StoredState{};
+  auto [plan, part, again] = TRY(planner(std::move(stored)));
+  if (dry_run) {
+    if (again)
+      part.warnings.emplace_back("this only makes way; the rest of the plan follows once it is done");
+    merge(report, std::move(part));
+    return false;
+  }
+  const Applied applied = apply(plan, node.root, node.temp_prefix());
+  if (!applied.result) {
+    keep_done(part, applied, node.dirs.state);
+    part.primary.reset();
+  }
+  merge(report, std::move(part));
+  TRY(Result<>{applied.result});
+  return again;
+}
+
+}  // namespace
+
+Result<> converge(const Node& node, const RunOptions& options, StateLock::Mode mode, const Planner& planner,
+                  Report& report) {
+  const StateLayout& state = node.dirs.state;
+  if (options.dry_run) mode = StateLock::Mode::Read;
+  const StateLock lock = TRY(StateLock::acquire(node.root, state.top.path, mode, Deadline{options.timeout}));
+  // With no STATE there is nothing to change, and no lock under which to change it.
+  const bool dry_run = mode == StateLock::Mode::Read || !lock.held();
+
+  Result<bool> again = true;
+  for (int round = 1; round <= kAttempts && (again ? *again : again.error().code == Errc::Changed); ++round) {
+    if (!again) log::debug("planning again: " + again.error().what);
+    again = attempt(node, lock.held(), dry_run, planner, report);
+  }
+  std::ranges::stable_sort(report.lines, {},
+                           [](const Line& line) -> const HostPath& { return line.place.path; });
+
+  auto tidied =
+      dry_run ? Result<>{} : lock.tidy(node.root, {state.manifests(), state.backups(), state.set_aside()});
+  if (TRY(std::move(again))) return changed_meanwhile("this installation");
+  return tidied;
+}
+
+}  // namespace hosthook

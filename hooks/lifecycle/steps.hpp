@@ -1,0 +1,74 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "lifecycle/draft.hpp"
+
+/// The steps that build a draft. `plan_install` and `plan_uninstall` put them in order.
+namespace hosthook {
+
+// claim.cpp
+
+/// Takes the wanted paths, and the directories that lead to them. Fails if something immovable is there.
+[[nodiscard]] Result<> claim_paths(Draft& draft, const Wanted& wanted, bool adopt);
+
+/// True if this is a config that calls one of `plugins`.
+[[nodiscard]] bool calls_any(const Draft& draft, const HostPath& path, const std::set<std::string>& plugins);
+
+// directories.cpp
+
+/// Records the directories leading to `place` that are ours to remove: missing, shared, or adopted.
+void claim_lineage(Draft& draft, const Place& place, bool adopt);
+void claim_directory(Draft& draft, const Place& dir, bool adopt);
+/// Lets go of directories, removing those that will be empty.
+void release_directories(Draft& draft, const std::vector<DirectoryEntry>& leaving);
+
+// generated.cpp
+
+/// What an installation lets go of in this run.
+struct Leaving {
+  std::vector<FileEntry> files;
+  std::vector<DirectoryEntry> directories;
+  std::vector<GeneratedEntry> generated;
+};
+
+/// Records a pattern, with the matches that predate it.
+[[nodiscard]] Result<> claim_pattern(Draft& draft, const WantedPattern& pattern, bool adopt);
+/// Turns the leaving patterns' matches into leaving files and directories.
+void resolve_patterns(Draft& draft, Leaving& leaving);
+/// The line for a match that predates its pattern and has changed since; empty for any other match.
+[[nodiscard]] std::optional<Line> changed_predating(const View& view, const GeneratedEntry& entry,
+                                                    const Place& match);
+
+// release.cpp
+
+/// Lets go of files. Returns those that are simply to be removed and that a config might still need.
+[[nodiscard]] std::vector<FileEntry> release_files(Draft& draft, const std::vector<FileEntry>& leaving);
+/// Removes those files, or holds them (rule 7). The configs must be final.
+void remove_or_hold(Draft& draft, const std::vector<FileEntry>& files);
+
+// chain.cpp
+
+/// Puts `wanted` into the primary config and takes our other entries out, keeping everyone else's.
+/// Afterwards the draft's edits and view refer to the real disk.
+void plan_chain(Draft& draft, const std::vector<ChainEntry>& wanted);
+
+// adopt.cpp
+
+/// Records entries that an earlier installer chained as this installation's own.
+void adopt_chain(const Survey& survey, const std::vector<ChainEntry>& entries, bool only_primary,
+                 Manifest& manifest);
+/// Records whatever is at the described paths as this installation's own.
+void adopt_paths(Draft& draft, const Wanted& described);
+
+// advice.cpp
+
+/// The config that the runtime will use in `net_dir` once the draft is applied (rule 11).
+[[nodiscard]] Primary primary_after(const Draft& draft, const Place& net_dir);
+/// Warns if a config that we write will not work, or will not survive a reboot.
+void warn_about_config(Draft& draft, const Place& config, const std::string& text);
+
+}  // namespace hosthook

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/plan.hpp"
+#include "lifecycle/wanted.hpp"
+#include "node/caches.hpp"
+#include "node/snapshot.hpp"
+#include "node/stored_state.hpp"
+
+namespace hosthook {
+
+/// Everything that a planner may know. Planners are pure functions of it.
+struct Survey {
+  NodeDirs dirs;
+  StoredState stored;
+  Snapshot disk;
+  std::vector<CachedConfig> caches;
+  std::map<HostPath, Place> net_dirs;  ///< Whose configs are in `disk`.
+  /// Where each recorded bin dir and net dir, as given, leads now.
+  std::map<HostPath, HostPath> leads_to;
+  std::string temp_prefix;
+  std::string now;
+
+  /// A stored copy of these bytes in `folder`, if it is there and whole. A config comes as text.
+  [[nodiscard]] std::optional<Source> stored_copy(const Place& folder, const Content& content) const;
+
+  /// True for a path that a runtime would read as a config.
+  [[nodiscard]] bool is_config(const HostPath& path) const;
+
+  /// Why a path of this installation cannot be judged from here, if so.
+  [[nodiscard]] std::optional<std::string> doubt(const std::string& name, const Place& place) const;
+
+  /// The temp files that a killed run left in the directories that were looked at.
+  [[nodiscard]] std::vector<Place> temp_files() const;
+};
+
+/// Observes what the named installations own, and what `wanted` would add.
+[[nodiscard]] Result<Survey> survey(const Node& node, StoredState stored,
+                                    const std::vector<std::string>& names, const Wanted& wanted);
+
+/// Observes a set-aside record's copies, and the places that they came from.
+[[nodiscard]] Result<Survey> survey(const Node& node, StoredState stored, const SetAside& record);
+
+}  // namespace hosthook

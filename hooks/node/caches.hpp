@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cni/config.hpp"
+#include "node/node.hpp"
+
+namespace hosthook {
+
+/// A config that is stored for a pod, and will be called when that pod is deleted (rule 7).
+struct CachedConfig {
+  HostPath path;
+  std::string replayed_by;   ///< The plugin that will call it; empty for the runtime itself.
+  Result<cni::Needs> needs;  ///< An error if the file, or its directory, could not be read.
+};
+
+/// Every cache file counts as a live pod's.
+[[nodiscard]] std::vector<CachedConfig> read_caches(const Node& node);
+
+}  // namespace hosthook

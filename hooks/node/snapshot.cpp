@@ -1,0 +1,28 @@
+#include "node/snapshot.hpp"
+
+#include <algorithm>
+
+namespace hosthook {
+
+const Seen& Snapshot::at(const HostPath& path) const {
+  static const Seen absent;
+  static const Seen unseen{.state = Seen::State::Blocked,
+                           .obstacle = {.what = "cannot judge a path", .cause = "it could not be inspected"}};
+  if (const auto seen = paths.find(path); seen != paths.end()) return seen->second;
+  const auto listing = listings.find(path.parent());
+  const bool listed = listing != listings.end() && listing->second;
+  return listed && !std::ranges::binary_search(*listing->second, path.name()) ? absent : unseen;
+}
+
+std::vector<Place> Snapshot::lineage(const Place& place) const {
+  const HostPath& deepest = bases.at(place.base).deepest;
+  std::vector<Place> dirs;
+  for (Place dir = place.parent(); !dir.path.contains(deepest); dir = dir.parent()) {
+    dirs.push_back(dir);
+    if (dir.path == dir.base) dirs.back().base = deepest;
+  }
+  std::ranges::reverse(dirs);
+  return dirs;
+}
+
+}  // namespace hosthook

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "manifest/manifest.hpp"
+#include "manifest/set_aside.hpp"
+#include "node/node.hpp"
+
+namespace hosthook {
+
+/// What is in `STATE`.
+struct StoredState {
+  Ledger ledger;
+  std::vector<SetAside> set_aside;
+  std::set<std::string> backups;  ///< By name, which should be their hash.
+  /// What a killed run left that nothing depends on: temp files, and set-aside folders with no record.
+  std::vector<Place> litter;
+  std::vector<Place> litter_folders;
+  std::vector<Place> folders;  ///< Those that exist.
+  /// By manifest and base: why this process may be looking at another directory than the recorded one.
+  std::map<std::string, std::map<HostPath, std::string>> doubts;
+};
+
+/// One damaged or newer record fails the whole load: any of them may share the path at hand (rule 10).
+[[nodiscard]] Result<StoredState> load_stored_state(const Node& node);
+
+}  // namespace hosthook
