@@ -1,0 +1,115 @@
+"""The node benchmarks. Run them through scripts/bench."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+HOSTHOOK = "build/hosthook"
+RECIPE = "examples/plugins.yaml"
+Command = Sequence[str | Path]
+
+# What a careful install script does: no file is ever partial, and each is durable before the next.
+SHELL_INSTALL = """
+for file in "$1"/*; do
+  name=${file##*/}
+  cp "$file" "$2/.$name.tmp" && sync "$2/.$name.tmp" && mv "$2/.$name.tmp" "$2/$name" && sync "$2" || exit 1
+done
+"""
+SHELL_UNINSTALL = 'rm "$1"/* && sync "$1"'
+
+
+def run(command: Command) -> None:
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+
+
+def medians(rounds: int, *contestants: Callable[[], object]) -> list[float]:
+    """In milliseconds. The contestants take turns, after a round that warms the caches."""
+    times: list[list[float]] = [[] for _ in contestants]
+    for _ in range(rounds + 1):
+        for results, contestant in zip(times, contestants, strict=True):
+            start = time.perf_counter()
+            contestant()
+            results.append((time.perf_counter() - start) * 1000)
+    return [statistics.median(results[1:]) for results in times]
+
+
+def peak_megabytes(command: Command) -> float:
+    done = subprocess.run(["/usr/bin/time", "-f", "%M", *command], check=True, capture_output=True, text=True)
+    return int(done.stderr.split()[-1]) * 1024 / 1e6
+
+
+def row(what: str, detail: str, value: float, limit: float, unit: str = "") -> bool:
+    met = value <= limit
+    print(
+        f"{what:<34}{detail:<30}{value:>7.2f}{unit:<4} target {limit:g}{unit}: {'met' if met else 'MISSED'}"
+    )
+    return met
+
+
+def make_root(path: Path) -> Path:
+    for folder in ("opt/cni/bin", "etc/cni/net.d", "var/lib"):
+        (path / folder).mkdir(parents=True)
+    return path
+
+
+def round_trip(root: Path, source: str | Path) -> None:
+    run(["env", f"CNI_PLUGINS={source}", HOSTHOOK, "install", RECIPE, "--root", root])
+    run([HOSTHOOK, "uninstall", "plugins", "--root", root])
+
+
+def plugins(work: Path) -> list[bool]:
+    source = os.environ["CNI_PLUGINS"]
+    fresh, installed, by_shell = (make_root(work / name) for name in ("fresh", "installed", "shell"))
+    reinstall: Command = [HOSTHOOK, "install", RECIPE, "--root", installed]
+
+    def shell() -> None:
+        run(["sh", "-c", SHELL_INSTALL, "sh", source, by_shell / "opt/cni/bin"])
+        run(["sh", "-c", SHELL_UNINSTALL, "sh", by_shell / "opt/cni/bin"])
+
+    def stamps() -> set[tuple[int, int]]:
+        return {(path.stat().st_ino, path.stat().st_ctime_ns) for path in installed.rglob("*")}
+
+    peak = peak_megabytes(reinstall)
+    before = stamps()
+    baseline, ours, again = medians(21, shell, lambda: round_trip(fresh, source), lambda: run(reinstall))
+    rewritten = len(stamps() - before)
+    peak = max(peak, peak_megabytes([HOSTHOOK, "uninstall", "plugins", "--root", installed]))
+    return [
+        row("install + uninstall / shell loop", f"{ours:.0f} ms / {baseline:.0f} ms", ours / baseline, 0.8),
+        row("unchanged reinstall / the above", f"{again:.0f} ms / {ours:.0f} ms", again / ours, 1),
+        row("paths that it rewrote", "", rewritten, 0),
+        row("peak memory", "", peak, 16, " MB"),
+    ]
+
+
+def growth(work: Path) -> list[bool]:
+    root = make_root(work / "many")
+    for count in (1_000, 10_000):
+        (work / str(count)).mkdir()
+        for number in range(count):
+            (work / f"{count}/{number}").write_text(f"{number:1024}")
+    os.sync()
+    few, many = medians(5, lambda: round_trip(root, work / "1000"), lambda: round_trip(root, work / "10000"))
+    return [row("10,000 files / 1,000 files", f"{many:.0f} ms / {few:.0f} ms", many / few, 12)]
+
+
+def sizes() -> list[bool]:
+    return [
+        row("binary", "", Path(HOSTHOOK).stat().st_size / 1e6, 10, " MB"),
+        row("image", "", Path("dist/images/hosthook.tar").stat().st_size / 1e6, 5, " MB"),
+    ]
+
+
+def main() -> int:
+    # Not /tmp, which is often in memory, where a sync costs nothing.
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as work:
+        return 0 if all(plugins(Path(work)) + growth(Path(work)) + sizes()) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

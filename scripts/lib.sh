@@ -1,0 +1,69 @@
+# shellcheck shell=bash
+# What the scripts share. Source it; it moves to the top of the checkout.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+export PATH=$PATH:/usr/sbin:/sbin
+
+# Programs that Debian lacks come from conda-forge, into this directory.
+TOOLS=${HOSTHOOK_TOOLS:-/var/tmp/hosthook-tools}
+
+say() { printf '\n== %s\n' "$*"; }
+die() {
+  printf '%s: %s\n' "${0##*/}" "$*" >&2
+  exit 1
+}
+as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
+version() { sed -n 's/^project(hosthook VERSION \([^ ]*\).*/\1/p' CMakeLists.txt; }
+
+# need PACKAGE...: installs the Debian packages that are missing.
+need() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian or Ubuntu. Make sure that you have the equivalents of: $*" >&2
+    return
+  fi
+  local package missing=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  say "Installing ${missing[*]}"
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# need_conda NAME SPEC...: installs conda-forge packages in $TOOLS/NAME, once for each list of them.
+need_conda() {
+  local prefix=$TOOLS/$1
+  shift
+  [[ $(cat "$prefix/specs" 2>/dev/null) != "$*" ]] || return 0
+  local micromamba
+  micromamba=$(command -v micromamba) || die "install micromamba, which fetches these from conda-forge: $*"
+  say "Installing $*"
+  as_root "$micromamba" create -y -q -p "$prefix" -c conda-forge "$@"
+  echo "$*" | as_root tee "$prefix/specs" >/dev/null
+}
+
+need_toolchain() {
+  need g++ cmake ninja-build libssl-dev libyaml-cpp-dev libboost-filesystem-dev nlohmann-json3-dev \
+    libspdlog-dev libfmt-dev libcli11-dev libexpected-dev
+}
+
+need_test_tools() {
+  need libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-jsonschema python3-yaml \
+    strace e2fsprogs mount util-linux containernetworking-plugins
+}
+
+# The directory that holds the distribution's CNI plugins.
+cni_plugins() {
+  local dir
+  for dir in /usr/lib/cni /usr/libexec/cni; do
+    [[ ! -x $dir/bridge ]] || { echo "$dir" && return; }
+  done
+  die "cannot find the CNI plugins; install containernetworking-plugins"
+}
+
+# pytest ARGS...: runs tests as root, in a mount namespace of their own.
+pytest() {
+  as_root env "CI=${CI:-}" "HOSTHOOK_TOOLS=$TOOLS" "CNI_PLUGINS=$(cni_plugins)" \
+    unshare --mount /usr/bin/python3 -B -m pytest "$@"
+}

@@ -1,0 +1,12 @@
+import shutil
+
+import pytest
+from support.node import Node
+
+
+@pytest.fixture
+def node(tmp_path):
+    node = Node(tmp_path)
+    yield node
+    node.unmount_all()
+    shutil.rmtree(node.root)

@@ -1,0 +1,80 @@
+"""Rules 1 to 3, and F10, when the page cache is lost too.
+
+The bin dir, the net dir and STATE are each a real ext4 filesystem on a loop device, so no shared journal can
+order writes for us. Copying the backing files gives the disks as a power cut would leave them.
+"""
+
+import shutil
+import subprocess
+from concurrent.futures import ProcessPoolExecutor
+
+import pytest
+from support import scenario
+from support.faults import changing_calls, interrupt
+from support.node import Node
+
+DISKS = ["/opt", "/etc", "/var"]
+LAZY = "loop,commit=600,noauto_da_alloc"  # Nothing reaches the disk unless it is synced.
+
+
+def boot(home, images):
+    home.mkdir()
+    node = Node(home, checked=False)
+    for disk, image in zip(DISKS, images, strict=True):
+        subprocess.run(["cp", "--sparse=always", image, home / disk[1:]], check=True)
+        node.mount(disk, "-o", LAZY, home / disk[1:])
+    Node(home)  # Makes the usual directories on blank disks.
+    return node
+
+
+def images_of(node):
+    return [node.home / disk[1:] for disk in DISKS]
+
+
+def cut_power_and_recover(home, images, expected, step, call):
+    home.mkdir()
+    node = boot(home / "before", images)
+    steps = scenario.commands(node)
+    try:
+        interrupt(node, steps[step], call, "KILL") if call else node.run(*steps[step])
+        for follow_up in scenario.follow_ups(step):
+            rebooted = boot(home / follow_up, images_of(node))
+            try:
+                if not call and step != "uninstall":
+                    assert scenario.installed_files(rebooted) == expected.after[step]
+                expected.check_recovery(rebooted, steps, follow_up)
+            except AssertionError as error:
+                raise AssertionError(f"power lost at {call} of {step}, then {follow_up}: {error}") from error
+            finally:
+                rebooted.unmount_all()
+    finally:
+        node.unmount_all()
+    shutil.rmtree(home)
+
+
+@pytest.mark.parametrize("step", scenario.STEPS)
+def test_either_command_recovers_from_a_power_cut_at_every_sync(node, step, record_property):
+    blank = node.home / "blank.ext4"
+    subprocess.run(
+        ["mkfs.ext4", "-q", "-b", "1024", "-I", "256", blank, "4M"], check=True, capture_output=True
+    )
+    nodes = [boot(node.home / name, [blank] * 3) for name in ("undisturbed", "prepared")]
+    expected = scenario.Expectations(nodes[0])
+    scenario.prepare(nodes[1], step)
+    for each in nodes:
+        each.unmount_all()
+    images = images_of(nodes[1])
+    rehearsal = boot(node.home / "rehearsal", images)
+    calls = changing_calls(rehearsal, scenario.commands(rehearsal)[step])
+    rehearsal.unmount_all()
+
+    # The disks change only at a sync, so a cut before each one, and after the last, is a cut anywhere.
+    cuts = [call for call in calls if call[0] == "fsync"] + [None]
+    assert len(cuts) > 10
+    record_property("cuts", len(cuts))
+    with ProcessPoolExecutor() as pool:
+        for case in [
+            pool.submit(cut_power_and_recover, node.home / f"cut-{number}", images, expected, step, call)
+            for number, call in enumerate(cuts)
+        ]:
+            case.result()
