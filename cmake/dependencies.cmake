@@ -13,12 +13,17 @@ find_package(nlohmann_json 3.10 REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(tl-expected REQUIRED)
 
-foreach(name fmt spdlog yaml)
+foreach(name curl fmt spdlog yaml)
   add_library(dep::${name} INTERFACE IMPORTED)
 endforeach()
 
 find_library(YAML_CPP_LIBRARY yaml-cpp REQUIRED)
 target_link_libraries(dep::yaml INTERFACE ${YAML_CPP_LIBRARY})
+
+find_library(CURL_LIBRARY curl REQUIRED)
+find_path(CURL_INCLUDE_DIR curl/curl.h REQUIRED)
+target_link_libraries(dep::curl INTERFACE ${CURL_LIBRARY} OpenSSL::SSL)
+target_include_directories(dep::curl INTERFACE ${CURL_INCLUDE_DIR})
 
 if(HOSTHOOK_STATIC)
   # The distribution's CMake targets for these two always pull in shared libraries.

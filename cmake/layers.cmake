@@ -8,7 +8,7 @@ target_compile_options(hosthook_flags INTERFACE
   -Wno-missing-field-initializers # designated initializers leave out the fields that keep their defaults
   -ffile-prefix-map=${PROJECT_SOURCE_DIR}/= -ffunction-sections -fdata-sections -fstack-protector-strong
   $<$<BOOL:${HOSTHOOK_WERROR}>:-Werror>)
-target_compile_definitions(hosthook_flags INTERFACE _GLIBCXX_ASSERTIONS)
+target_compile_definitions(hosthook_flags INTERFACE _GLIBCXX_ASSERTIONS HOSTHOOK_VERSION="${PROJECT_VERSION}")
 
 if(HOSTHOOK_SANITIZE)
   target_compile_options(hosthook_flags INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)

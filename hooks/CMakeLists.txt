@@ -4,19 +4,22 @@ hosthook_layer(base PRIVATE OpenSSL::Crypto dep::spdlog dep::yaml)
 target_link_libraries(hosthook_base PUBLIC tl::expected dep::fmt ${json})
 
 hosthook_layer(host USES base PRIVATE Boost::filesystem Threads::Threads)
+hosthook_layer(http USES base PRIVATE dep::curl)
 
 hosthook_layer(recipe USES base)
 hosthook_layer(manifest USES base)
 hosthook_layer(cni USES base)
 hosthook_embed(cni manifests/plugins.json)
+hosthook_layer(kube USES host http)
 
 hosthook_layer(engine USES host)
 hosthook_layer(node USES host manifest cni)
 
-hosthook_layer(lifecycle USES engine node recipe)
+hosthook_layer(lifecycle USES engine node recipe kube)
 
-hosthook_layer(cli USES lifecycle PRIVATE CLI11::CLI11)
-target_compile_definitions(hosthook_cli PRIVATE HOSTHOOK_VERSION="${PROJECT_VERSION}")
+hosthook_layer(cluster USES lifecycle)
+
+hosthook_layer(cli USES cluster PRIVATE CLI11::CLI11)
 
 add_executable(hosthook cli/main.cpp)
 target_link_libraries(hosthook PRIVATE hosthook_cli)

@@ -57,9 +57,19 @@ bool is_utf8(std::string_view text) {
   return dump_json(value) == value.dump(-1, ' ', false, Json::error_handler_t::ignore);
 }
 
-std::string string_at(const Json& object, std::string_view key) {
+const Json& json_at(const Json& object, std::string_view key) {
+  static const Json nothing;
+  if (key.starts_with('/')) {
+    const Json::json_pointer pointer{std::string{key}};
+    return object.contains(pointer) ? object[pointer] : nothing;
+  }
   const auto member = object.find(std::string{key});
-  return member != object.end() && member->is_string() ? member->get<std::string>() : "";
+  return member != object.end() ? *member : nothing;
+}
+
+std::string string_at(const Json& object, std::string_view key) {
+  const Json& value = json_at(object, key);
+  return value.is_string() ? value.get<std::string>() : "";
 }
 
 }  // namespace hosthook

@@ -19,7 +19,9 @@ using Json = nlohmann::ordered_json;
 
 [[nodiscard]] bool is_utf8(std::string_view text);
 
-/// The member `key` if `object` has one and it is a string; otherwise empty.
+/// What is under a key, or at a JSON pointer such as `/metadata/name`; null if nothing is.
+[[nodiscard]] const Json& json_at(const Json& object, std::string_view key);
+/// The same if it is a string; otherwise empty.
 [[nodiscard]] std::string string_at(const Json& object, std::string_view key);
 
 /// The offset just past the string literal that opens at `quote`, or the end of `text`.

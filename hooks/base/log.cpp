@@ -1,5 +1,9 @@
 #include "base/log.hpp"
 
+#include <unistd.h>
+
+#include <cstdio>
+
 #include <nlohmann/json.hpp>
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
@@ -47,6 +51,11 @@ void configure(Settings settings) { the_log().apply(settings); }
 void debug(std::string_view message) { write(spdlog::level::debug, message); }
 void info(std::string_view message) { write(spdlog::level::info, message); }
 void warn(std::string_view message) { write(spdlog::level::warn, message); }
+void progress(std::string_view message) {
+  if (the_log().json || ::isatty(STDERR_FILENO) == 0) return;
+  static_cast<void>(std::fputs(("\r\x1b[K" + printable(message)).c_str(), stderr));
+}
+
 void error(const Error& error) { write(spdlog::level::err, error.what, error); }
 
 }  // namespace hosthook::log

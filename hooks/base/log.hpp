@@ -17,5 +17,7 @@ void debug(std::string_view message);
 void info(std::string_view message);
 void warn(std::string_view message);
 void error(const Error& error);
+/// A line that the next one replaces. It shows only on a terminal; an empty one clears it.
+void progress(std::string_view message);
 
 }  // namespace hosthook::log

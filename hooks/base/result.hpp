@@ -14,6 +14,8 @@ enum class Errc : std::uint8_t {
   Changed,     ///< The node changed between planning and acting, so the run may plan again.
   Obstructed,  ///< Something is in the way that we will not follow, cross or replace (rule 8).
   Timeout,
+  Unavailable,  ///< A server did not answer, or asked us to come back.
+  Interrupted,
   System,
 };
 

@@ -37,6 +37,19 @@ Result<Duration> parse_duration(std::string_view text) {
   return Duration{static_cast<Duration::rep>(total)};
 }
 
-std::string utc_now() { return fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))); }
+std::string utc_time(std::time_t time) { return fmt::format("{:%FT%TZ}", fmt::gmtime(time)); }
+
+std::string utc_now() { return utc_time(std::time(nullptr)); }
+
+bool is_utc_time(std::string_view text) {
+  return std::ranges::equal(text, std::string_view{"0000-00-00T00:00:00Z"},
+                            [](char c, char form) { return form == '0' ? c >= '0' && c <= '9' : c == form; });
+}
+
+std::string compact_time(std::string time) {
+  std::erase_if(time, [](char c) { return c == '-' || c == ':' || c == 'Z'; });
+  std::ranges::replace(time, 'T', '-');
+  return time;
+}
 
 }  // namespace hosthook

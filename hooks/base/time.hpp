@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <ctime>
 #include <string>
 #include <string_view>
 
@@ -26,7 +27,11 @@ class Deadline {
 /// Reads "90", "500ms", "45s" or "1m30s". A bare number is seconds.
 [[nodiscard]] Result<Duration> parse_duration(std::string_view text);
 
-/// The present in RFC 3339, in UTC.
+/// RFC 3339 in UTC, to the second. Such times compare as text.
+[[nodiscard]] std::string utc_time(std::time_t time);
 [[nodiscard]] std::string utc_now();
+[[nodiscard]] bool is_utc_time(std::string_view text);
+/// Such a time as `20260301-120000`, for names.
+[[nodiscard]] std::string compact_time(std::string time);
 
 }  // namespace hosthook

@@ -1,155 +1,109 @@
 #include "cli/arguments.hpp"
 
 #include <algorithm>
-#include <list>
-#include <memory>
 #include <sstream>
 
 #include <CLI/CLI.hpp>
 #include <boost/algorithm/string/case_conv.hpp>
 
-#include "cli/help.hpp"
-#include "lifecycle/commands.hpp"
-
 namespace hosthook {
-namespace {
 
-/// One command and its values. Commands share none, since CLI11 fills in every command's options from
-/// the environment, chosen or not.
-struct Command {
-  CLI::App* app = nullptr;
-  std::function<Report(const Command&)> action;
-  std::string output = "text";
-  std::string log_format = "text";
-  std::string timeout;
-  bool verbose = false;
-  RunOptions run;
-  std::string name;
-  std::string recipe;
-  bool adopt = false;
-  bool discard = false;
-
-  /// `--cni-bin-dir` is also `HOSTHOOK_CNI_BIN_DIR`.
-  static CLI::Option* with_variable(CLI::Option* option, const char* group) {
-    std::string variable = "HOSTHOOK_" + boost::to_upper_copy(option->get_lnames().front());
-    std::ranges::replace(variable, '-', '_');
-    return option->envname(variable)->group(group);
-  }
-
-  CLI::Option* option(const char* flag, std::string& value, const char* type, const char* help) const {
-    return app->add_option(flag, value, help)->type_name(type)->take_last();
-  }
-
-  void add_node_options() {
-    const auto add = [&](const char* flag, std::string& value, const char* type, const char* help) {
-      with_variable(option(flag, value, type, help), "The node");
-    };
-    NodeFlags& node = run.node;
-    add("--root", node.root, "DIR", "Where the host's / is. Default: /");
-    add("--cni-bin-dir", node.bin_dir, "DIR", "The node's CNI plugins. Default: /opt/cni/bin");
-    add("--cni-net-dir", node.net_dir, "DIR", "The node's CNI configs. Default: /etc/cni/net.d");
-    add("--kubelet-dir", node.kubelet_dir, "DIR", "Default: /var/lib/kubelet");
-    add("--state-dir", node.state_dir, "DIR", "Manifests and backups. Default: /var/lib/hosthook");
-    add("--cri-socket", node.cri_socket, "PATH", "The container runtime's socket");
-    add("--runtime", node.runtime, "NAME", "containerd or cri-o, where its socket is out of sight");
-    add_run_options("How long to wait for another run. Default: 2m");
-  }
-
-  void add_run_options(const char* timeout_help) {
-    constexpr const char* kGroup = "The run";
-    const CLI::Validator format = CLI::IsMember({"text", "json"}).description("");
-    with_variable(app->add_flag("--dry-run", run.dry_run, "Print the plan and change nothing"), kGroup);
-    with_variable(option("--timeout", timeout, "TIME", timeout_help), kGroup);
-    with_variable(option("-o,--output", output, "text|json", "The form of the report, on stdout"), kGroup)
-        ->check(format);
-    with_variable(option("--log-format", log_format, "text|json", "The form of the log, on stderr"), kGroup)
-        ->check(format);
-    with_variable(app->add_flag("-v,--verbose", verbose, "Log each change as it is made"), kGroup);
-  }
-};
-
-using Commands = std::list<Command>;
-
-Command& add(Commands& commands, CLI::App& parent, const char* name, const help::Page& page,
-             std::function<Report(const Command&)> action) {
-  CLI::App* app = parent.add_subcommand(name, page.summary)->footer(page.details)->group("Commands");
-  return commands.emplace_back(Command{.app = app, .action = std::move(action)});
+template <class Option>
+Option* Command::grouped(Option* option) {
+  if (option->get_positional()) return option;
+  std::string variable = "HOSTHOOK_" + boost::to_upper_copy(option->get_lnames().front());
+  std::ranges::replace(variable, '-', '_');
+  return option->envname(variables_ ? variable : "")->group(group_);
 }
 
-void add_node_commands(Commands& commands, CLI::App& app) {
-  Command& installing = add(commands, app, "install", help::kInstall, [](const Command& c) {
-    return install(c.run, {.recipe = c.recipe, .name = c.name, .adopt = c.adopt});
-  });
-  installing.option("RECIPE", installing.recipe, "", "A recipe file")->required();
-  installing.option("--name", installing.name, "NAME", "Install under this name instead of the recipe's");
-  installing.app->add_flag("--adopt", installing.adopt,
-                           "Take files that an earlier installer left as this product's own");
-  installing.add_node_options();
-
-  Command& uninstalling = add(commands, app, "uninstall", help::kUninstall, [](const Command& c) {
-    return uninstall(c.run, {.name = c.name, .adopt = c.adopt, .recipe = c.recipe});
-  });
-  uninstalling.option("NAME", uninstalling.name, "", "The installation")->required();
-  uninstalling.app->add_flag("--adopt", uninstalling.adopt,
-                             "Also set aside what a recipe describes, recorded or not");
-  uninstalling.option("--recipe", uninstalling.recipe, "RECIPE", "That recipe")->needs("--adopt");
-  uninstalling.add_node_options();
-
-  Command& checking =
-      add(commands, app, "status", help::kStatus, [](const Command& c) { return status(c.run, c.name); });
-  checking.option("NAME", checking.name, "", "Only this installation");
-  checking.add_node_options();
-
-  Command& restoring = add(commands, app, "restore", help::kRestore, [](const Command& c) {
-    return restore(c.run, {.id = c.name, .discard = c.discard});
-  });
-  restoring.option("ID", restoring.name, "", "What to put back");
-  restoring.app->add_flag("--discard", restoring.discard, "Delete it for good instead")->needs("ID");
-  restoring.add_node_options();
+Command& Command::command(const char* name, const help::Page& page) {
+  app_->require_subcommand(0, 1);
+  return commands_.emplace_back(*app_->add_subcommand(name, page.summary)->footer(page.details)->group("Commands"));
 }
 
-}  // namespace
+void Command::group(const char* title, bool variables) {
+  group_ = title;
+  variables_ = variables;
+}
 
-Invocation parse_arguments(std::span<const char* const> arguments) {
-  CLI::App app{help::kProgram.summary, "hosthook"};
-  app.set_version_flag("--version", "hosthook " HOSTHOOK_VERSION);
-  app.get_formatter()->column_width(30);
-  Commands commands;
-  add_node_commands(commands, app);
-  app.footer(help::kProgram.details)->require_subcommand(0, 1);
+void Command::required(const char* name, std::string& value, const char* help) {
+  option(name, value, "", help);
+  app_->get_option(name)->required();
+}
+
+void Command::option(const char* name, std::string& value, const char* type, const char* help) {
+  CLI::Option* added = grouped(app_->add_option(name, value, help))->type_name(type);
+  if (!added->get_positional()) added->take_last();
+}
+
+void Command::option(const char* name, std::vector<std::string>& values, const char* type, const char* help) {
+  grouped(app_->add_option(name, values, help))->type_name(type)->allow_extra_args(false);
+}
+
+void Command::option(const char* name, std::size_t& value, const char* help) {
+  grouped(app_->add_option(name, value, help))->type_name("N")->check(CLI::Range(1, 1'000'000).description(""));
+}
+
+void Command::option(const char* name, Duration& value, const char* help) {
+  const auto read = [name, &value](const std::string& text) {
+    const auto duration = parse_duration(text);
+    if (!duration) throw CLI::ValidationError{name, duration.error().cause + "; " + duration.error().remedy};
+    value = *duration;
+  };
+  grouped(app_->add_option_function<std::string>(name, read, help))->type_name("TIME")->take_last();
+}
+
+void Command::flag(const char* name, bool& value, const char* help) { grouped(app_->add_flag(name, value, help)); }
+
+void Command::needs(const char* name, const char* other) { app_->get_option(name)->needs(other); }
+
+void Command::run_options(bool& dry_run, Duration& timeout, const char* timeout_help) {
+  group("The run", true);
+  flag("--dry-run", dry_run, "Print the plan and change nothing");
+  option("--timeout", timeout, timeout_help);
+  option("-o,--output", output, "text|json", "The form of the report, on stdout");
+  option("--log-format", log_format, "text|json", "The form of the log, on stderr");
+  for (const char* name : {"--output", "--log-format"}) app_->get_option(name)->check(CLI::IsMember({"text", "json"}).description(""));
+  flag("-v,--verbose", verbose, "Log each change or request as it is made");
+  flag("--hook", hook, "Exit 0 instead of 3, so as not to block the caller");
+  flag("--strict", strict, "Keep the 3 all the same");
+  option("--termination-log", termination_log, "FILE", "Also write a short result over this file");
+}
+
+const Command& Command::chosen() const {
+  const auto below = std::ranges::find_if(commands_, [](const Command& each) { return each.app_->parsed(); });
+  return below != commands_.end() ? below->chosen() : *this;
+}
+
+std::string Command::words() const {
+  std::string text = app_->get_name();
+  for (const CLI::App* above = app_->get_parent(); above != nullptr; above = above->get_parent()) {
+    text.insert(0, above->get_name() + ' ');
+  }
+  return text;
+}
+
+Arguments::Arguments(std::span<const char* const> words)
+    : app_{std::make_shared<CLI::App>(help::kProgram.summary, "hosthook")}, program_{*app_} {
+  app_->set_version_flag("--version", "hosthook " HOSTHOOK_VERSION);
+  app_->get_formatter()->column_width(30);
+  add_node_commands(program_);
+  add_cluster_commands(program_);
+  app_->footer(help::kProgram.details);
 
   std::string misuse;
   try {
-    app.parse(static_cast<int>(arguments.size()), arguments.data());
+    app_->parse(static_cast<int>(words.size()), words.data());
+    if (!command().action) misuse = "it names no command";
   } catch (const CLI::Success& request) {
-    std::ostringstream text;
-    app.exit(request, text, text);
-    return {.text = text.str()};
-  } catch (const CLI::ParseError& error) {
-    misuse = error.what();
+    std::ostringstream printed;
+    app_->exit(request, printed, printed);
+    text = printed.str();
+  } catch (const CLI::ParseError& failure) {
+    misuse = failure.what();
   }
-  const auto chosen = std::ranges::find_if(commands, [](const Command& each) { return each.app->parsed(); });
-  Command command = chosen != commands.end() ? *chosen : Command{};
-  if (misuse.empty() && !command.action) misuse = "it names no command";
-
-  Result<> understood;
-  if (!misuse.empty()) {
-    std::string words = "--help";
-    for (const CLI::App* at = command.app != nullptr ? command.app : &app; at != nullptr;
-         at = at->get_parent()) {
-      words.insert(0, at->get_name() + ' ');
-    }
-    understood = fail(Errc::BadInput, "cannot understand the command line", misuse, "see " + words);
-  } else if (!command.timeout.empty()) {
-    understood =
-        parse_duration(command.timeout).map([&](Duration timeout) { command.run.timeout = timeout; });
-  }
-  return {.json = command.output == "json",
-          .log = {.json = command.log_format == "json", .verbose = command.verbose},
-          .command = [command, understood] {
-            return understood ? command.action(command)
-                              : Report{.command = "hosthook", .error = understood.error()};
-          }};
+  if (misuse.empty()) return;
+  error = {.code = Errc::BadInput, .what = "cannot understand the command line", .cause = misuse, .remedy = "see " + command().words() + " --help"};
 }
 
 }  // namespace hosthook

@@ -1,22 +1,25 @@
 #pragma once
 
-#include <functional>
+#include <memory>
 #include <span>
 #include <string>
 
-#include "base/log.hpp"
-#include "engine/report.hpp"
+#include "cli/command.hpp"
 
 namespace hosthook {
 
 /// A command line, understood.
-struct Invocation {
-  bool json = false;
-  log::Settings log;
-  std::string text;                 ///< Help or the version, to print instead of running anything.
-  std::function<Report()> command;  ///< For a bad command line, it reports just that.
-};
+class Arguments {
+ public:
+  explicit Arguments(std::span<const char* const> words);
 
-[[nodiscard]] Invocation parse_arguments(std::span<const char* const> arguments);
+  std::string text;            ///< Help or the version, to print instead of running anything.
+  std::optional<Error> error;  ///< If it could not be understood.
+  [[nodiscard]] const Command& command() const { return program_.chosen(); }
+
+ private:
+  std::shared_ptr<CLI::App> app_;
+  Command program_;
+};
 
 }  // namespace hosthook

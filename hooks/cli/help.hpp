@@ -45,4 +45,28 @@ inline constexpr Page kRestore{.summary = "List what was set aside, put it back,
   hosthook restore 20260301-120000-demo               put back
   hosthook restore 20260301-120000-demo --discard     delete for good)"};
 
+inline constexpr Page kIdle{.summary = "Do nothing until stopped; for a pod that only installs", .details = R"(Examples:
+  hosthook idle)"};
+
+inline constexpr Page kCluster{.summary = "Run a command on every node of a cluster", .details = R"(Examples:
+  hosthook cluster status my-release -n kube-system
+  hosthook cluster uninstall --help)"};
+
+inline constexpr Page kClusterUninstall{.summary = "Stop a product's DaemonSet and clean each node", .details = R"(Examples:
+  hosthook cluster uninstall my-release -n kube-system --dry-run
+  hosthook cluster uninstall my-release -n kube-system --node worker-7
+  hosthook cluster uninstall old-cni --adopt --recipe old-cni.yaml --image IMAGE)"};
+
+inline constexpr Page kClusterStatus{.summary = "Check each node against its manifests", .details = R"(Examples:
+  hosthook cluster status my-release -n kube-system
+  hosthook cluster status --image IMAGE --output json)"};
+
+inline constexpr Page kClusterRestore{.summary = "List what each node has set aside, put it back, or delete it", .details = R"(Examples:
+  hosthook cluster restore --image IMAGE
+  hosthook cluster restore 20260301-120000-old-cni --image IMAGE)"};
+
+inline constexpr Page kClusterDeferred{.summary = "List, or cancel, the Jobs that wait for a node", .details = R"(Examples:
+  hosthook cluster deferred -n kube-system
+  hosthook cluster deferred my-release -n kube-system --node worker-7 --cancel)"};
+
 }  // namespace hosthook::help

@@ -5,7 +5,10 @@
 #include <cstdio>
 #include <exception>
 
+#include "base/log.hpp"
+#include "base/text.hpp"
 #include "cli/arguments.hpp"
+#include "cluster/node_result.hpp"
 #include "cli/render.hpp"
 #include "host/local.hpp"
 
@@ -21,18 +24,30 @@ bool wants_colour() {
          local::environment("TERM") != "dumb";
 }
 
-ExitCode run(std::span<const char* const> arguments) {
-  const Invocation invocation = parse_arguments(arguments);
-  if (!invocation.command) return print(invocation.text) ? ExitCode::Done : ExitCode::Failed;
-  log::configure(invocation.log);
-
-  const Report report = invocation.command();
-  const bool printed = print(invocation.json ? render_json(report) : render_text(report, wants_colour()));
+/// The summary comes last, after any error, since a hook's last line is what people see of it.
+bool announce(const Command& command, const Report& report) {
+  const bool json = command.output == "json";
+  bool printed = print(json ? render_json(report) : render_text(report, wants_colour()));
   if (report.error) log::error(*report.error);
-  if (printed) return report.exit_code();
-  log::error(
-      {.what = "cannot print the report", .cause = "stdout is closed or full", .remedy = report.summary()});
-  return ExitCode::Failed;
+  if (!json && report.outcome() != ExitCode::BadInput) printed = print(printable(report.summary()) + '\n') && printed;
+  if (!printed) log::error({.what = "cannot print the report", .cause = "stdout is closed or full", .remedy = report.summary()});
+  if (command.termination_log.empty()) return printed;
+  const auto written = local::overwrite(command.termination_log, cluster::termination_message(report));
+  if (!written) log::error(written.error());
+  return printed && written;
+}
+
+ExitCode run(std::span<const char* const> words) {
+  const Arguments arguments{words};
+  if (!arguments.text.empty()) return print(arguments.text) ? ExitCode::Done : ExitCode::Failed;
+  const Command& command = arguments.command();
+  log::configure({.json = command.log_format == "json", .verbose = command.verbose});
+
+  auto report = arguments.error ? Report{.command = command.words(), .error = arguments.error}
+                                : command.action([&](const Report& early) { announce(command, early); });
+  if (!report) return ExitCode::Done;
+  report->from_hook = command.hook && !command.strict;
+  return announce(command, *report) ? report->exit_code() : ExitCode::Failed;
 }
 
 }  // namespace

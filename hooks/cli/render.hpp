@@ -6,7 +6,7 @@
 
 namespace hosthook {
 
-/// Aligned columns, a line a path, ending with the summary. The error itself goes to the log.
+/// Aligned columns, a line for each path or node. The error and the summary are printed after it.
 [[nodiscard]] std::string render_text(const Report& report, bool colour);
 [[nodiscard]] std::string render_json(const Report& report);
 

@@ -1,5 +1,3 @@
-#include <array>
-
 #include <nlohmann/json.hpp>
 
 #include "base/json.hpp"
@@ -25,14 +23,12 @@ Json lines_json(const std::vector<Line>& lines) {
 }  // namespace
 
 std::string render_json(const Report& report) {
-  constexpr std::array kOutcomes{"done", "failed", "bad-input", "attention"};
-  const auto code = static_cast<std::size_t>(report.exit_code());
   Json json{{"version", 1},
             {"command", report.command},
             {"name", report.name},
             {"dryRun", report.dry_run},
-            {"outcome", kOutcomes.at(code)},
-            {"exitCode", code},
+            {"outcome", to_string(report.outcome())},
+            {"exitCode", static_cast<int>(report.exit_code())},
             {"summary", report.summary()},
             {"warnings", report.warnings}};
   if (const auto& error = report.error) {
@@ -61,6 +57,10 @@ std::string render_json(const Report& report) {
                                 {"name", section.state},
                                 {"created", section.time},
                                 {"paths", lines_json(section.lines)}});
+  }
+  json["nodes"] = Json::array();
+  for (const NodeRow& row : report.nodes) {
+    json["nodes"].push_back({{"name", row.node}, {"outcome", to_string(row.outcome)}, {"detail", row.detail}, {"paths", lines_json(row.lines)}});
   }
   json["paths"] = lines_json(report.lines);
   return dump_json(json, 2) + '\n';

@@ -19,7 +19,16 @@ class Page {
 
   void line(std::string_view words) { text += printable(words) + '\n'; }
 
-  void table(const std::vector<Line>& lines) {
+  void table(const std::vector<NodeRow>& rows) {
+    std::size_t width = 0;
+    for (const NodeRow& row : rows) width = std::max(width, row.node.size());
+    for (const NodeRow& row : rows) {
+      text += fmt::format("  {}  {:<{}}  {}\n", paint(to_string(row.outcome), !row.settled(), true), printable(row.node), width, printable(row.detail));
+      table(row.lines, "      ");
+    }
+  }
+
+  void table(const std::vector<Line>& lines, const char* indent = "  ") {
     std::size_t width = 0;
     for (const Line& row : lines) {
       const std::size_t size = printable(row.place.given.str()).size();
@@ -30,18 +39,18 @@ class Page {
       if (place.path != place.given)
         detail += fmt::format("{}(at {})", reason.empty() ? "" : " ", place.path.str());
       const std::string path = printable(place.given.str());
-      text += "  " + paint(verdict) + "  ";
+      text += indent + paint(to_string(verdict), needs_attention(verdict), is_change(verdict)) + "  ";
       text += detail.empty() ? path : fmt::format("{:<{}}  {}", path, width, printable(detail));
       text += '\n';
     }
   }
 
  private:
-  [[nodiscard]] std::string paint(Verdict verdict) const {
-    std::string word = fmt::format("{:<9}", to_string(verdict));
+  [[nodiscard]] std::string paint(std::string_view verdict, bool attention, bool change) const {
+    std::string word = fmt::format("{:<9}", verdict);
     if (!colour_) return word;
-    if (needs_attention(verdict)) return "\x1b[1;33m" + word + "\x1b[0m";
-    return (is_change(verdict) ? "\x1b[32m" : "\x1b[2m") + word + "\x1b[0m";
+    if (attention) return "\x1b[1;33m" + word + "\x1b[0m";
+    return (change ? "\x1b[32m" : "\x1b[2m") + word + "\x1b[0m";
   }
 
   bool colour_;
@@ -69,10 +78,10 @@ std::string render_text(const Report& report, bool colour) {
     page.table(section.lines);
   }
   page.table(report.lines);
+  page.table(report.nodes);
   for (const std::string& warning : report.warnings) page.line("Warning: " + warning);
   if (report.primary) page.line(describe(*report.primary));
   for (const auto& [purpose, command] : report.next) page.line(fmt::format("{}: {}", purpose, command));
-  if (report.exit_code() != ExitCode::BadInput) page.line(report.summary());
   return std::move(page.text);
 }
 

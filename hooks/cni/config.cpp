@@ -17,9 +17,7 @@ void add_plugin(Needs& needs, const std::string& type, const Json& entry) {
   const auto unnamed = table.find(type);
   if (unnamed == table.end()) return;
   for (const auto& [where, plugin] : unnamed->second) {
-    const Json::json_pointer pointer{where};
-    const auto* named = entry.contains(pointer) ? entry[pointer].get_ptr<const std::string*>() : nullptr;
-    if (named == nullptr || named->empty()) needs.plugins.insert(plugin);
+    if (string_at(entry, where).empty()) needs.plugins.insert(plugin);
   }
 }
 

@@ -7,45 +7,84 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "base/text.hpp"
+
 namespace hosthook {
+namespace {
+
+/// Helm 4 shows a hook's log as one line, so the summary itself names the nodes that need a look.
+std::vector<std::string> count_nodes(const std::vector<NodeRow>& rows) {
+  constexpr std::size_t kMostNames = 10;
+  std::map<NodeRow::Outcome, std::vector<std::string>> names;
+  for (const NodeRow& row : rows) names[row.outcome].push_back(row.node);
+  std::vector<std::string> parts;
+  for (auto& [outcome, nodes] : names) {
+    parts.push_back(fmt::format("{} {}", counted(nodes.size(), "node"), to_string(outcome)));
+    if (NodeRow{.outcome = outcome}.settled()) continue;
+    if (nodes.size() > kMostNames) {
+      nodes.resize(kMostNames);
+      nodes.emplace_back("...");
+    }
+    parts.back() += fmt::format(" ({})", fmt::join(nodes, ", "));
+  }
+  return parts;
+}
+
+}  // namespace
 
 std::string_view to_string(Verdict verdict) {
   constexpr std::array kWords{"created",  "updated",   "displaced", "chained",   "unchained", "removed",
                               "restored", "set-aside", "discarded", "unchanged", "adopted",   "recorded",
                               "shared",   "kept",      "skipped",   "gone",      "stored",    "ok",
-                              "held",     "missing",   "changed",   "moved",     "blocked",   "unknown"};
+                              "held",     "missing",   "changed",   "moved", "expired",     "blocked",   "unknown"};
   static_assert(kWords.size() == static_cast<std::size_t>(Verdict::Unknown) + 1);
   return kWords.at(static_cast<std::size_t>(verdict));
 }
 
-ExitCode Report::exit_code() const {
+std::string_view to_string(NodeRow::Outcome outcome) {
+  constexpr std::array kWords{"done", "planned", "attention", "deferred", "unknown", "untouched", "failed"};
+  return kWords.at(static_cast<std::size_t>(outcome));
+}
+
+std::string_view to_string(ExitCode outcome) {
+  constexpr std::array kWords{"done", "failed", "bad-input", "attention"};
+  return kWords.at(static_cast<std::size_t>(outcome));
+}
+
+ExitCode Report::outcome() const {
   if (error) return error->code == Errc::BadInput ? ExitCode::BadInput : ExitCode::Failed;
   const bool attention = std::ranges::any_of(lines, needs_attention, &Line::verdict) ||
-                         std::ranges::any_of(installations, &Section::attention);
+                         std::ranges::any_of(installations, &Section::attention) ||
+                         !std::ranges::all_of(nodes, &NodeRow::settled);
   return attention ? ExitCode::Attention : ExitCode::Done;
+}
+
+ExitCode Report::exit_code() const { return from_hook && outcome() == ExitCode::Attention ? ExitCode::Done : outcome(); }
+
+std::vector<const Line*> Report::all_lines() const {
+  std::vector<const Line*> all;
+  for (const Line& line : lines) all.push_back(&line);
+  for (const auto* sections : {&installations, &set_aside}) {
+    for (const Section& section : *sections) {
+      for (const Line& line : section.lines) all.push_back(&line);
+    }
+  }
+  return all;
 }
 
 std::string Report::summary() const {
   std::map<Verdict, std::size_t> counts;
-  for (const Line& line : lines) ++counts[line.verdict];
-  for (const auto* sections : {&installations, &set_aside}) {
-    for (const Section& section : *sections) {
-      for (const Line& line : section.lines) ++counts[line.verdict];
-    }
-  }
-  std::vector<std::string> parts;
-  parts.reserve(counts.size());
-  for (const auto& [verdict, count] : counts)
-    parts.push_back(fmt::format("{} {}", count, to_string(verdict)));
+  for (const Line* line : all_lines()) ++counts[line->verdict];
+  std::vector<std::string> parts = count_nodes(nodes);
+  for (const auto& [verdict, count] : counts) parts.push_back(fmt::format("{} {}", count, to_string(verdict)));
 
   std::string text = name.empty() ? command : command + ' ' + name;
   if (dry_run) text += " (dry run, nothing was changed)";
-  if (error)
-    return parts.empty() ? text + ": failed"
-                         : fmt::format("{}: failed after {}", text, fmt::join(parts, ", "));
+  if (error) {
+    return fmt::format("{}: {}{}failed: {}", text, fmt::join(parts, ", "), parts.empty() ? "" : "; ", error->cause);
+  }
   if (parts.empty()) parts.push_back(note.empty() ? "nothing to do" : note);
-  return fmt::format("{}: {}{}", text, fmt::join(parts, ", "),
-                     exit_code() == ExitCode::Attention ? "; needs attention" : "");
+  return fmt::format("{}: {}{}", text, fmt::join(parts, ", "), outcome() == ExitCode::Attention ? "; needs attention" : "");
 }
 
 }  // namespace hosthook

@@ -37,6 +37,7 @@ enum class Verdict : std::uint8_t {
   Missing,
   Changed,
   Moved,
+  Expired,
   Blocked,
   Unknown,
 };
@@ -67,7 +68,31 @@ struct Primary {
   std::string problem;  ///< Why it will not work, or why we cannot tell.
 };
 
+/// One node's own result, in a cluster command.
+struct NodeRow {
+  enum class Outcome : std::uint8_t {
+    Done,
+    Planned,    ///< In a dry run.
+    Attention,  ///< The worker ran, and something needs attention.
+    Deferred,   ///< A Job will do the work when the node can run it.
+    Unknown,    ///< Not reached, or not heard from.
+    Untouched,  ///< The run stopped before it.
+    Failed,
+  };
+  std::string node;
+  Outcome outcome = Outcome::Untouched;
+  std::string detail;
+  std::vector<Line> lines;  ///< Those that need attention.
+  std::string set_aside_id;
+
+  [[nodiscard]] bool settled() const { return outcome == Outcome::Done || outcome == Outcome::Planned; }
+};
+
+[[nodiscard]] std::string_view to_string(NodeRow::Outcome outcome);
+
 enum class ExitCode : std::uint8_t { Done = 0, Failed = 1, BadInput = 2, Attention = 3 };
+
+[[nodiscard]] std::string_view to_string(ExitCode outcome);
 
 /// What a command tells its user. manifests/schemas/report.schema.json describes the JSON form.
 struct Report {
@@ -77,6 +102,7 @@ struct Report {
   std::vector<Line> lines;
   std::vector<Section> installations;
   std::vector<Section> set_aside;
+  std::vector<NodeRow> nodes;
   std::vector<std::string> warnings;
   std::optional<Primary> primary;
   std::string set_aside_id;  ///< Of what this run set aside.
@@ -85,7 +111,13 @@ struct Report {
   std::vector<std::pair<std::string, std::string>> next;
   std::optional<Error> error;
 
+  /// A hook exits 0 where attention is needed, since anything else blocks what called it.
+  bool from_hook = false;
+
+  [[nodiscard]] ExitCode outcome() const;
   [[nodiscard]] ExitCode exit_code() const;
+  /// Its own lines, and those of its sections.
+  [[nodiscard]] std::vector<const Line*> all_lines() const;
   /// The whole result in one line.
   [[nodiscard]] std::string summary() const;
 };

@@ -16,9 +16,17 @@
 
 #include <fmt/format.h>
 
+#include "base/sha256.hpp"
 #include "host/attributes.hpp"
 
 namespace hosthook {
+namespace {
+
+struct flock byte_for(std::string_view key, short type) {
+  return {.l_type = type, .l_whence = SEEK_SET, .l_start = std::stoll(sha256_of(key).substr(0, 15), nullptr, 16), .l_len = 1};
+}
+
+}  // namespace
 
 Failure mount_in_the_way(const HostPath& path) {
   return fail(Errc::Obstructed, "cannot use " + path.str(), path.str() + " is a mount point",
@@ -135,6 +143,18 @@ Result<bool> Dir::try_lock(bool exclusive) const {
   if (::flock(fd(), (exclusive ? LOCK_EX : LOCK_SH) | LOCK_NB) == 0) return true;
   if (errno == EWOULDBLOCK) return false;
   return os_error(errno, "cannot lock " + path_.str());
+}
+
+Result<> Dir::mark(std::string_view key) const {
+  struct flock byte = byte_for(key, F_RDLCK);
+  if (::fcntl(fd(), F_OFD_SETLK, &byte) != 0) return os_error(errno, "cannot lock " + path_.str());
+  return {};
+}
+
+Result<bool> Dir::is_marked(std::string_view key) const {
+  struct flock byte = byte_for(key, F_WRLCK);
+  if (::fcntl(fd(), F_OFD_GETLK, &byte) != 0) return os_error(errno, "cannot test the locks on " + path_.str());
+  return byte.l_type != F_UNLCK;
 }
 
 Result<bool> Dir::make_directory(const std::string& name, unsigned mode) const {

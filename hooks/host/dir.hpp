@@ -23,6 +23,7 @@ class Dir {
   [[nodiscard]] static Result<Dir> open_root(const std::string& path);
 
   [[nodiscard]] int fd() const { return fd_.get(); }
+  [[nodiscard]] const Fd& handle() const { return fd_; }
   [[nodiscard]] const HostPath& path() const { return path_; }
   [[nodiscard]] std::uint64_t mount() const { return stat_.mount; }
 
@@ -48,6 +49,11 @@ class Dir {
 
   /// Takes a `flock` without waiting, and tells whether it could. It lasts as long as this object.
   [[nodiscard]] Result<bool> try_lock(bool exclusive) const;
+
+  /// A mark is a shared lock on one byte of the directory, named by `key`. It needs no file, lasts as long
+  /// as this object, and is seen from any mount or PID namespace.
+  [[nodiscard]] Result<> mark(std::string_view key) const;
+  [[nodiscard]] Result<bool> is_marked(std::string_view key) const;
 
   /// Tells whether this call made it.
   [[nodiscard]] Result<bool> make_directory(const std::string& name, unsigned mode) const;

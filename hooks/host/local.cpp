@@ -42,6 +42,12 @@ Result<std::string> read(const std::string& path, std::size_t max_bytes) {
 
 Result<Fd> open_regular(const std::string& path) { return Fd::open_regular(AT_FDCWD, path, 0, path); }
 
+Result<> overwrite(const std::string& path, std::string_view text) {
+  const Fd file{::open(path.c_str(), O_WRONLY | O_TRUNC | O_NONBLOCK | O_NOCTTY | O_CLOEXEC), path};
+  if (file.get() < 0) return os_error(errno, "cannot open " + path);
+  return file.write(text);
+}
+
 std::string beside(const std::string& file, const std::string& path) {
   return path.starts_with('/') ? path : (fs::path{file}.parent_path() / path).string();
 }

@@ -15,6 +15,8 @@ namespace hosthook::local {
 /// Reads a file, or a pipe such as /dev/stdin.
 [[nodiscard]] Result<std::string> read(const std::string& path, std::size_t max_bytes);
 [[nodiscard]] Result<Fd> open_regular(const std::string& path);
+/// Replaces the text of a file that exists, such as a container's termination log.
+[[nodiscard]] Result<> overwrite(const std::string& path, std::string_view text);
 
 /// `path` itself if it is absolute, or else taken from the directory that holds `file`.
 [[nodiscard]] std::string beside(const std::string& file, const std::string& path);

@@ -5,40 +5,13 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "lifecycle/late.hpp"
 #include "lifecycle/run.hpp"
 
 namespace hosthook {
 namespace {
 
 using Mode = StateLock::Mode;
-
-/// A command line that acts on the same node as this run.
-std::string command_line(const NodeFlags& flags, std::vector<std::string> words) {
-  words.insert(words.begin(), "hosthook");
-  if (flags.root != "/") words.insert(words.end(), {"--root", flags.root});
-  if (!flags.state_dir.empty()) words.insert(words.end(), {"--state-dir", flags.state_dir});
-  return shell_line(words);
-}
-
-Result<> check_name(const std::string& name) {
-  if (is_installation_name(name)) return {};
-  return fail(Errc::BadInput, fmt::format("cannot use the name '{}'", name), std::string{kNameRule},
-              "hosthook status lists the names on this node");
-}
-
-template <class Body>
-Report run(const RunOptions& options, std::string command, std::string name, Body body) {
-  Report report{.command = std::move(command), .name = std::move(name), .dry_run = options.dry_run};
-  const auto node = Node::open(options.node);
-  const Result<> result = node ? body(*node, report) : Failure{node.error()};
-  if (!result) report.error = node ? node->explain(result.error()) : result.error();
-  if (options.dry_run) report.set_aside_id.clear();
-  if (!report.set_aside_id.empty()) {
-    report.next.emplace_back("To put back what was set aside",
-                             command_line(options.node, {"restore", report.set_aside_id}));
-  }
-  return report;
-}
 
 bool has(const std::vector<Line>& lines, Verdict verdict) {
   return std::ranges::find(lines, verdict, &Line::verdict) != lines.end();
@@ -54,11 +27,39 @@ void advise_on_unfinished(Report& report, const NodeFlags& flags) {
   }
 }
 
+Result<> check_request(const UninstallRequest& request) {
+  TRY(check_name(request.name));
+  if (!request.set_aside_id.empty()) TRY(check_name(request.set_aside_id));
+  for (const std::string& time : {request.installed_before, request.changed_before}) {
+    if (time.empty() || is_utc_time(time)) continue;
+    return fail(Errc::BadInput, fmt::format("cannot use the time '{}'", time), "it is not RFC 3339 in UTC",
+                "write it like 2026-03-01T12:00:00Z");
+  }
+  if (!request.adopt || !request.recipe.empty()) return {};
+  return no_built_in_recipe(request.name);
+}
+
+Result<Planned> plan_request(const Node& node, StoredState stored, const UninstallRequest& request,
+                             const std::optional<Payload>& evidence) {
+  const Wanted described = evidence ? TRY(locate(*evidence, node, stored.ledger)) : Wanted{};
+  Survey seen = TRY(survey(node, std::move(stored), {request.name}, described));
+  seen.set_aside_id = request.set_aside_id;
+  if (auto newer = newer_installation(seen, request, described)) return Planned{.report = {.lines = {*std::move(newer)}}};
+
+  const auto state = TRY(node.root.open(node.dirs.state.top));
+  if (!request.installed_before.empty() && state && TRY(state->is_marked(request.name))) {
+    return fail(Errc::Unavailable, fmt::format("cannot uninstall {}; nothing was changed", request.name),
+                "its install --watch is still running", "stop that, then run again");
+  }
+  return plan_uninstall(seen, request.name, evidence ? &described : nullptr);
+}
+
 Result<Planned> plan_from_record(const Node& node, const StoredState& stored, const RestoreRequest& request) {
   const auto found = std::ranges::find(stored.set_aside, request.id, &SetAside::id);
   if (found == stored.set_aside.end()) {
+    if (request.missing_ok) return Planned{.report = {.note = kNoSuchId}};
     return fail(Errc::BadInput, fmt::format("cannot find '{}'", request.id),
-                "nothing is set aside under that id", "hosthook restore, with no id, lists them");
+                kNoSuchId, "hosthook restore, with no id, lists them");
   }
   const SetAside& record = *found;
   const Survey seen = TRY(survey(node, stored, record));
@@ -67,54 +68,66 @@ Result<Planned> plan_from_record(const Node& node, const StoredState& stored, co
 
 }  // namespace
 
+Result<Payload> prepare_install(const Node& node, const InstallRequest& request, Report& report) {
+  Payload payload = TRY(load_payload(request.recipe, node.dirs, false));
+  if (report.name.empty()) report.name = payload.recipe.name;
+  if (report.name.empty()) {
+    return recipe_error(request.recipe, {.cause = "line 1: 'name' is missing", .remedy = "add it, or give --name"});
+  }
+  TRY(check_name(report.name));
+  TRY(locate(payload, node, {}));  // A bad path is refused before STATE is made.
+  return payload;
+}
+
+Result<Planned> plan_payload(const Node& node, StoredState stored, const Payload& payload, const std::string& name,
+                             const InstallMode& mode) {
+  const Wanted wanted = TRY(locate(payload, node, stored.ledger));
+  const Survey seen = TRY(survey(node, std::move(stored), {name}, wanted));
+  return plan_install(seen, name, wanted, mode);
+}
+
+Result<> install_payload(const Node& node, const RunOptions& options, const InstallRequest& request,
+                         const Payload& payload, Report& report) {
+  const Planner planner = [&](StoredState stored) {
+    return plan_payload(node, std::move(stored), payload, report.name, {.adopt = request.adopt, .writer = request.writer});
+  };
+  TRY(converge(node, options, Mode::Create, planner, report));
+  if (has(report.lines, Verdict::Held)) {
+    report.next.emplace_back("To remove the held files once nothing needs them", "run this install again");
+  }
+  return {};
+}
+
 Report install(const RunOptions& options, const InstallRequest& request) {
-  return run(options, "install", request.name, [&](const Node& node, Report& report) -> Result<> {
-    const Payload payload = TRY(load_payload(request.recipe, node.dirs, false));
-    if (report.name.empty()) report.name = payload.recipe.name;
-    if (report.name.empty()) {
-      return recipe_error(request.recipe,
-                          {.cause = "line 1: 'name' is missing", .remedy = "add it, or give --name"});
-    }
-    TRY(check_name(report.name));
-    const Planner planner = [&](StoredState stored) -> Result<Planned> {
-      const Wanted wanted = TRY(locate(payload, node, stored.ledger));
-      const Survey seen = TRY(survey(node, std::move(stored), {report.name}, wanted));
-      return plan_install(seen, report.name, wanted, request.adopt);
-    };
-    TRY(locate(payload, node, {}));  // A bad path is refused before STATE is made.
-    TRY(converge(node, options, Mode::Create, planner, report));
-    if (has(report.lines, Verdict::Held)) {
-      report.next.emplace_back("To remove the held files once nothing needs them", "run this install again");
-    }
-    return {};
+  return run_command(options, "install", request.name, [&](const Node& node, Report& report) -> Result<> {
+    const Payload payload = TRY(prepare_install(node, request, report));
+    return install_payload(node, options, request, payload, report);
   });
 }
 
 Report uninstall(const RunOptions& options, const UninstallRequest& request) {
-  return run(options, "uninstall", request.name, [&](const Node& node, Report& report) -> Result<> {
-    TRY(check_name(request.name));
+  return run_command(options, "uninstall", request.name, [&](const Node& node, Report& report) -> Result<> {
+    TRY(check_request(request));
     std::optional<Payload> evidence;
-    if (request.adopt && request.recipe.empty()) {
-      return fail(Errc::BadInput, "cannot adopt " + request.name, "there is no built-in recipe of that name",
-                  "describe its files in a recipe, and give that with --recipe");
-    }
     if (request.adopt) evidence = TRY(load_payload(request.recipe, node.dirs, true));
-    const Planner planner = [&](StoredState stored) -> Result<Planned> {
-      const Wanted described = evidence ? TRY(locate(*evidence, node, stored.ledger)) : Wanted{};
-      const Survey seen = TRY(survey(node, std::move(stored), {request.name}, described));
-      return plan_uninstall(seen, request.name, evidence ? &described : nullptr);
-    };
-    TRY(converge(node, options, request.adopt ? Mode::Create : Mode::Change, planner, report));
+    const Planner planner = [&](StoredState stored) { return plan_request(node, std::move(stored), request, evidence); };
+
+    // A writer is waited for without the lock, which it may need in order to stop.
+    const Deadline deadline{options.timeout};
+    for (;; deadline.sleep(Duration{100})) {
+      auto result = converge(node, options, request.adopt ? Mode::Create : Mode::Change, planner, report);
+      if (result) break;
+      if (result.error().code != Errc::Unavailable || deadline.passed()) return result;
+    }
     if (has(report.lines, Verdict::Held)) {
-      report.next.emplace_back("To finish, once nothing holds them",
-                               command_line(options.node, {"uninstall", request.name}));
+      report.next.emplace_back("To finish, once nothing holds them", command_line(options.node, {"uninstall", request.name}));
     }
     return {};
   });
 }
 
 Report status(const RunOptions& options, const std::string& name) {
-  return run(options, "status", name, [&](const Node& node, Report& report) -> Result<> {
+  return run_command(options, "status", name, [&](const Node& node, Report& report) -> Result<> {
     if (!name.empty()) TRY(check_name(name));
     const Planner planner = [&](StoredState stored) -> Result<Planned> {
       std::vector<std::string> names;
@@ -136,7 +149,7 @@ Report status(const RunOptions& options, const std::string& name) {
 }
 
 Report restore(const RunOptions& options, const RestoreRequest& request) {
-  return run(options, "restore", request.id, [&](const Node& node, Report& report) -> Result<> {
+  return run_command(options, "restore", request.id, [&](const Node& node, Report& report) -> Result<> {
     const Planner act = [&](const StoredState& stored) { return plan_from_record(node, stored, request); };
     const Planner list = [](const StoredState& stored) -> Result<Planned> {
       Planned planned{.report = {.note = "nothing is set aside"}};

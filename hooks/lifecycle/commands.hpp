@@ -1,6 +1,9 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "base/time.hpp"
 #include "engine/report.hpp"
@@ -19,20 +22,33 @@ struct InstallRequest {
   std::string recipe;
   std::string name;  ///< Empty: the recipe's own.
   bool adopt = false;
+  std::string writer;  ///< Recorded as who installed.
 };
 
 struct UninstallRequest {
   std::string name;
   bool adopt = false;
   std::string recipe;
+  std::string set_aside_id;
+  // For a cleanup that may run late (rule 9). Times are RFC 3339 in UTC.
+  std::string installed_before;      ///< A later installation is left alone, and a running watcher waited for.
+  std::vector<std::string> writers;  ///< Installations by these are never taken for later ones.
+  std::string changed_before;        ///< Nothing is adopted if any of it has changed since.
 };
+
+inline constexpr const char* kNoSuchId = "nothing is set aside under that id";
 
 struct RestoreRequest {
   std::string id;  ///< Empty: only list.
   bool discard = false;
+  bool missing_ok = false;
 };
 
 [[nodiscard]] Report install(const RunOptions& options, const InstallRequest& request);
+/// Installs, hands that report to `installed`, and keeps the installation up until a stop is requested.
+/// Returns a report only if the install failed.
+[[nodiscard]] std::optional<Report> install_and_watch(const RunOptions& options, const InstallRequest& request,
+                                                      const std::function<void(const Report&)>& installed);
 [[nodiscard]] Report uninstall(const RunOptions& options, const UninstallRequest& request);
 /// An empty name means every installation.
 [[nodiscard]] Report status(const RunOptions& options, const std::string& name);

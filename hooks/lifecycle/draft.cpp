@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/limits.hpp"
+#include "kube/service_account.hpp"
 
 namespace hosthook {
 
@@ -46,9 +47,12 @@ Standing Draft::standing(const HostPath& path) const {
   if (original_bytes && original->adopted) return Standing::Ours;
   // An original may have our very bytes and differ only in mode, so it is recognised first.
   if (original_bytes && is_untouched(original->file, seen.file)) return Standing::Original;
-  if (std::ranges::any_of(all, [&](const Claim& claim) { return claim.entry->is_ours(seen.file.content); })) {
-    return Standing::Ours;
-  }
+  const auto* text = view.text(path);
+  const bool signed_by_us = seen.is(Kind::File) && text != nullptr && *text && kube::is_our_kubeconfig(**text);
+  const auto proves = [&](const Claim& claim) {
+    return claim.entry->is_ours(seen.file.content) || (claim.entry->kubeconfig && signed_by_us);
+  };
+  if (std::ranges::any_of(all, proves)) return Standing::Ours;
   return original_bytes ? Standing::Original : Standing::Foreign;
 }
 

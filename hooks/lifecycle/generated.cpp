@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cni/plugin_list.hpp"
 #include "lifecycle/steps.hpp"
 
 namespace hosthook {
@@ -24,12 +25,40 @@ bool made_for_a_pattern(const Ledger& ledger, const HostPath& dir) {
   return false;
 }
 
-/// The installation for which `path` is a match that appeared after its pattern was recorded.
-std::optional<std::string> generator_of(const Ledger& ledger, const HostPath& path) {
+/// Whether the file is a config that calls the entry's plugin. An error if that cannot be known.
+Result<bool> has_signature(const View& view, const GeneratedEntry& entry, const Place& match) {
+  if (entry.plugin.empty()) return true;
+  const auto* text = view.text(match.path);
+  if (text == nullptr) return false;
+  if (!*text) return Failure{text->error()};
+  if (cni::needs_of(**text).plugins.contains(entry.plugin)) return true;
+  if (!cni::is_config_name(match.path.str())) return false;
+  const auto defect = cni::defect(match.path.name(), **text);
+  return defect ? fail(Errc::Obstructed, {}, *defect) : Result<bool>{false};
+}
+
+/// What was at this path, or was moved here, before the pattern was recorded. Null if it is younger.
+const Content* predecessor(const View& view, const GeneratedEntry& entry, const HostPath& path) {
+  if (const auto before = entry.predating.find(path); before != entry.predating.end()) return &before->second;
+  const Seen& seen = view.at(path);
+  for (const auto& [former, content] : entry.predating) {
+    if (seen.movable() && content.same_bytes(seen.file.content) && view.at(former).absent()) return &content;
+  }
+  return nullptr;
+}
+
+bool generates(const View& view, const Manifest& manifest, const Place& place) {
+  return std::ranges::any_of(manifest.generated, [&](const auto& item) {
+    const GeneratedEntry& entry = item.second;
+    return fits_pattern(entry.place, place.path) && predecessor(view, entry, place.path) == nullptr &&
+           has_signature(view, entry, place).value_or(false);
+  });
+}
+
+/// The installation whose product wrote this file, by its record.
+std::optional<std::string> generator_of(const View& view, const Ledger& ledger, const Place& place) {
   for (const auto& [name, manifest] : ledger) {
-    for (const auto& [pattern, entry] : manifest.generated) {
-      if (fits_pattern(entry.place, path) && !entry.predating.contains(path)) return name;
-    }
+    if (generates(view, manifest, place)) return name;
   }
   return std::nullopt;
 }
@@ -47,16 +76,33 @@ std::vector<Place> visible_matches(const Draft& draft, const Place& pattern, std
   return matches;
 }
 
-/// Whether the file is a config that calls the entry's plugin. An error if that cannot be known.
-Result<bool> has_signature(const View& view, const GeneratedEntry& entry, const Place& match) {
-  if (entry.plugin.empty()) return true;
-  const auto* text = view.text(match.path);
-  if (text == nullptr) return false;
-  if (!*text) return Failure{text->error()};
-  if (cni::needs_of(**text).plugins.contains(entry.plugin)) return true;
-  if (!cni::is_config_name(match.path.str())) return false;
-  const auto defect = cni::defect(match.path.name(), **text);
-  return defect ? fail(Errc::Obstructed, {}, *defect) : Result<bool>{false};
+/// Everything at a pattern's paths that is older than it, also where that is out of sight for now.
+std::map<HostPath, Content> predating(const Draft& draft, const Place& pattern, const Matches& matches) {
+  const Ledger& stored = draft.node->stored.ledger;
+  constexpr Kind kUnknown = Kind::Special;
+  std::map<HostPath, Content> found;
+  for (const Place& dir : matches.on_the_way) {
+    if (!made_for_a_pattern(stored, dir.path)) found[dir.path] = {.kind = Kind::Directory};
+  }
+  // A single-plugin config may be turned into a list, by us or by anyone who chains.
+  for (const Place& config : draft.configs_after(draft.node->dirs.net).value_or(std::vector<Place>{})) {
+    const HostPath list = config.path.parent() / cni::list_name_for(config.path.name());
+    const bool theirs = draft.claims(config.path).empty() && !generator_of(draft.view, stored, config);
+    if (theirs && list != config.path && fits_pattern(pattern, list)) found[list] = {.kind = kUnknown};
+  }
+  for (const Place& match : visible_matches(draft, pattern, matches.paths)) {
+    const Seen& seen = draft.view.at(match.path);
+    if (!generator_of(draft.view, stored, match)) found[match.path] = seen.present() ? seen.file.content : Content{.kind = kUnknown};
+  }
+  // A path that an installation has taken will show its original again, or whatever has replaced our file.
+  for (const auto& [name, manifest] : draft.ahead) {
+    for (const auto& [path, file] : manifest.files) {
+      if (!fits_pattern(pattern, path)) continue;
+      if (file.original) found[path] = file.original->file.content;
+      if (draft.view.at(path).present() && draft.standing(path) == Standing::Foreign) found[path] = draft.view.at(path).file.content;
+    }
+  }
+  return found;
 }
 
 class Resolver {
@@ -91,12 +137,12 @@ class Resolver {
   }
 
   void judge(const GeneratedEntry& entry, const Place& match) {
-    if (const auto user = generator_of(draft_->after, match.path)) {
+    if (const auto user = generator_of(draft_->view, draft_->after, match)) {
       const bool mine = *user == draft_->name;
       if (!mine) return refuse(Verdict::Shared, match, "still generated by " + *user);
       if (!draft_->mine_after().generated.contains(entry.place.path)) return;  // The new recipe covers it.
     }
-    const bool predates = entry.predating.contains(match.path);
+    const bool predates = predecessor(draft_->view, entry, match.path) != nullptr;
     if (predates && !entry.adopted) {
       const auto changed = changed_predating(draft_->view, entry, match);
       return refuse(changed ? changed->verdict : Verdict::Kept, match,
@@ -119,7 +165,7 @@ class Resolver {
     } else {
       FileEntry file{.place = match,
                      .placed = seen.file.content,
-                     .plugin = match.path.parent() == draft_->mine_ahead().bin_dir.path};
+                     .plugin = match.path.parent() == draft_->mine_ahead().bin_dir.path, .generated = true};
       if (adopted) file.original = Original{.file = seen.file, .adopted = true};
       leaving_->files.push_back(std::move(file));
     }
@@ -169,15 +215,7 @@ Result<> claim_pattern(Draft& draft, const WantedPattern& pattern, bool adopt) {
   GeneratedEntry entry = known != recorded.end() ? known->second : GeneratedEntry{};
   if (known == recorded.end()) {
     if (!matches) return Failure{matches.error()};
-    for (const Place& dir : matches->on_the_way) {
-      if (!made_for_a_pattern(draft.node->stored.ledger, dir.path))
-        entry.predating[dir.path] = {.kind = Kind::Directory};
-    }
-    for (const Place& match : visible_matches(draft, pattern.place, matches->paths)) {
-      const Seen& seen = draft.view.at(match.path);
-      if (generator_of(draft.node->stored.ledger, match.path)) continue;
-      entry.predating[match.path] = seen.present() ? seen.file.content : Content{.kind = Kind::Special};
-    }
+    entry.predating = predating(draft, pattern.place, *matches);
   }
   entry.place = pattern.place;
   entry.plugin = pattern.plugin;
@@ -190,6 +228,12 @@ Result<> claim_pattern(Draft& draft, const WantedPattern& pattern, bool adopt) {
     claim_directory(draft, dir, adopt);
   }
   return {};
+}
+
+void claim_generated_file(Draft& draft, const Place& place) {
+  const Seen& seen = draft.view.at(place.path);
+  if (!seen.movable() || !draft.claims(place.path).empty() || !generates(draft.view, draft.mine_ahead(), place)) return;
+  draft.mine_ahead().files[place.path] = {.place = place, .placed = seen.file.content};
 }
 
 void resolve_patterns(Draft& draft, Leaving& leaving) {

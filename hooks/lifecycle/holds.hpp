@@ -15,6 +15,9 @@ class Holds {
   /// The configs in `ignored` count as gone.
   Holds(const Draft& draft, const std::set<HostPath>& ignored);
 
+  /// Adds what pods' cached configs will call.
+  void add_caches();
+
   /// Why this file has to stay, if it does.
   [[nodiscard]] std::optional<std::string> reason(const FileEntry& entry) const;
 

@@ -4,6 +4,7 @@
 #include "base/yaml.hpp"
 #include "cni/config.hpp"
 #include "host/local.hpp"
+#include "kube/service_account.hpp"
 #include "lifecycle/wanted.hpp"
 
 namespace hosthook {
@@ -25,7 +26,7 @@ Result<std::vector<Payload::Item>> list_items(const FileRule& rule, const std::s
         {.image = {.content = Content::of_text(rule.value, rule.mode.value_or(0644)), .source = rule.value}}};
   }
   const auto tree = local::walk(local::beside(origin, rule.value), limits::kPaths);
-  if (!tree) return paths_only ? Result<Items>{Items(1)} : source_error(rule.where.line, tree.error());
+  if (!tree) return paths_only ? Result<Items>{Items{{.unlisted = true}}} : source_error(rule.where.line, tree.error());
 
   Items items;
   for (const auto& [path, names, content] : *tree) {
@@ -65,7 +66,7 @@ Result<> read_sources(Payload& payload) {
   std::vector<Job> jobs;
   for (std::size_t rule = 0; rule < payload.items.size(); ++rule) {
     const RecipePath& where = payload.recipe.files[rule].where;
-    for (auto& [names, image] : payload.items[rule]) {
+    for (auto& [names, image, unlisted] : payload.items[rule]) {
       if (!std::holds_alternative<LocalSource>(image.source)) continue;
       const bool config = cni::is_config_name(names.empty() ? where.path.name() : names.back());
       jobs.push_back({.image = &image, .config = config, .line = where.line});
@@ -90,21 +91,49 @@ Result<> gather(Payload& payload, bool paths_only) {
       return error_at(rule.where.line, fmt::format("the recipe places over {} paths", limits::kPaths));
     }
   }
-  return paths_only ? Result<>{} : read_sources(payload);
+  if (paths_only) return {};
+  TRY(read_sources(payload));
+  return renew_kubeconfigs(payload);
 }
 
 }  // namespace
 
+Result<> renew_kubeconfigs(Payload& payload) {
+  for (std::size_t index = 0; index < payload.items.size(); ++index) {
+    const FileRule& rule = payload.recipe.files[index];
+    if (rule.source != FileRule::Source::Kubeconfig) continue;
+    const auto account = kube::ServiceAccount::read();
+    if (!account) return error_at(rule.where.line, account.error().cause, account.error().remedy);
+    const std::string text = account->kubeconfig();
+    payload.items[index] = {{.image = {.content = Content::of_text(text, rule.mode.value_or(0600)), .source = text}}};
+  }
+  return {};
+}
+
+Failure no_built_in_recipe(const std::string& name) {
+  return fail(Errc::BadInput, "cannot adopt " + name, "there is no built-in recipe of that name",
+              "describe its files in a recipe, and give that with --recipe");
+}
+
+Result<std::string> read_recipe(const std::string& source) {
+  constexpr std::string_view kFromEnvironment = "env:";
+  if (source.starts_with(kFromEnvironment)) {
+    if (auto text = local::environment(source.substr(kFromEnvironment.size()))) return *std::move(text);
+    return recipe_error(source, {.cause = "that environment variable is not set"});
+  }
+  auto text = local::read(source, limits::kRecipeBytes);
+  return text ? text : recipe_error(source, {.cause = text.error().cause});
+}
+
 Result<Payload> load_payload(const std::string& recipe_path, const NodeDirs& dirs, bool paths_only) {
-  const auto text = local::read(recipe_path, limits::kRecipeBytes);
-  if (!text) return recipe_error(recipe_path, {.cause = text.error().cause});
+  const std::string text = TRY(read_recipe(recipe_path));
   const Variables variables{.bin_dir = dirs.bin.given,
                             .net_dir = dirs.net.given,
                             .kubelet_dir = dirs.kubelet.given,
                             .environment = local::environment,
                             .paths_only = paths_only};
   Payload payload;
-  payload.recipe = TRY(parse_recipe(*text, recipe_path, variables));
+  payload.recipe = TRY(parse_recipe(text, recipe_path, variables));
   if (const auto gathered = gather(payload, paths_only); !gathered)
     return recipe_error(recipe_path, gathered.error());
   return payload;

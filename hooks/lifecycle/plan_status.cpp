@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "cni/plugin_list.hpp"
+#include "kube/service_account.hpp"
 #include "lifecycle/planner.hpp"
 #include "lifecycle/steps.hpp"
 
@@ -31,7 +32,15 @@ void check_file(Draft& draft, const FileEntry& entry) {
   if (entry.original && !entry.original->adopted && !draft.bytes_of(place, entry.original->file.content)) {
     return draft.say(Verdict::Missing, place, "the backup of the original is missing or damaged");
   }
-  const Line line = check_content(draft.view, place, entry.placed);
+  Content expected = entry.placed;
+  if (const auto* text = draft.view.text(place.path); entry.kubeconfig && text != nullptr && *text && draft.standing(place.path) == Standing::Ours) {
+    const auto expiry = kube::token_expiry(**text);
+    if (expiry && *expiry <= draft.node->now) {
+      return draft.say(Verdict::Expired, place, fmt::format("its token expired at {}; is install --watch running?", *expiry));
+    }
+    expected.sha256 = draft.view.at(place.path).file.content.sha256;
+  }
+  const Line line = check_content(draft.view, place, expected);
   const Claim latest = draft.claims(place.path).front();
   if (line.verdict != Verdict::Ok &&
       check_content(draft.view, place, latest.entry->placed).verdict == Verdict::Ok) {
@@ -74,15 +83,10 @@ void check_chain(Draft& draft, const Manifest& manifest) {
 
 Section check(const Survey& survey, const Manifest& manifest) {
   Draft draft{survey, manifest.name, survey.stored.ledger};
-  for (const Place* dir : {&manifest.bin_dir, &manifest.net_dir}) {
-    const auto now = survey.leads_to.find(dir->given);
-    const auto in_it = [&](const Place& place) { return dir->path.contains(place.path); };
-    if (now != survey.leads_to.end() && now->second != dir->path &&
-        std::ranges::any_of(manifest.places(), in_it)) {
-      draft.say(
-          Verdict::Moved, *dir,
-          fmt::format("it now leads to {}, where our files are not; install moves them", now->second.str()));
-    }
+  for (const Place& base : manifest.base_places()) {
+    const auto now = survey.leads_to.find(base.given);
+    if (now == survey.leads_to.end() || now->second == base.path) continue;
+    draft.say(Verdict::Moved, base, fmt::format("it now leads to {}; install places our files there", now->second.str()));
   }
   const auto each = [&](const auto& entries, const auto& check_entry) {
     for (const auto& [path, entry] : entries) {
@@ -95,7 +99,12 @@ Section check(const Survey& survey, const Manifest& manifest) {
     Line& line = draft.lines.emplace_back(check_content(draft.view, entry.place, entry.content));
     if (line.verdict == Verdict::Ok) line.reason = "it was there first, so not ours";
   });
-  each(manifest.directories, [](const DirectoryEntry& /*entry*/) {});
+  each(manifest.directories, [&](const DirectoryEntry& entry) {
+    // Those on the way to a pattern are the product's to make.
+    const auto inside = [&](const auto& pattern) { return entry.place.path.contains(pattern.first); };
+    if (draft.view.at(entry.place.path).is(Kind::Directory) || std::ranges::any_of(manifest.generated, inside)) return;
+    draft.say(Verdict::Missing, entry.place, "directory");
+  });
   each(manifest.generated, [&](const GeneratedEntry& entry) { check_pattern(draft, entry); });
   check_chain(draft, manifest);
 

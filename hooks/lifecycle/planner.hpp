@@ -17,8 +17,15 @@ struct Planned {
   bool again = false;  ///< This plan only makes way, and the next one does the work.
 };
 
-[[nodiscard]] Result<Planned> plan_install(const Survey& survey, const std::string& name,
-                                           const Wanted& wanted, bool adopt);
+struct InstallMode {
+  bool adopt = false;
+  /// For `--watch`: it puts back what is missing and renews kubeconfigs, but takes no path back from
+  /// whoever has replaced our file, since two watchers would otherwise fight over it for ever.
+  bool upkeep = false;
+  std::string writer;
+};
+
+[[nodiscard]] Result<Planned> plan_install(const Survey& survey, const std::string& name, const Wanted& wanted, const InstallMode& mode);
 
 /// With `adopted`, what that describes is taken as the installation's too.
 [[nodiscard]] Result<Planned> plan_uninstall(const Survey& survey, const std::string& name,

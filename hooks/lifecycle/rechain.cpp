@@ -60,10 +60,9 @@ class Rechain {
     }
   }
 
-  /// What the latest other installation wants for this type.
-  [[nodiscard]] const ChainEntry* others_entry(const std::string& type) const {
+  /// What the latest other installation wants for this type, among those with at least that serial.
+  [[nodiscard]] const ChainEntry* others_entry(const std::string& type, std::uint64_t serial = 0) const {
     const ChainEntry* best = nullptr;
-    std::uint64_t serial = 0;
     for (const auto& [name, record] : records_) {
       const ChainEntry* entry = entry_of(record.entries, type);
       if (entry == nullptr || (name == draft_->name && mine_) || draft_->after.at(name).serial < serial)
@@ -95,7 +94,8 @@ class Rechain {
     for (const ChainEntry& present : list_->present) {
       if (entry_of(to_append(), present.type) != nullptr) continue;
       if (const ChainEntry* wanted = entry_of(mine, present.type)) {
-        entries.push_back(*wanted);
+        const bool outranked = others_entry(present.type, draft_->mine_after().serial + 1) != nullptr;
+        entries.push_back(outranked ? present : *wanted);
       } else if (const ChainEntry* theirs = others_entry(present.type)) {
         entries.push_back(mine_ && entry_of(had(), present.type) != nullptr ? *theirs : present);
       }

@@ -112,7 +112,7 @@ void release_edited_configs(Draft& draft, const std::vector<FileEntry>& configs,
   if (configs.empty()) return;
   std::set<HostPath> paths;
   for (const FileEntry& config : configs) paths.insert(config.place.path);
-  const Holds holds{draft, paths};
+  const Holds holds{draft, paths};  // A pod's cache only delays a plugin's leaving.
   std::set<std::string> plugins;
   for (const FileEntry& file : removals) {
     if (file.plugin && !holds.reason(file)) plugins.insert(file.place.path.name());
@@ -145,7 +145,12 @@ std::vector<FileEntry> release_files(Draft& draft, const std::vector<FileEntry>&
     const auto claims = draft.claims(place.path);
     if (!claims.empty()) entry.original = claims.front().entry->original;
     // A generated file has no claim: its entry was made of what is there.
-    const Standing standing = claims.empty() ? Standing::Ours : draft.standing(place.path);
+    Standing standing = claims.empty() ? Standing::Ours : draft.standing(place.path);
+    if (standing == Standing::Foreign && entry.generated && !entry.plugin && claims.size() == 1 && draft.view.at(place.path).movable()) {
+      // Such a file changes by design, but this one has done so since its product left, so it is set aside.
+      entry.original = Original{.file = draft.view.at(place.path).file, .adopted = true};
+      standing = Standing::Ours;
+    }
     if (standing == Standing::Original) {
       draft.say(Verdict::Kept, place, "the original is in place");
     } else if (standing == Standing::Foreign && draft.node->is_config(place.path)) {
@@ -162,7 +167,8 @@ std::vector<FileEntry> release_files(Draft& draft, const std::vector<FileEntry>&
 
 void remove_or_hold(Draft& draft, const std::vector<FileEntry>& files) {
   if (files.empty()) return;
-  const Holds holds{draft, {}};
+  Holds holds{draft, {}};
+  holds.add_caches();
   for (const FileEntry& entry : files) {
     const auto reason = holds.reason(entry);
     reason ? hold(draft, entry, *reason) : remove(draft, entry);

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "base/log.hpp"
+#include "base/text.hpp"
 #include "engine/executor.hpp"
 
 namespace hosthook {
@@ -57,6 +60,32 @@ Result<bool> attempt(const Node& node, bool locked, bool dry_run, const Planner&
 }
 
 }  // namespace
+
+std::string command_line(const NodeFlags& flags, std::vector<std::string> words) {
+  words.insert(words.begin(), "hosthook");
+  if (flags.root != "/") words.insert(words.end(), {"--root", flags.root});
+  if (!flags.state_dir.empty()) words.insert(words.end(), {"--state-dir", flags.state_dir});
+  return shell_line(words);
+}
+
+Result<> check_name(const std::string& name) {
+  if (is_installation_name(name)) return {};
+  return fail(Errc::BadInput, fmt::format("cannot use the name '{}'", name), std::string{kNameRule},
+              "hosthook status lists the names on this node");
+}
+
+Report run_command(const RunOptions& options, std::string command, std::string name, const CommandBody& body) {
+  Report report{.command = std::move(command), .name = std::move(name), .dry_run = options.dry_run};
+  const auto node = Node::open(options.node);
+  const Result<> result = node ? body(*node, report) : Failure{node.error()};
+  if (!result) report.error = node ? node->explain(result.error()) : result.error();
+  if (options.dry_run) report.set_aside_id.clear();
+  if (!report.set_aside_id.empty()) {
+    report.next.emplace_back("To put back what was set aside",
+                             command_line(options.node, {"restore", report.set_aside_id}));
+  }
+  return report;
+}
 
 Result<> converge(const Node& node, const RunOptions& options, StateLock::Mode mode, const Planner& planner,
                   Report& report) {

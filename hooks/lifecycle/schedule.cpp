@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "base/time.hpp"
+
 namespace hosthook {
 namespace {
 
@@ -43,15 +45,13 @@ int turn_of(const Draft& draft, const Edit& edit) {
 }
 
 std::string new_id(const Survey& survey, const std::string& name) {
-  std::string time = survey.now;
-  std::erase_if(time, [](char c) { return c == '-' || c == ':' || c == 'Z'; });
-  std::ranges::replace(time, 'T', '-');
-  std::string id = time + '-' + name;
+  const std::string first = survey.set_aside_id.empty() ? compact_time(survey.now) + '-' + name : survey.set_aside_id;
+  std::string id = first;
   const auto taken = [&](const Place& folder) {
     return folder.path == survey.dirs.state.set_aside().path / id;
   };
   for (int number = 2; std::ranges::any_of(survey.stored.folders, taken); ++number) {
-    id = fmt::format("{}-{}.{}", time, name, number);
+    id = fmt::format("{}.{}", first, number);
   }
   return id;
 }
@@ -126,8 +126,8 @@ bool adds_to_the_record(const Draft& draft) {
     const auto old = stored.find(name);
     if (old == stored.end()) return true;
     const Manifest& before = old->second;
-    return std::tie(ahead.serial, ahead.files, ahead.directories, ahead.generated, ahead.chained,
-                    ahead.bases) != std::tie(before.serial, before.files, before.directories,
+    return std::tie(ahead.serial, ahead.writer, ahead.files, ahead.directories, ahead.generated, ahead.chained,
+                    ahead.bases) != std::tie(before.serial, before.writer, before.files, before.directories,
                                              before.generated, before.chained, before.bases);
   });
 }

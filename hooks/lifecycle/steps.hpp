@@ -13,7 +13,7 @@ namespace hosthook {
 // claim.cpp
 
 /// Takes the wanted paths, and the directories that lead to them. Fails if something immovable is there.
-[[nodiscard]] Result<> claim_paths(Draft& draft, const Wanted& wanted, bool adopt);
+[[nodiscard]] Result<> claim_paths(Draft& draft, const Wanted& wanted, bool adopt, bool upkeep);
 
 /// True if this is a config that calls one of `plugins`.
 [[nodiscard]] bool calls_any(const Draft& draft, const HostPath& path, const std::set<std::string>& plugins);
@@ -37,6 +37,8 @@ struct Leaving {
 
 /// Records a pattern, with the matches that predate it.
 [[nodiscard]] Result<> claim_pattern(Draft& draft, const WantedPattern& pattern, bool adopt);
+/// If the product wrote the file at this place, records it as a file of ours, which a recipe may now replace.
+void claim_generated_file(Draft& draft, const Place& place);
 /// Turns the leaving patterns' matches into leaving files and directories.
 void resolve_patterns(Draft& draft, Leaving& leaving);
 /// The line for a match that predates its pattern and has changed since; empty for any other match.

@@ -103,14 +103,19 @@ class Surveyor {
   void see(const Manifest& manifest) {
     add_net_dir(manifest.net_dir);
     observer_.see_bin_dir(manifest.bin_dir);
-    for (const Place* dir : {&manifest.bin_dir, &manifest.net_dir}) {
-      const auto now = node_->locate(dir->given);
+    std::set bases = manifest.base_places();
+    bases.insert(manifest.net_dir);
+    for (const Place& base : bases) {
+      const auto now = node_->locate(base.given);
       if (!now) continue;
-      survey_.leads_to[dir->given] = now->path;
-      if (dir == &manifest.net_dir) add_net_dir(*now);
+      survey_.leads_to[base.given] = now->path;
+      if (base.given == manifest.net_dir.given) add_net_dir(*now);
     }
     for (const auto& [path, config] : manifest.chained) add_net_dir(config.place.parent());
     see_with_directories(manifest.places());
+    for (const auto& [path, entry] : manifest.files) {
+      if (entry.kubeconfig) observer_.read_text(path);
+    }
     for (const auto& [path, pattern] : manifest.generated) see_pattern(pattern.place, pattern.plugin);
   }
 
@@ -141,7 +146,7 @@ std::optional<std::string> Survey::doubt(const std::string& name, const Place& p
   }
   const Seen& seen = disk.at(place.path);
   if (!seen.blocked()) return std::nullopt;
-  return seen.obstacle.code == Errc::Obstructed ? seen.obstacle.cause
+  return seen.obstacle.code == Errc::Obstructed ? seen.obstacle.cause + ", which has to go first"
                                                 : seen.obstacle.what + ": " + seen.obstacle.cause;
 }
 

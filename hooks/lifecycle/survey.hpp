@@ -20,10 +20,11 @@ struct Survey {
   Snapshot disk;
   std::vector<CachedConfig> caches;
   std::map<HostPath, Place> net_dirs;  ///< Whose configs are in `disk`.
-  /// Where each recorded bin dir and net dir, as given, leads now.
+  /// Where each recorded base, as given, leads now.
   std::map<HostPath, HostPath> leads_to;
   std::string temp_prefix;
   std::string now;
+  std::string set_aside_id;  ///< If the user chose one.
 
   /// A stored copy of these bytes in `folder`, if it is there and whole. A config comes as text.
   [[nodiscard]] std::optional<Source> stored_copy(const Place& folder, const Content& content) const;

@@ -69,7 +69,11 @@ Result<> locate_files(const Payload& payload, const Node& node, Locator& locator
     const FileRule& rule = payload.recipe.files[index];
     const bool tree = payload.items[index].front().image.content.kind == Kind::Directory;
     const Place top = TRY(locator.place(rule.where, tree ? rule.where.path : rule.where.path.parent()));
-    for (const auto& [names, image] : payload.items[index]) {
+    if (payload.items[index].front().unlisted && TRY(node.root.resolve(top.path)).is_directory()) {
+      return error_at(rule.where.line, fmt::format("{} is missing, so what in {} is the product's is unknown", rule.value, top.given.str()),
+                      "provide that directory, or list the files one by one");
+    }
+    for (const auto& [names, image, unlisted] : payload.items[index]) {
       Place place = top;
       for (const std::string& name : names) place = place / name;
       const bool directory = image.content.kind == Kind::Directory;
@@ -77,7 +81,7 @@ Result<> locate_files(const Payload& payload, const Node& node, Locator& locator
       if (place.path == place.base) continue;  // A directory that merges into its base.
 
       const auto [slot, added] = wanted.paths.emplace(
-          place.path, WantedPath{.place = place, .image = image, .optional = rule.optional});
+          place.path, WantedPath{.place = place, .image = image, .optional = rule.optional, .kubeconfig = rule.source == FileRule::Source::Kubeconfig});
       if (!added && (!directory || slot->second.image.content.kind != Kind::Directory)) {
         return error_at(rule.where.line,
                         fmt::format("{} is repeated from line {}", place.given.str(), lines[place.path]));

@@ -16,20 +16,30 @@ struct Payload {
   struct Item {
     std::vector<std::string> names;  ///< Below the rule's path.
     Image image;
+    bool unlisted = false;  ///< Its source is missing, which will do for adopting one file.
   };
   Recipe recipe;
   std::vector<std::vector<Item>> items;  ///< For each of the recipe's files.
 };
+
+/// The text of a recipe file, or for `env:NAME`, of an environment variable.
+[[nodiscard]] Result<std::string> read_recipe(const std::string& source);
+
+[[nodiscard]] Failure no_built_in_recipe(const std::string& name);
 
 /// Reads a recipe and its sources, and nothing of the host. With `paths_only`, for adoption, sources are
 /// listed where they exist and none is read.
 [[nodiscard]] Result<Payload> load_payload(const std::string& recipe_path, const NodeDirs& dirs,
                                            bool paths_only);
 
+/// Makes the kubeconfigs anew, with the service account's current token.
+[[nodiscard]] Result<> renew_kubeconfigs(Payload& payload);
+
 struct WantedPath {
   Place place;
   Image image;  ///< Of a file, a symlink or a directory.
   bool optional = false;
+  bool kubeconfig = false;
 };
 
 struct WantedPattern {

@@ -54,6 +54,15 @@ std::vector<Place> Manifest::places() const {
   return all;
 }
 
+std::set<Place> Manifest::base_places() const {
+  std::set<Place> all;
+  for (Place place : places()) {
+    while (place.path != place.base) place = place.parent();
+    all.insert(std::move(place));
+  }
+  return all;
+}
+
 void Manifest::move_base(const HostPath& from, const HostPath& to) {
   move_place(bin_dir, from, to);
   move_place(net_dir, from, to);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,6 +27,8 @@ struct FileEntry {
   std::vector<Content> earlier;      ///< Ours too, until the upgrade that replaces them finishes (rule 1).
   std::optional<Original> original;  ///< Every manifest that shares the path has the same one.
   bool plugin = false;               ///< Directly in the bin dir, so a config may call it.
+  bool kubeconfig = false;  ///< Its token changes by design, so its signature proves it too (rule 4).
+  bool generated = false;  ///< A match of a pattern, recorded here since it is held.
   bool held = false;                 ///< No longer wanted, but it could not go yet.
 
   /// `placed`, then `earlier`.
@@ -73,6 +76,13 @@ struct ChainedConfig {
   friend bool operator==(const ChainedConfig&, const ChainedConfig&) = default;
 };
 
+/// Who installed last, so that a cleanup that runs late can tell a newer installation (rule 9).
+struct Writer {
+  std::string id;     ///< In a cluster, the pod's uid. Empty if none was given.
+  std::string since;  ///< When it first installed.
+  friend bool operator==(const Writer&, const Writer&) = default;
+};
+
 enum class Phase : std::uint8_t { Installing, Installed, Uninstalling };
 
 /// The manifest lists what one installation put on this node. Uninstall removes nothing else.
@@ -86,6 +96,7 @@ struct Manifest {
   Phase phase = Phase::Installed;
   std::uint64_t serial = 0;  ///< Where installations share a path, the highest one's bytes show (rule 5).
   std::string updated;
+  Writer writer;
   Place bin_dir;
   Place net_dir;
   std::map<HostPath, std::string> bases;  ///< `Dir::identity` of each base that has one.
@@ -100,6 +111,8 @@ struct Manifest {
   [[nodiscard]] bool owns_nothing() const;
   /// The place of every entry.
   [[nodiscard]] std::vector<Place> places() const;
+  /// The bases of those, each as it was given and resolved.
+  [[nodiscard]] std::set<Place> base_places() const;
   /// Follows a base directory that now has another path.
   void move_base(const HostPath& from, const HostPath& to);
   friend bool operator==(const Manifest&, const Manifest&) = default;

@@ -55,6 +55,8 @@ void write_entry(Json& json, const FileEntry& entry) {
     write_flag(json["original"], "adopted", entry.original->adopted);
   }
   write_flag(json, "plugin", entry.plugin);
+  write_flag(json, "kubeconfig", entry.kubeconfig);
+  write_flag(json, "generated", entry.generated);
   write_flag(json, "held", entry.held);
 }
 
@@ -70,6 +72,8 @@ void read_entry(const Json& json, FileEntry& entry) {
     original.adopted = json["original"].value("adopted", false);
   }
   entry.plugin = json.value("plugin", false);
+  entry.kubeconfig = json.value("kubeconfig", false);
+  entry.generated = json.value("generated", false);
   entry.held = json.value("held", false);
 }
 
@@ -153,6 +157,8 @@ Manifest read_manifest(const Json& json) {
   manifest.phase = read_phase(json.at("phase"));
   manifest.serial = read_number(json.at("serial"), INT64_MAX);
   manifest.updated = json.at("updated").get<std::string>();
+  manifest.writer.id = json.at("writer").at("id").get<std::string>();
+  manifest.writer.since = json.at("writer").at("since").get<std::string>();
   manifest.bin_dir = read_dir(json.at("binDir"));
   manifest.net_dir = read_dir(json.at("netDir"));
   for (const Json& base : read_list(json.at("bases"))) {
@@ -176,6 +182,7 @@ std::string serialize(const Manifest& manifest) {
   json["phase"] = to_string(manifest.phase);
   json["serial"] = manifest.serial;
   json["updated"] = manifest.updated;
+  json["writer"] = {{"id", manifest.writer.id}, {"since", manifest.writer.since}};
   json["binDir"] = write_dir(manifest.bin_dir);
   json["netDir"] = write_dir(manifest.net_dir);
   json["bases"] = write_list(manifest.bases, [](Json& item, const auto& base) {

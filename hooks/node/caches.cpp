@@ -26,7 +26,7 @@ Result<> read_cache_dir(const Node& node, const HostPath& path, const std::strin
 
 std::vector<CachedConfig> read_caches(const Node& node) {
   auto dirs = cni::plugin_facts().replays_own_cache;
-  if (node.replays_cache) dirs[""] = {HostPath::literal("/var/lib/cni/results")};
+  if (node.replays_cache) dirs[""] = {HostPath::literal(kCniStateDir) / "results"};
 
   std::vector<CachedConfig> caches;
   for (const auto& [replayed_by, paths] : dirs) {

@@ -8,6 +8,8 @@
 
 namespace hosthook {
 
+inline constexpr const char* kCniStateDir = "/var/lib/cni";
+
 /// A config that is stored for a pod, and will be called when that pod is deleted (rule 7).
 struct CachedConfig {
   HostPath path;

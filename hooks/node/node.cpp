@@ -41,9 +41,9 @@ Result<Node> Node::open(const NodeFlags& flags) {
   Root root = TRY(Root::open(flags.root));
   Node node{.root = std::move(root)};
   NodeDirs& dirs = node.dirs;
-  dirs.bin = TRY(locate_flag(node, "--cni-bin-dir", flags.bin_dir, "/opt/cni/bin"));
-  dirs.net = TRY(locate_flag(node, "--cni-net-dir", flags.net_dir, "/etc/cni/net.d"));
-  dirs.kubelet = TRY(locate_flag(node, "--kubelet-dir", flags.kubelet_dir, "/var/lib/kubelet"));
+  dirs.bin = TRY(locate_flag(node, "--cni-bin-dir", flags.bin_dir, kDefaultBinDir));
+  dirs.net = TRY(locate_flag(node, "--cni-net-dir", flags.net_dir, kDefaultNetDir));
+  dirs.kubelet = TRY(locate_flag(node, "--kubelet-dir", flags.kubelet_dir, kDefaultKubeletDir));
   dirs.state.top = TRY(locate_flag(node, "--state-dir", flags.state_dir, kDefaultStateDir));
   for (const Place* dir : {&dirs.bin, &dirs.net, &dirs.kubelet}) {
     if (dirs.state.top.path.contains(dir->path)) {

@@ -20,6 +20,9 @@ struct NodeFlags {
   std::string state_dir;
 };
 
+inline constexpr const char* kDefaultBinDir = "/opt/cni/bin";
+inline constexpr const char* kDefaultNetDir = "/etc/cni/net.d";
+inline constexpr const char* kDefaultKubeletDir = "/var/lib/kubelet";
 inline constexpr const char* kDefaultStateDir = "/var/lib/hosthook";
 
 struct NodeDirs {

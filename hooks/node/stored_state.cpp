@@ -104,7 +104,7 @@ void follow_bases(const Root& root, Manifest& manifest) {
 /// this process cannot see has not, and looks the same. The mounts tell them apart.
 Result<> find_doubts(const Node& node, const Manifest& manifest, StoredState& stored) {
   std::set<HostPath> bases;
-  for (const Place& place : manifest.places()) bases.insert(place.base);
+  for (const Place& base : manifest.base_places()) bases.insert(base.path);
   const bool narrow_mounts = TRY(node.root.is_mount_point(node.dirs.state.top.path));
   for (const HostPath& base : bases) {
     const auto found = identify(node.root, base);

@@ -85,7 +85,7 @@ Result<std::string> source_value(const FileRule& rule, const Yaml& member, const
 }
 
 Result<FileRule> parse_file(const Yaml& entry, const Variables& variables) {
-  TRY(expect_map(entry, "a file", {"path", "from", "content", "symlink", "mode", "optional"}));
+  TRY(expect_map(entry, "a file", {"path", "from", "content", "symlink", "kubeconfig", "mode", "optional"}));
   static const std::map<std::string, FileRule::Source> sources{{"from", FileRule::Source::From},
                                                                {"content", FileRule::Source::Content},
                                                                {"symlink", FileRule::Source::Symlink}};
@@ -95,13 +95,17 @@ Result<FileRule> parse_file(const Yaml& entry, const Variables& variables) {
   for (const Yaml& member : entry.items) {
     if (member.key == "mode") rule.mode = TRY(mode_of(member));
     if (member.key == "optional") rule.optional = TRY(flag_of(member));
+    if (member.key == "kubeconfig" && TRY(flag_of(member))) {
+      ++given;
+      rule.source = FileRule::Source::Kubeconfig;
+    }
     if (const auto source = sources.find(member.key); source != sources.end()) {
       ++given;
       rule.source = source->second;
       rule.value = TRY(source_value(rule, member, variables));
     }
   }
-  if (given != 1) return error_at(entry.line, "a file needs exactly one of from, content and symlink");
+  if (given != 1) return error_at(entry.line, "a file needs exactly one of from, content, symlink and kubeconfig");
   if (rule.mode && rule.source == FileRule::Source::Symlink)
     return error_at(entry.line, "a symlink has no mode");
   return rule;

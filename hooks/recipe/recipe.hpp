@@ -12,7 +12,7 @@
 namespace hosthook {
 
 struct FileRule {
-  enum class Source : std::uint8_t { From, Content, Symlink };
+  enum class Source : std::uint8_t { From, Content, Symlink, Kubeconfig };
 
   RecipePath where;
   Source source = Source::Content;

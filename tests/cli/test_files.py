@@ -45,6 +45,8 @@ def test_each_kind_of_source_and_mode(node):
     assert tree["/opt/tree/sub/empty"]["mode"].startswith("d")
     assert (tree["/opt/one"]["mode"], node.read("/opt/one")) == ("-rwsr-xr-x", "tool")
     assert tree["/var/lib/kubelet/note"]["mode"] == "-rw-r--r--"
+    node.path("/opt/tree/sub/empty").rmdir()
+    assert node.run("status", code=3).verdicts("/opt/tree/sub/empty") == ["missing"]
     assert node.read("/var/lib/kubelet/note") == NET + " ${hostCNIBinDir} ${HOME}"
     node.uninstall()
     assert node.tree() == before
@@ -77,6 +79,10 @@ def test_rule_9_an_upgrade_removes_only_what_the_recipe_dropped(node):
 def test_an_upgrade_may_turn_a_file_into_a_directory_and_back(node):
     before = node.tree()
     node.install([config("x", "file")])
+    node.path(f"{NET}/theirs").mkdir()
+    node.install([config("x/y/z", "deep"), config("theirs", "in the way")], code=1)
+    assert node.read(f"{NET}/x") == "file"
+    node.path(f"{NET}/theirs").rmdir()
     node.install([config("x/y/z", "deep")])
     assert node.read(f"{NET}/x/y/z") == "deep"
     node.install([config("x", "file again")])

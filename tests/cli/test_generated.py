@@ -97,6 +97,75 @@ def test_the_last_of_two_installations_takes_what_both_generate(node, order):
     assert node.tree() == before
 
 
+@pytest.mark.parametrize("recorder", ["demo", "other"])
+def test_an_original_that_was_displaced_when_a_pattern_was_recorded_predates_it(node, recorder):
+    node.write(f"{BIN}/tool", "the node's own")
+    before = node.tree()
+    node.install([plugin("tool")])
+    node.install(generated=[{"path": "${hostCNIBinDir}/too*"}], name=recorder)
+    node.uninstall("demo")
+    node.uninstall("other")
+    assert node.tree() == before
+
+
+@pytest.mark.parametrize("predates", [False, True])
+def test_a_pattern_for_another_plugin_has_no_say(node, predates):
+    path, text = f"{NET}/00-b.conf", '{"name": "b", "type": "b"}'
+    node.install(generated=[{"path": "${hostCNINetDir}/*.conf", "plugin": "a"}], name="a")
+    if predates:
+        node.write(path, text)
+    node.install(generated=[{"path": "${hostCNINetDir}/*.conf", "plugin": "b"}], name="b")
+    node.write(path, text)
+    node.uninstall("b")
+    node.uninstall("a")
+    assert node.exists(path) == predates
+
+
+@pytest.mark.parametrize("new_name", ["00-demo.conflist", "00-demo.conf.bak"])
+def test_a_predating_config_is_still_not_ours_once_converted_or_renamed(node, new_name):
+    text = '{"name": "n", "type": "demo"}'
+    node.write(f"{NET}/00-demo.conf", text)
+    node.install(generated=GENERATED)
+    node.path(f"{NET}/00-demo.conf").unlink()
+    node.write(f"{NET}/{new_name}", conflist("demo", "mesh") if new_name.endswith("list") else text)
+    node.uninstall(code=(0, 3))
+    assert node.listdir(NET) == [new_name]
+
+
+def test_an_upgrade_may_place_what_the_product_used_to_generate(node):
+    before = node.tree()
+    node.install(generated=GENERATED)
+    run_the_product(node)
+    node.install([plugin("demo"), config("00-demo.conflist", conflist("demo", name="placed"))])
+    node.uninstall()
+    assert node.tree() == before
+
+
+def test_a_generated_file_that_changes_while_it_is_held_is_set_aside(node):
+    node.install(generated=[{"path": "${hostCNINetDir}/demo.d/*"}])
+    node.write(f"{NET}/demo.d/k", "token one")
+    node.write(f"{NET}/10.conflist", conflist({"type": "x", "kubeconfig": "demo.d/k"}))
+    node.uninstall(code=3)
+    node.write(f"{NET}/demo.d/k", "token two")
+    node.path(f"{NET}/10.conflist").unlink()
+    assert node.uninstall().verdicts(f"{NET}/demo.d/k") == ["set-aside"]
+    assert node.listdir(NET) == []
+
+
+def test_adoption_does_not_take_an_original_that_another_installation_will_give_back(node):
+    node.write(f"{BIN}/demo", "the node's own")
+    before = node.tree()
+    node.install([plugin("demo", "other")], name="other")
+    node.install([plugin("demo")], "--adopt")
+    node.uninstall()
+    node.uninstall("other")
+    assert node.tree() == before
+
+
+def test_rule_10_a_directory_cannot_be_adopted_without_its_source(node):
+    assert "is unknown" in adopt(node, code=2, files=[{"path": "${hostCNIBinDir}", "from": "gone"}]).error
+
+
 def test_an_upgrade_removes_the_matches_of_a_dropped_pattern_only(node):
     node.install(generated=[{"path": "${hostCNIBinDir}/*.a"}, {"path": "${hostCNIBinDir}/*.b"}])
     for name in ("x.a", "x.b"):

@@ -119,6 +119,14 @@ def test_a_pods_cached_config_holds_unless_the_runtime_is_containerd(node, socke
     assert node.exists(f"{BIN}/demo") == node.exists(f"{NET}/demo.d/kubeconfig") == node.exists(STATE) == held
 
 
+def test_rule_4_an_edited_config_is_set_aside_even_while_a_pod_holds_its_plugin(node):
+    node.install(DEMO)
+    node.write("/var/lib/cni/results/net-0123-eth0", json.dumps(cache(conflist("demo"))))
+    node.write(f"{NET}/05-demo.conflist", conflist({"type": "demo", "mtu": 1}))
+    node.uninstall(code=3)
+    assert (node.listdir(NET), node.listdir(BIN)) == ([], ["demo"])
+
+
 def test_a_meta_plugins_cache_holds_while_a_config_calls_that_plugin(node):
     node.install([plugin("macvlan")])
     node.write("/var/lib/cni/multus/0123", json.dumps([cache('{"type": "macvlan"}', "Bytes")]))

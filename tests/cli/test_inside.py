@@ -135,6 +135,13 @@ def test_f16_k3s_retargets_its_data_directory(node, reinstall):
     assert node.listdir(f"{K3S}/a/bin") == node.listdir(f"{K3S}/b/bin") == []
 
 
+def test_status_sees_that_the_base_of_an_absolute_path_was_retargeted(node):
+    retarget(node, "a")
+    node.install([{"path": f"{K3S}/current/bin/demo", "content": "x"}])
+    retarget(node, "b")
+    assert node.run("status", code=3).verdicts(f"{K3S}/current/bin") == ["moved"]
+
+
 def container(node, mounts):
     """The node as a pod sees it, with only some of its directories mounted."""
     inside = type(node)(node.home / "container")

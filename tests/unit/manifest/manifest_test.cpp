@@ -23,14 +23,14 @@ Manifest full_manifest() {
   const Content link{.kind = Kind::Symlink, .target = "../\xfe"};
   const ChainEntry entry{.type = "t", .json = R"({"z":1,"type":"t"})"};
   Manifest manifest{
-      .name = "n", .phase = Phase::Uninstalling, .serial = 7, .updated = "now", .chain = {entry}};
+      .name = "n", .phase = Phase::Uninstalling, .serial = 7, .updated = "now", .writer = {.id = "pod", .since = "then"}, .chain = {entry}};
   manifest.bases[place.base] = "1@2";
   manifest.files[place.path] = {.place = place,
                                 .placed = link,
                                 .earlier = {some_file().content},
                                 .original = Original{.file = some_file(), .adopted = true},
                                 .plugin = true,
-                                .held = true};
+                                .kubeconfig = true, .generated = true, .held = true};
   manifest.found[place.path] = {.place = place, .content = link};
   manifest.directories[place.path] = {.place = place, .adopted = true};
   manifest.generated[place.path] = {

@@ -1,0 +1,97 @@
+{{/* Unless they say otherwise, these take this chart's own context. */}}
+
+{{- define "hosthook.name" -}}
+{{- .Values.name | default .Release.Name }}
+{{- end }}
+
+{{/* For the hook's Job, ServiceAccount and Role. A Job's name has to fit in a label. */}}
+{{- define "hosthook.fullname" -}}
+{{- .Release.Name }}-hosthook
+{{- end }}
+
+{{/* The ConfigMap that the hook writes. The binary derives the same name. */}}
+{{- define "hosthook.reportName" -}}
+{{- $name := include "hosthook.name" . -}}
+hosthook-report-{{ regexMatch "^[a-z0-9]([a-z0-9-]{0,51}[a-z0-9])?$" $name | ternary $name (sha256sum $name | trunc 16) }}
+{{- end }}
+
+{{- define "hosthook.labels" -}}
+app.kubernetes.io/name: hosthook
+app.kubernetes.io/instance: {{ toJson .Release.Name }}
+app.kubernetes.io/version: {{ toJson .Chart.AppVersion }}
+{{- end }}
+
+{{- define "hosthook.imageName" -}}
+{{- .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
+{{- end }}
+
+{{- define "hosthook.image" -}}
+{{- include "hosthook.imageName" . | toJson }}
+{{- end }}
+
+{{/* Takes any text, and quotes it for an argument or variable. The kubelet would expand $(NAME). */}}
+{{- define "hosthook.literal" -}}
+{{- replace "$" "$$" . | toJson }}
+{{- end }}
+
+{{/* The recipe travels in the pod's spec, so a change rolls the pods and each keeps its image's recipe. */}}
+{{- define "hosthook.recipe" -}}
+{{- $recipe := .Values.recipe }}
+{{- if not $recipe }}
+{{- fail "hosthook: the value 'recipe' is empty; say what the product puts on a node" }}
+{{- end }}
+{{- if not (kindIs "string" $recipe) }}
+{{- $recipe = merge (dict "apiVersion" "hosthook/v1") $recipe | toYaml }}
+{{- end }}
+{{- if gt (len $recipe) 120000 }}
+{{- fail "hosthook: the recipe is too large for an environment variable; ship large files in the image and use 'from'" }}
+{{- end }}
+{{- include "hosthook.literal" $recipe }}
+{{- end }}
+
+{{/* Takes the parent's context. Gives the directories, and the fewest mounts that cover them. */}}
+{{- define "hosthook.dirs" -}}
+{{- $own := .Subcharts.hosthook.Values }}
+{{- $bin := $own.hostCNIBinDir | default .Values.hostCNIBinDir | default "/opt/cni/bin" | clean }}
+{{- $net := $own.hostCNINetDir | default .Values.hostCNINetDir | default "/etc/cni/net.d" | clean }}
+{{- $writable := list }}
+{{- range concat (list $bin $net $own.stateDir) $own.extraHostPaths }}
+{{- if or (not (isAbs .)) (eq (clean .) "/") }}
+{{- fail (printf "hosthook: %q is not an absolute path below /" .) }}
+{{- end }}
+{{- $writable = append $writable (clean .) }}
+{{- end }}
+{{- $mounted := list }}
+{{- range $path := append $writable "/var/lib/cni" | uniq }}
+{{- $covered := false }}
+{{- range $writable }}
+{{- $covered = or $covered (hasPrefix (print . "/") $path) }}
+{{- end }}
+{{- if not $covered }}
+{{- $mounted = append $mounted $path }}
+{{- end }}
+{{- end }}
+{{- dict "bin" $bin "net" $net "writable" $writable "mounted" $mounted | toJson }}
+{{- end }}
+
+{{- define "hosthook.ownNotes" -}}
+{{- $release := .Release.Name }}
+{{- $in := .Release.Namespace }}
+{{- $job := include "hosthook.fullname" . }}
+{{- if .Values.cleanup.enabled -}}
+helm uninstall takes this release's files off every node, and prints each node's result.
+
+If it fails or times out, run it again to continue. The cause is in one of:
+  kubectl -n {{ $in }} logs job/{{ $job }}
+  kubectl -n {{ $in }} events | grep {{ $job }}    # if the hook's pod never started
+  kubectl -n {{ $in }} get configmap {{ include "hosthook.reportName" . }} -o yaml
+
+To remove the release without cleaning:
+  helm uninstall {{ $release }} -n {{ $in }} --no-hooks
+That leaves every file and manifest on the nodes, and a leftover CNI config can stop new pods.
+{{- else -}}
+The cleanup hook is off, so helm uninstall will leave this release's files on the nodes.
+{{- end }}
+To clean them by hand:
+  hosthook cluster uninstall {{ include "hosthook.name" . }} -n {{ $in }} --image {{ include "hosthook.imageName" . }}
+{{- end }}

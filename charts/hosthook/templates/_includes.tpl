@@ -1,0 +1,80 @@
+{{/*
+What a parent chart includes. Each takes the parent's top-level context:
+
+  initContainers:
+    {{- include "hosthook.initContainers" . | nindent 8 }}
+  volumes:
+    {{- include "hosthook.volumes" . | nindent 8 }}
+*/}}
+
+{{/*
+The first container installs and exits, so the product starts only once its files are there and recorded.
+The second is a sidecar that keeps them up. It stops after the product's own containers do, which is how
+a late cleanup can tell that the product has stopped writing.
+*/}}
+{{- define "hosthook.initContainers" -}}
+{{- $ := .Subcharts.hosthook }}
+{{- $dirs := include "hosthook.dirs" . | fromJson }}
+{{- range $name := list "hosthook-install" "hosthook-watch" }}
+- name: {{ $name }}
+  image: {{ include "hosthook.image" $ }}
+  imagePullPolicy: {{ $.Values.image.pullPolicy }}
+  command: [/hosthook]
+  args:
+    - install
+    - env:HOSTHOOK_RECIPE
+    - --name={{ include "hosthook.name" $ }}
+    - --writer=$(HOSTHOOK_POD_UID)
+    - --hook
+    {{- if $.Values.adopt }}
+    - --adopt
+    {{- end }}
+    {{- if eq $name "hosthook-watch" }}
+    - --watch
+  restartPolicy: Always
+    {{- end }}
+  env:
+    - {name: HOSTHOOK_ROOT, value: /host}
+    - {name: HOSTHOOK_CNI_BIN_DIR, value: {{ include "hosthook.literal" $dirs.bin }}}
+    - {name: HOSTHOOK_CNI_NET_DIR, value: {{ include "hosthook.literal" $dirs.net }}}
+    - {name: HOSTHOOK_STATE_DIR, value: {{ include "hosthook.literal" $.Values.stateDir }}}
+    {{- with $.Values.kubeletDir }}
+    - {name: HOSTHOOK_KUBELET_DIR, value: {{ include "hosthook.literal" . }}}
+    {{- end }}
+    - {name: HOSTHOOK_POD_UID, valueFrom: {fieldRef: {fieldPath: metadata.uid}}}
+    - name: HOSTHOOK_RECIPE
+      value: {{ include "hosthook.recipe" $ }}
+    {{- range $.Values.installer.env }}
+    - {{ toJson . }}
+    {{- end }}
+  volumeMounts:
+    {{- range $index, $path := $dirs.mounted }}
+    - {name: hosthook-{{ $index }}, mountPath: {{ print "/host" $path | toJson }}, readOnly: {{ not (has $path $dirs.writable) }}}
+    {{- end }}
+    {{- range $.Values.installer.extraVolumeMounts }}
+    - {{ toJson . }}
+    {{- end }}
+  securityContext:
+    runAsUser: 0
+    runAsNonRoot: false
+    allowPrivilegeEscalation: false
+    readOnlyRootFilesystem: true
+    capabilities: {drop: [ALL], add: [CHOWN, DAC_OVERRIDE, FOWNER, FSETID, SETFCAP]}
+    seccompProfile: {type: RuntimeDefault}
+    seLinuxOptions: {type: {{ toJson $.Values.seLinuxType }}}
+  resources: {{ toJson $.Values.installer.resources }}
+  terminationMessagePolicy: FallbackToLogsOnError
+{{- end }}
+{{- end }}
+
+{{- define "hosthook.volumes" -}}
+{{- range $index, $path := (include "hosthook.dirs" . | fromJson).mounted }}
+- name: hosthook-{{ $index }}
+  hostPath: {path: {{ toJson $path }}, type: DirectoryOrCreate}
+{{- end }}
+{{- end }}
+
+{{/* For the parent's NOTES.txt, since Helm does not show a subchart's. */}}
+{{- define "hosthook.notes" -}}
+{{- include "hosthook.ownNotes" .Subcharts.hosthook }}
+{{- end }}

@@ -1,0 +1,130 @@
+{{- /*
+These are ordinary objects of the release, so the hook is one Job and needs no weights, which Argo CD ignores.
+The ServiceAccount also owns whatever the hook detaches or starts, which so goes with the release.
+*/}}
+{{- if .Values.cleanup.enabled }}
+{{- $name := include "hosthook.fullname" . }}
+{{- $in := .Release.Namespace }}
+{{- $deferredIn := .Values.cleanup.deferredNamespace | default $in }}
+{{- $secrets := list }}
+{{- range .Values.imagePullSecrets }}
+{{- $secrets = append $secrets .name }}
+{{- end }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ $name }}
+  namespace: {{ toJson $in }}
+  labels: {{- include "hosthook.labels" . | nindent 4 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}.{{ $in }}
+  labels: {{- include "hosthook.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs:
+      - list # to find the nodes, and which can be reached
+      - get # to see whether a slow one has gone away
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ $name }}
+  namespace: {{ toJson $in }}
+  labels: {{- include "hosthook.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [apps]
+    resources: [daemonsets]
+    verbs:
+      - list # to find the writers, and the directories that they use
+      - delete # to detach them from their pods
+      - get # to wait until they are gone, before offering a rollback
+  - apiGroups: [apps]
+    resources: [controllerrevisions]
+    verbs:
+      - list # to find those of a detached DaemonSet
+      - patch # to have them go with the release
+      - delete # only because some clusters require it of whoever sets an owner
+  - apiGroups: [""]
+    resources: [pods]
+    verbs:
+      - list # to find the writers, and a killed run's workers
+      - watch # to see writers stop and workers finish
+      - patch # to have detached writers go with the release
+      - create # to start workers
+      - delete # to stop writers, and remove finished workers
+  - apiGroups: [""]
+    resources: [pods/log]
+    verbs:
+      - get # for a result that is too long for a termination message
+  - apiGroups: [""]
+    resources: [serviceaccounts]
+    resourceNames: [{{ $name }}]
+    verbs:
+      - get # for its uid, to name it as an owner
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [{{ include "hosthook.reportName" . }}]
+    verbs:
+      - get # to continue an earlier run
+      - create # to record what a later run needs
+      - patch # to add the nodes that are not clean
+      - delete # once all are
+  {{- if .Values.cleanup.requireHelmRecord }}
+  - apiGroups: [""]
+    resources: [secrets, configmaps]
+    verbs:
+      - list # to read the labels of Helm's record; its name changes with each revision
+  {{- end }}
+  {{- if and $secrets (not .Values.strict) }}
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: {{ toJson $secrets }}
+    verbs:
+      - get # to copy them for deferred Jobs
+  {{- end }}
+{{- $bindings := list (dict "kind" "ClusterRole" "name" (print $name "." $in)) (dict "kind" "Role" "name" $name "in" $in) }}
+{{- if not .Values.strict }}
+{{- $deferring := print $name "-defer." $in }}
+{{- $bindings = append $bindings (dict "kind" "Role" "name" $deferring "in" $deferredIn) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ $deferring }}
+  namespace: {{ toJson $deferredIn }}
+  labels: {{- include "hosthook.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs:
+      - create # to leave one for each node that cannot be reached
+  - apiGroups: [""]
+    resources: [pods]
+    verbs:
+      - create # as a dry run, to learn whether such a Job's pod would be admitted
+  {{- if $secrets }}
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs:
+      - create # for its copies of the pull secrets
+  {{- end }}
+{{- end }}
+{{- range $bindings }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ .kind }}Binding
+metadata:
+  name: {{ .name }}
+  {{- with .in }}
+  namespace: {{ toJson . }}
+  {{- end }}
+  labels: {{- include "hosthook.labels" $ | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ .kind }}, name: {{ .name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ toJson $in }}}
+{{- end }}
+{{- end }}

@@ -1,0 +1,75 @@
+# What the product puts on a node: a recipe as a map, or as text. In a map, apiVersion may be left out.
+recipe: {}
+
+# The installation's name on the nodes. Default: the release's name.
+name: ""
+
+# The nodes' CNI directories. Default: the parent chart's own values of these names if it uses the
+# includes, else what its DaemonSet mounts, else /opt/cni/bin and /etc/cni/net.d.
+hostCNIBinDir: ""
+hostCNINetDir: ""
+
+# Only for a recipe that uses ${kubeletDir}. Add the directory itself to extraHostPaths.
+kubeletDir: ""
+
+# Where each node keeps its manifests and backups.
+stateDir: /var/lib/hosthook
+
+# Other host directories that the recipe writes to. One that contains the bin dir is mounted instead of
+# it, which keeps a symlink in between visible: for k3s's data/current, give /var/lib/rancher/k3s/data.
+extraHostPaths: []
+
+# Take what the recipe describes as the product's own even if nobody recorded it. Such files are set
+# aside on uninstall, not deleted. A parent chart that does not use the includes needs this.
+adopt: false
+
+# Fail helm uninstall unless every node is clean, instead of deferring nodes and reporting held files.
+strict: false
+
+# An image with /hosthook, and whatever the recipe's `from` paths name.
+image:
+  repository: localhost/hosthook
+  # Default: this chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+
+# For the hook and its workers, as [{name: ...}]. The parent's DaemonSet needs its own.
+# A Job that waits for a node gets copies, which outlive the release.
+imagePullSecrets: []
+
+# The type that may write the host's directories where SELinux is enforcing.
+seLinuxType: spc_t
+
+# The two containers that the includes add to the parent's DaemonSet.
+installer:
+  # For ${env.NAME} in the recipe.
+  env: []
+  # Volumes of the parent's that hold `from` sources.
+  extraVolumeMounts: []
+  resources:
+    requests: {cpu: 1m, memory: 16Mi}
+
+cleanup:
+  # Without the hook, helm uninstall leaves the files on the nodes.
+  enabled: true
+  # The hook ends by then. Keep it below helm's --timeout, which is 300 s.
+  timeoutSeconds: 270
+  # For one node: its writer has to stop and its worker to finish.
+  nodeTimeoutSeconds: 90
+  # Nodes at once, after the first.
+  parallel: 50
+  # No further node is started after this many have failed.
+  maxFailures: 3
+  # Clean only the nodes with these labels, such as "pool!=virtual". Default: every Linux node.
+  nodeSelector: ""
+  # Act only while Helm's own record says that the release is being uninstalled. Turn this off where
+  # there is no such record in the release's namespace, as under Argo CD.
+  requireHelmRecord: true
+  # Where Jobs wait for unreachable nodes. Set it if the release's namespace is about to go too.
+  deferredNamespace: ""
+  # Further taints that the hook's own pod may ignore; workers ignore all. Never tolerate
+  # node.kubernetes.io/unreachable, or the hook may be placed on a node that is off.
+  tolerations: []
+  priorityClassName: ""
+  # For the hook and each worker. A full node refuses a worker that has requests.
+  resources: {}

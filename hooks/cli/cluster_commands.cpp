@@ -1,0 +1,98 @@
+#include "cli/command.hpp"
+#include "cluster/commands.hpp"
+
+namespace hosthook {
+namespace {
+
+/// A cluster command's values, which live as long as its action.
+struct Values {
+  cluster::Options options;
+  cluster::Uninstall uninstall;
+  std::string subject;
+  bool destroy = false;
+};
+
+void add_cluster_options(Command& command, cluster::Options& options) {
+  command.group("The cluster", false);
+  command.option("--kubeconfig", options.kubeconfig, "FILE", "Default: as kubectl, or the pod's service account");
+  command.option("--context", options.context, "NAME", "Default: the current one");
+  command.option("-n,--namespace", options.in, "NAME", "Where the product is, and the workers run");
+  command.option("--node", options.nodes, "NAME", "Only this node; may be repeated");
+  command.run_options(options.dry_run, options.timeout, "For the whole run. Default: 4m");
+}
+
+void add_worker_options(Command& command, cluster::Options& options) {
+  cluster::WorkerSettings& worker = options.worker;
+  command.group("The workers. Default: as in the product's DaemonSet", false);
+  command.option("-l,--selector", options.selector, "LABELS", "Only on nodes with these labels");
+  command.option("--parallel", options.parallel, "Nodes at once. Default: 50");
+  command.option("--max-failures", options.max_failures, "Start no further node after this many fail. Default: 3");
+  command.option("--node-timeout", options.node_timeout, "For one node. Default: 90s");
+  command.option("--image", worker.image, "IMAGE", "One that holds /hosthook");
+  command.option("--pull-policy", worker.pull_policy, "POLICY", "Default: IfNotPresent");
+  command.option("--pull-secret", worker.pull_secrets, "NAME", "May be repeated");
+  command.option("--cni-bin-dir", worker.bin_dir, "DIR", "The nodes' CNI plugins");
+  command.option("--cni-net-dir", worker.net_dir, "DIR", "The nodes' CNI configs");
+  command.option("--kubelet-dir", worker.kubelet_dir, "DIR", "For a recipe that uses it");
+  command.option("--state-dir", worker.state_dir, "DIR", "The nodes' manifests");
+  command.option("--host-path", worker.host_paths, "DIR", "Another directory to mount; may be repeated");
+  command.option("--selinux-type", worker.selinux_type, "TYPE", "Default: spc_t");
+  command.option("--resources", worker.resources, "JSON", "Requests and limits. Default: none");
+  command.option("--priority-class", worker.priority_class, "NAME", "Default: none");
+  add_cluster_options(command, options);
+}
+
+void add_uninstall(Command& command) {
+  const auto values = std::make_shared<Values>();
+  cluster::Uninstall& request = values->uninstall;
+  command.required("NAME", request.name, "The installation; for a chart, its release's name");
+  command.flag("--adopt", request.adopt, "Also set aside what a recipe describes, recorded or not");
+  command.option("--recipe", request.recipe, "RECIPE", "That recipe");
+  command.needs("--recipe", "--adopt");
+  command.option("--release", request.release, "NAME", "The Helm release. With --adopt, its DaemonSets are the writers");
+  command.flag("--require-helm-record", request.need_proof, "Act only if Helm is uninstalling that release");
+  command.needs("--require-helm-record", "--release");
+  command.option("--owner", request.owner, "NAME", "A ServiceAccount whose deletion takes the detached pods along");
+  command.option("--deferred-namespace", values->options.deferred_namespace, "NAME", "Where Jobs wait for unreachable nodes");
+  add_worker_options(command, values->options);
+  command.action = [values, &command](const Announce& /*announce*/) {
+    values->uninstall.strict = command.strict;
+    return cluster::uninstall(values->options, values->uninstall);
+  };
+}
+
+void add_status(Command& command) {
+  const auto values = std::make_shared<Values>();
+  command.option("NAME", values->subject, "", "Only this installation");
+  add_worker_options(command, values->options);
+  command.action = [values](const Announce& /*announce*/) { return cluster::status(values->options, values->subject); };
+}
+
+void add_restore(Command& command) {
+  const auto values = std::make_shared<Values>();
+  command.option("ID", values->subject, "", "What to put back");
+  command.flag("--discard", values->destroy, "Delete it for good instead");
+  command.needs("--discard", "ID");
+  add_worker_options(command, values->options);
+  command.action = [values](const Announce& /*announce*/) { return cluster::restore(values->options, values->subject, values->destroy); };
+}
+
+void add_deferred(Command& command) {
+  const auto values = std::make_shared<Values>();
+  command.option("NAME", values->subject, "", "Only this installation's");
+  command.flag("--cancel", values->destroy, "Delete them, so that their nodes keep the files");
+  add_cluster_options(command, values->options);
+  command.action = [values](const Announce& /*announce*/) { return cluster::deferred(values->options, values->subject, values->destroy); };
+}
+
+}  // namespace
+
+void add_cluster_commands(Command& program) {
+  Command& cluster = program.command("cluster", help::kCluster);
+  add_uninstall(cluster.command("uninstall", help::kClusterUninstall));
+  add_status(cluster.command("status", help::kClusterStatus));
+  add_restore(cluster.command("restore", help::kClusterRestore));
+  add_deferred(cluster.command("deferred", help::kClusterDeferred));
+}
+
+}  // namespace hosthook

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.hpp"
+#include "cli/help.hpp"
+#include "engine/report.hpp"
+
+namespace CLI {
+class App;
+}
+
+namespace hosthook {
+
+/// Prints a report now, for a command that goes on afterwards.
+using Announce = std::function<void(const Report&)>;
+
+/// One command, as it declares itself. It keeps CLI11, which is slow to compile, to one file.
+///
+/// Commands share no values, since CLI11 fills in every command's options from the environment, chosen or not.
+class Command {
+ public:
+  explicit Command(CLI::App& app) : app_{&app} {}
+
+  /// Returns the report to print at the end, if there is one.
+  std::function<std::optional<Report>(const Announce&)> action;
+  std::string output = "text";
+  std::string log_format = "text";
+  std::string termination_log;
+  bool verbose = false;
+  bool hook = false;
+  bool strict = false;
+
+  /// Adds a command below this one, or a word that only leads to others.
+  Command& command(const char* name, const help::Page& page);
+  /// Titles the options that follow. With `variables`, `--cni-bin-dir` is also `HOSTHOOK_CNI_BIN_DIR`.
+  void group(const char* title, bool variables);
+
+  // A name without dashes is a positional argument.
+  void required(const char* name, std::string& value, const char* help);
+  void option(const char* name, std::string& value, const char* type, const char* help);
+  void option(const char* name, std::vector<std::string>& values, const char* type, const char* help);
+  void option(const char* name, std::size_t& value, const char* help);
+  void option(const char* name, Duration& value, const char* help);
+  void flag(const char* name, bool& value, const char* help);
+  void needs(const char* name, const char* other);
+  /// The options that say how a run behaves and reports.
+  void run_options(bool& dry_run, Duration& timeout, const char* timeout_help);
+
+  /// The deepest command that the command line named.
+  [[nodiscard]] const Command& chosen() const;
+  /// Such as "hosthook cluster status".
+  [[nodiscard]] std::string words() const;
+
+ private:
+  template <class Option>
+  Option* grouped(Option* option);
+
+  CLI::App* app_;
+  std::string group_ = "Options";
+  bool variables_ = false;
+  std::list<Command> commands_;
+};
+
+void add_node_commands(Command& program);
+void add_cluster_commands(Command& program);
+
+}  // namespace hosthook

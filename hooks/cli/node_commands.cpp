@@ -1,0 +1,90 @@
+#include "cli/command.hpp"
+#include "host/process.hpp"
+#include "lifecycle/commands.hpp"
+
+namespace hosthook {
+namespace {
+
+/// A node command's values, which live as long as its action.
+template <class Request>
+struct Values {
+  RunOptions run;
+  Request request;
+  bool watch = false;
+};
+
+void add_node_options(Command& command, RunOptions& run) {
+  NodeFlags& node = run.node;
+  command.group("The node", true);
+  command.option("--root", node.root, "DIR", "Where the host's / is. Default: /");
+  command.option("--cni-bin-dir", node.bin_dir, "DIR", "The node's CNI plugins. Default: /opt/cni/bin");
+  command.option("--cni-net-dir", node.net_dir, "DIR", "The node's CNI configs. Default: /etc/cni/net.d");
+  command.option("--kubelet-dir", node.kubelet_dir, "DIR", "Default: /var/lib/kubelet");
+  command.option("--state-dir", node.state_dir, "DIR", "Manifests and backups. Default: /var/lib/hosthook");
+  command.option("--cri-socket", node.cri_socket, "PATH", "The container runtime's socket");
+  command.option("--runtime", node.runtime, "NAME", "containerd or cri-o, where its socket is out of sight");
+  command.run_options(run.dry_run, run.timeout, "How long to wait for another run. Default: 2m");
+}
+
+void add_install(Command& command) {
+  const auto values = std::make_shared<Values<InstallRequest>>();
+  InstallRequest& request = values->request;
+  command.required("RECIPE", request.recipe, "A recipe file, or env:NAME for one in a variable");
+  command.option("--name", request.name, "NAME", "Install under this name instead of the recipe's");
+  command.flag("--adopt", request.adopt, "Take files that an earlier installer left as this product's own");
+  command.flag("--watch", values->watch, "Then keep kubeconfigs fresh, and put back what goes missing");
+  command.option("--writer", request.writer, "ID", "Who is installing, such as a pod's uid");
+  add_node_options(command, values->run);
+  command.action = [values](const Announce& announce) {
+    return values->watch ? install_and_watch(values->run, values->request, announce) : install(values->run, values->request);
+  };
+}
+
+void add_uninstall(Command& command) {
+  const auto values = std::make_shared<Values<UninstallRequest>>();
+  UninstallRequest& request = values->request;
+  command.required("NAME", request.name, "The installation");
+  command.flag("--adopt", request.adopt, "Also set aside what a recipe describes, recorded or not");
+  command.option("--recipe", request.recipe, "RECIPE", "That recipe");
+  command.needs("--recipe", "--adopt");
+  command.option("--set-aside-id", request.set_aside_id, "ID", "The id for whatever is set aside");
+  command.group("For a cleanup that may run late", false);
+  command.option("--installed-before", request.installed_before, "TIME", "Leave a later installation alone, and wait for install --watch to end");
+  command.option("--writer", request.writers, "ID", "What this writer installed is not a later installation");
+  command.option("--changed-before", request.changed_before, "TIME", "Adopt nothing if any of it has changed since");
+  add_node_options(command, values->run);
+  command.action = [values](const Announce& /*announce*/) { return uninstall(values->run, values->request); };
+}
+
+void add_status(Command& command) {
+  const auto values = std::make_shared<Values<std::string>>();
+  command.option("NAME", values->request, "", "Only this installation");
+  add_node_options(command, values->run);
+  command.action = [values](const Announce& /*announce*/) { return status(values->run, values->request); };
+}
+
+void add_restore(Command& command) {
+  const auto values = std::make_shared<Values<RestoreRequest>>();
+  command.option("ID", values->request.id, "", "What to put back");
+  command.flag("--discard", values->request.discard, "Delete it for good instead");
+  command.needs("--discard", "ID");
+  command.flag("--missing-ok", values->request.missing_ok, "Exit 0 if nothing has that id");
+  add_node_options(command, values->run);
+  command.action = [values](const Announce& /*announce*/) { return restore(values->run, values->request); };
+}
+
+}  // namespace
+
+void add_node_commands(Command& program) {
+  add_install(program.command("install", help::kInstall));
+  add_uninstall(program.command("uninstall", help::kUninstall));
+  add_status(program.command("status", help::kStatus));
+  add_restore(program.command("restore", help::kRestore));
+  program.command("idle", help::kIdle).action = [](const Announce& /*announce*/) {
+    process::catch_stop_signals();
+    process::idle();
+    return std::nullopt;
+  };
+}
+
+}  // namespace hosthook

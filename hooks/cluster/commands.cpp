@@ -1,0 +1,63 @@
+// The cluster commands that only run a worker on each node.
+
+#include "cluster/commands.hpp"
+
+#include <algorithm>
+
+#include <nlohmann/json.hpp>
+
+#include "cluster/fan_out.hpp"
+#include "cluster/preflight.hpp"
+#include "cluster/target.hpp"
+#include "lifecycle/run.hpp"
+
+namespace hosthook::cluster {
+namespace {
+
+Result<> on_every_node(Session& session, const char* role, const std::string& name, const Errand& errand, Report& report) {
+  TRY(check_permissions(session, {{.resource = {.plural = "nodes"}, .verbs = {"list", "get"}},
+                                  {.resource = session.core("pods"), .verbs = {"list", "watch", "create", "delete"}}}));
+  const Target target = TRY(find_target(session, name, ""));
+  const std::vector<NodeInfo> nodes = TRY(session.nodes());
+  const FanOut work{.role = role,
+                    .name = name,
+                    .worker = target.worker,
+                    .errand = [&](const NodeInfo& /*node*/) { return errand; },
+                    .careful = !errand.read_only,
+                    .reserve = std::chrono::seconds{5}};
+  TRY(check_admission(session, session.options.in, worker_pod(session, work, nodes.front())));
+  return fan_out(session, work, nodes, report.nodes);
+}
+
+}  // namespace
+
+Report status(const Options& options, const std::string& name) {
+  return run_session(options, "status", name, [&](Session& session, Report& report) -> Result<> {
+    Errand errand{.arguments = {"status"}, .read_only = true};
+    if (!name.empty()) {
+      TRY(check_name(name));
+      errand.arguments.push_back(name);
+    }
+    return on_every_node(session, "status", name, errand, report);
+  });
+}
+
+Report restore(const Options& options, const std::string& id, bool discard) {
+  return run_session(options, "restore", id, [&](Session& session, Report& report) -> Result<> {
+    Errand errand{.arguments = {"restore"}, .read_only = id.empty()};
+    if (!id.empty()) {
+      TRY(check_name(id));
+      errand.arguments.insert(errand.arguments.end(), {id, "--missing-ok"});
+    }
+    if (discard) errand.arguments.emplace_back("--discard");
+    if (options.dry_run) errand.arguments.emplace_back("--dry-run");
+    TRY(on_every_node(session, "restore", "", errand, report));
+    if (std::ranges::all_of(report.nodes, [](const NodeRow& row) { return row.detail == kNoSuchId; })) {
+      return fail(Errc::BadInput, "cannot find '" + id + "'", "no node has anything set aside under that id",
+                  "hosthook cluster restore, with no id, lists them");
+    }
+    return {};
+  });
+}
+
+}  // namespace hosthook::cluster

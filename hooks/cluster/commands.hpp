@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "base/time.hpp"
+#include "engine/report.hpp"
+
+/// The cluster commands: the same code in a Helm hook and on a laptop. Each runs a node command on every
+/// node, in a worker pod, and reports each node's own result.
+namespace hosthook::cluster {
+
+/// What a worker pod is made of. Empty means unset.
+struct WorkerSettings {
+  std::string image;
+  std::string pull_policy;
+  std::vector<std::string> pull_secrets;
+  std::string bin_dir;
+  std::string net_dir;
+  std::string kubelet_dir;
+  std::string state_dir;
+  std::vector<std::string> host_paths;  ///< To mount besides those.
+  std::string selinux_type;
+  std::string resources;  ///< JSON.
+  std::string priority_class;
+
+  /// Takes from `other` what is unset here.
+  void fill_from(const WorkerSettings& other);
+};
+
+struct Options {
+  std::string kubeconfig;
+  std::string context;
+  std::string in;  ///< The namespace.
+  std::vector<std::string> nodes;
+  std::string selector;
+  WorkerSettings worker;
+  std::string deferred_namespace;
+  std::size_t parallel = 50;
+  std::size_t max_failures = 3;
+  Duration timeout = std::chrono::minutes{4};
+  Duration node_timeout = std::chrono::seconds{90};
+  bool dry_run = false;
+};
+
+struct Uninstall {
+  std::string name;
+  bool adopt = false;
+  std::string recipe;
+  std::string release;  ///< The Helm release, whose DaemonSets are the writers of an adopted product.
+  std::string owner;    ///< The release's ServiceAccount, which takes along whatever we leave.
+  bool need_proof = false;
+  bool strict = false;
+};
+
+[[nodiscard]] Report uninstall(const Options& options, const Uninstall& request);
+/// An empty name means every installation.
+[[nodiscard]] Report status(const Options& options, const std::string& name);
+/// An empty id only lists.
+[[nodiscard]] Report restore(const Options& options, const std::string& id, bool discard);
+/// Lists the Jobs that wait for a node, or cancels them.
+[[nodiscard]] Report deferred(const Options& options, const std::string& name, bool cancel);
+
+}  // namespace hosthook::cluster

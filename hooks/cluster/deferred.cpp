@@ -1,0 +1,85 @@
+#include "cluster/deferred.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "base/sha256.hpp"
+
+namespace hosthook::cluster {
+namespace {
+
+constexpr const char* kRole = "deferred";
+
+Result<> copy_secret(Session& session, const std::string& from, const std::string& to, const std::string& name, const Owner& job) {
+  const auto secret = TRY(session.api.get(session.core("secrets"), from));
+  if (!secret) return {};  // The kubelet passes over a missing one too.
+  Json copy{{"apiVersion", "v1"},
+            {"kind", "Secret"},
+            {"metadata", metadata_for(to, kRole, name)},
+            {"type", json_at(*secret, "type")},
+            {"data", json_at(*secret, "data")}};
+  copy["metadata"]["ownerReferences"] = owner_references({job});
+  TRY(session.api.create({.plural = "secrets", .in = session.options.deferred_namespace}, copy));
+  return {};
+}
+
+struct Waiting {
+  std::string job;
+  std::string uid;
+  NodeRow row;
+};
+
+std::optional<Waiting> read_job(const Json& job) {
+  const std::string name = string_at(job, "/metadata/name");
+  const bool done = !string_at(job, "/status/completionTime").empty();
+  const std::string installation = string_at(json_at(job, "/metadata/annotations"), kNameAnnotation);
+  return Waiting{.job = name,
+                 .uid = string_at(job, "/metadata/uid"),
+                 .row = {.node = string_at(job, "/spec/template/spec/nodeName"),
+                         .outcome = done ? NodeRow::Outcome::Done : NodeRow::Outcome::Deferred,
+                         .detail = done ? fmt::format("job/{} has run for {}; its log has the result", name, installation)
+                                        : fmt::format("job/{} waits to uninstall {}, since {}", name, installation,
+                                                      string_at(job, "/metadata/creationTimestamp"))}};
+}
+
+}  // namespace
+
+Result<Owner> defer(Session& session, const std::string& name, WorkerSettings settings, const Errand& errand, const NodeInfo& node) {
+  const std::string job_name = fmt::format("hosthook-deferred-{}-{}", session.run, sha256_of(node.name).substr(0, 12));
+  const std::vector<std::string> originals = settings.pull_secrets;
+  for (std::size_t index = 0; index < originals.size(); ++index) settings.pull_secrets[index] = fmt::format("{}-{}", job_name, index);
+
+  Json pod{{"metadata", metadata_for("", kRole, name)}, {"spec", worker_spec(settings, errand, node)}};
+  pod["metadata"].erase("name");
+  pod["spec"]["restartPolicy"] = "OnFailure";
+  // A failure is retried for as long as it lasts, in plain sight. Only success lets the Job expire.
+  const Json spec{{"backoffLimit", INT32_MAX - 1}, {"ttlSecondsAfterFinished", 10}, {"template", pod}};
+  const Json job{{"apiVersion", "batch/v1"}, {"kind", "Job"}, {"metadata", metadata_for(job_name, kRole, name)}, {"spec", spec}};
+  const Json created = TRY(session.api.create(session.jobs(), job));
+
+  Owner owner{.api_version = "batch/v1", .kind = "Job", .name = job_name, .uid = string_at(created, "/metadata/uid")};
+  for (std::size_t index = 0; index < originals.size(); ++index) {
+    TRY(copy_secret(session, originals[index], settings.pull_secrets[index], name, owner));
+  }
+  return owner;
+}
+
+Report deferred(const Options& options, const std::string& name, bool cancel) {
+  return run_session(options, "deferred", name, [&](Session& session, Report& report) -> Result<> {
+    report.note = "no Job is waiting in " + session.options.deferred_namespace;
+    for (auto& [job, uid, row] : TRY(session.api.collect<Waiting>(session.jobs(), {.labels = selector_for(kRole, name)}, read_job))) {
+      if (!options.nodes.empty() && std::ranges::count(options.nodes, row.node) == 0) continue;
+      if (cancel && row.outcome == NodeRow::Outcome::Deferred) {
+        if (!options.dry_run) TRY(session.api.remove(session.jobs(), job, uid));
+        row.outcome = options.dry_run ? NodeRow::Outcome::Planned : NodeRow::Outcome::Done;
+        row.detail = fmt::format("job/{} is cancelled; the node keeps its files", job);
+      }
+      report.nodes.push_back(std::move(row));
+    }
+    return {};
+  });
+}
+
+}  // namespace hosthook::cluster

@@ -1,0 +1,210 @@
+#include "cluster/fan_out.hpp"
+
+#include <algorithm>
+#include <list>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "base/log.hpp"
+#include "base/sha256.hpp"
+#include "base/text.hpp"
+#include "cluster/node_result.hpp"
+#include "cluster/pod_watch.hpp"
+#include "host/process.hpp"
+
+namespace hosthook::cluster {
+namespace {
+
+using namespace std::chrono_literals;
+using Outcome = NodeRow::Outcome;
+
+/// How often a slow node is checked for having gone away.
+constexpr Duration kProbe = 10s;
+
+bool will_not_start(const Pod& pod) {
+  constexpr std::array kHopeless{"ImagePullBackOff",           "InvalidImageName",     "ErrImageNeverPull",
+                                 "CreateContainerConfigError", "CreateContainerError", "RunContainerError"};
+  return std::ranges::count(kHopeless, pod.waiting) != 0;
+}
+
+class Run {
+ public:
+  Run(Session& session, const FanOut& work, const std::vector<NodeInfo>& nodes, std::vector<NodeRow>& rows)
+      : session_{&session},
+        work_{&work},
+        nodes_{&nodes},
+        rows_{&rows},
+        workers_{session.api, session.core("pods"), "hosthook/run=" + session.run},
+        end_{session.deadline.left() - std::min(work.reserve, session.deadline.left() / 2)},
+        proven_{!work.careful} {
+    for (const NodeInfo& node : nodes) {
+      rows.push_back({.node = node.name,
+                      .outcome = node.reachable ? Outcome::Untouched : Outcome::Unknown,
+                      .detail = node.reachable ? "the run stopped before it" : kUnreachable});
+    }
+  }
+
+  Result<> run() {
+    auto result = workers_.start().and_then([this] { return drive(); });
+    log::progress("");
+    for (Task& task : active_) {
+      task.row->outcome = Outcome::Unknown;
+      task.row->detail = "the run ended before its worker did";
+      // If the API server is gone, asking it again for each would only use up the time.
+      if (result || result.error().code != Errc::Unavailable) static_cast<void>(dismiss(task));
+    }
+    TRY(std::move(result));
+    return verdict();
+  }
+
+ private:
+  struct Task {
+    const NodeInfo* node;
+    NodeRow* row;
+    Deadline give_up;
+    Deadline probe{kProbe};
+    std::string pod;  ///< Once it is created.
+    bool seen = false;
+    std::string state = "its writer did not stop";
+  };
+
+  Result<> drive() {
+    while (!end_.passed()) {
+      if (process::stop_requested() && !std::exchange(interrupted_, true)) end_ = Deadline{std::min(end_.left(), kProbe)};
+      admit();
+      if (active_.empty()) break;
+      for (auto task = active_.begin(); task != active_.end();) {
+        const auto row = TRY(advance(*task));
+        if (row) TRY(finish(*task, *row));
+        task = row ? active_.erase(task) : std::next(task);
+      }
+      log::progress(fmt::format("{} of {} finished, {} under way, {} failed", finished_, counted(nodes_->size(), "node"),
+                                active_.size(), failures_));
+      end_.sleep(25ms);
+    }
+    return {};
+  }
+
+  [[nodiscard]] bool halted() const {
+    return interrupted_ || (work_->careful && failures_ >= (proven_ ? session_->options.max_failures : 1));
+  }
+
+  void admit() {
+    const std::size_t room = proven_ ? session_->options.parallel : 1;
+    for (; !halted() && active_.size() < room && next_ < nodes_->size(); ++next_) {
+      if (!(*nodes_)[next_].reachable) continue;
+      active_.push_back({.node = &(*nodes_)[next_], .row = &(*rows_)[next_], .give_up = Deadline{session_->options.node_timeout}});
+    }
+  }
+
+  static std::optional<NodeRow> failed(std::string why) { return NodeRow{.outcome = Outcome::Failed, .detail = std::move(why)}; }
+
+  /// Returns the node's row once it has one.
+  Result<std::optional<NodeRow>> advance(Task& task) {
+    auto row = TRY(task.pod.empty() ? start_worker(task) : check_worker(task));
+    if (row || (!task.probe.passed() && !task.give_up.passed())) return row;
+    task.probe = Deadline{kProbe};
+    const auto node = TRY(session_->api.get({.plural = "nodes"}, task.node->name));
+    if (!node) return NodeRow{.outcome = Outcome::Unknown, .detail = kLeftTheCluster};
+    if (!NodeInfo::of(*node).reachable) return NodeRow{.outcome = Outcome::Unknown, .detail = kUnreachable};
+    if (!task.give_up.passed()) return std::nullopt;
+    return failed(fmt::format("after {} s, {}", session_->options.node_timeout / 1s, task.state));
+  }
+
+  Result<std::optional<NodeRow>> start_worker(Task& task) {
+    if (work_->make_ready && !TRY(work_->make_ready(*task.node))) return std::nullopt;
+    const auto created = session_->api.create(session_->core("pods"), worker_pod(*session_, *work_, *task.node));
+    if (!created && created.error().code == Errc::Unavailable) return Failure{created.error()};
+    if (!created) return failed("its worker was refused: " + created.error().cause);
+    task.pod = string_at(*created, "/metadata/name");
+    task.state = "its worker had not started";
+    return std::nullopt;
+  }
+
+  Result<std::optional<NodeRow>> check_worker(Task& task) {
+    const auto pods = TRY(workers_.on(task.node->name));
+    if (pods.empty()) return task.seen ? failed("something deleted its worker") : std::nullopt;
+    task.seen = true;
+    const Pod& pod = pods.front();
+    if (pod.exit_code) return result_of(pod, *pod.exit_code);
+    if (pod.over || will_not_start(pod)) return failed(fmt::format("its worker cannot start: {} {}", pod.waiting, pod.message));
+    task.state = pod.waiting.empty() ? "its worker had not finished"
+                                     : fmt::format("its worker was in {}; see the events of pod/{}", pod.waiting, pod.name);
+    return std::nullopt;
+  }
+
+  NodeRow result_of(const Pod& pod, int exit_code) {
+    auto [row, omitted] = read_termination_message(pod.message, exit_code);
+    if (omitted == 0) return row;
+    if (auto lines = read_worker_log(session_->api.log_of(session_->options.in, pod.name).value_or(""))) {
+      row.lines = *std::move(lines);
+    } else {
+      row.detail += fmt::format("; hosthook status on the node shows {} more", counted(omitted, "path"));
+    }
+    return row;
+  }
+
+  Result<> dismiss(const Task& task) {
+    return task.pod.empty() ? Result<>{} : session_->api.remove(session_->core("pods"), task.pod);
+  }
+
+  Result<> finish(const Task& task, NodeRow row) {
+    TRY(dismiss(task));
+    row.node = task.node->name;
+    ++finished_;
+    if (row.outcome == Outcome::Failed && failures_++ == 0) first_failure_ = row.node + ": " + row.detail;
+    proven_ = proven_ || row.outcome == Outcome::Done || row.outcome == Outcome::Attention;
+    *task.row = std::move(row);
+    return {};
+  }
+
+  Result<> verdict() {
+    if (interrupted_) return fail(Errc::Interrupted, "the run was stopped", "it got a signal", "run it again to continue");
+    if (failures_ > 0) {
+      return fail(Errc::System, proven_ ? counted(failures_, "node") + " failed" : "the first node failed, so no other was touched",
+                  first_failure_, "fix that, then run again to continue");
+    }
+    if (!proven_ && !active_.empty()) {
+      return fail(Errc::Timeout, "the first node did not finish, so no other was touched",
+                  fmt::format("{}: at the timeout, {}", active_.front().node->name, active_.front().state), "run again to continue");
+    }
+    for (NodeRow& row : *rows_) {
+      if (row.outcome == Outcome::Untouched) row = {.node = row.node, .outcome = Outcome::Unknown, .detail = "the time ran out before it"};
+    }
+    return {};
+  }
+
+  Session* session_;
+  const FanOut* work_;
+  const std::vector<NodeInfo>* nodes_;
+  std::vector<NodeRow>* rows_;
+  PodWatch workers_;
+  Deadline end_;
+  bool proven_;  ///< The canary has passed.
+  bool interrupted_ = false;
+  std::list<Task> active_;
+  std::size_t next_ = 0;
+  std::size_t finished_ = 0;
+  std::size_t failures_ = 0;
+  std::string first_failure_;
+};
+
+}  // namespace
+
+Json worker_pod(const Session& session, const FanOut& work, const NodeInfo& node) {
+  const std::string name = fmt::format("hosthook-{}-{}-{}", work.role, session.run, sha256_of(node.name).substr(0, 12));
+  Json pod{{"apiVersion", "v1"},
+           {"kind", "Pod"},
+           {"metadata", metadata_for(name, work.role, work.name)},
+           {"spec", worker_spec(work.worker, work.errand(node), node)}};
+  pod["metadata"]["labels"]["hosthook/run"] = session.run;
+  pod["metadata"]["ownerReferences"] = owner_references(work.owners);
+  return pod;
+}
+
+Result<> fan_out(Session& session, const FanOut& work, const std::vector<NodeInfo>& nodes, std::vector<NodeRow>& rows) {
+  return Run{session, work, nodes, rows}.run();
+}
+
+}  // namespace hosthook::cluster

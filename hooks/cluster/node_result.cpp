@@ -1,0 +1,92 @@
+#include "cluster/node_result.hpp"
+
+#include <sstream>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "base/json.hpp"
+
+namespace hosthook::cluster {
+namespace {
+
+constexpr std::size_t kMessageBytes = 2000;
+constexpr std::size_t kDetailBytes = 250;  ///< Fits even if every byte has to be escaped.
+
+std::string detail_of(const Report& report) {
+  if (const auto& error = report.error) return fmt::format("{}: {}", error->what, error->cause);
+  const std::string summary = report.summary();
+  std::string detail = summary.substr(summary.find(": ") + 2);
+  for (const auto* sections : {&report.installations, &report.set_aside}) {
+    for (const Section& section : *sections) detail += (&section == &sections->front() ? " in " : ", ") + section.name;
+  }
+  if (const auto& primary = report.primary) {
+    detail += primary->config ? "; the runtime will use " + primary->config->name() : "; no config is left";
+    if (!primary->problem.empty()) detail += ", but " + primary->problem;
+  }
+  return detail;
+}
+
+void read_lines(const Json& paths, std::vector<Line>& lines) {
+  for (const Json& path : paths) {
+    for (auto verdict = Verdict::Held; verdict <= Verdict::Unknown; verdict = static_cast<Verdict>(static_cast<int>(verdict) + 1)) {
+      if (string_at(path, "verdict") != to_string(verdict)) continue;
+      lines.push_back({.verdict = verdict, .place = Place::at(HostPath{}.follow(string_at(path, "path"))), .reason = string_at(path, "reason")});
+    }
+  }
+}
+
+}  // namespace
+
+std::string termination_message(const Report& report) {
+  Json message{{"outcome", to_string(report.outcome())},
+               {"detail", detail_of(report).substr(0, kDetailBytes)},
+               {"setAsideId", report.set_aside_id},
+               {"paths", Json::array()}};
+  std::size_t room = kMessageBytes - dump_json(message).size() - std::string_view{R"(,"omitted":4294967295)"}.size();
+  std::size_t omitted = 0;
+  for (const Line* line : report.all_lines()) {
+    if (!needs_attention(line->verdict)) continue;
+    Json path{{"path", line->place.given.str()}, {"verdict", to_string(line->verdict)}, {"reason", line->reason}};
+    const std::size_t size = dump_json(path).size() + 1;
+    if (size > room) {
+      ++omitted;
+      continue;
+    }
+    room -= size;
+    message["paths"].push_back(std::move(path));
+  }
+  message["omitted"] = omitted;
+  return dump_json(message);
+}
+
+NodeResult read_termination_message(const std::string& message, int exit_code) {
+  const Json json = parse_json(message).value_or(Json{});
+  const std::string outcome = string_at(json, "outcome");
+  NodeResult result{.row = {.outcome = NodeRow::Outcome::Failed, .detail = string_at(json, "detail"), .set_aside_id = string_at(json, "setAsideId")}};
+  if (outcome.empty()) {
+    result.row.detail = fmt::format("the worker exited with {} and no result{}{}", exit_code, message.empty() ? "" : ": ",
+                                    message.substr(0, kDetailBytes));
+  }
+  if (exit_code == 0 && outcome == to_string(ExitCode::Done)) result.row.outcome = NodeRow::Outcome::Done;
+  if (exit_code == 0 && outcome == to_string(ExitCode::Attention)) result.row.outcome = NodeRow::Outcome::Attention;
+  read_lines(json_at(json, "paths"), result.row.lines);
+  if (const Json& omitted = json_at(json, "omitted"); omitted.is_number_unsigned()) omitted.get_to(result.omitted);
+  return result;
+}
+
+std::optional<std::vector<Line>> read_worker_log(const std::string& log) {
+  std::istringstream stream{log};
+  std::string report;
+  for (std::string line; std::getline(stream, line);) {
+    if (!line.starts_with(R"({"time":)")) report += line;  // Those are from stderr.
+  }
+  const auto json = parse_json(report);
+  if (!json) return std::nullopt;
+  std::vector<Line> lines;
+  read_lines(json_at(*json, "paths"), lines);
+  for (const Json& installation : json_at(*json, "installations")) read_lines(json_at(installation, "paths"), lines);
+  return lines;
+}
+
+}  // namespace hosthook::cluster

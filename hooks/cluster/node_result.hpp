@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include "engine/report.hpp"
+
+/// How a worker's result reaches the coordinator: as its termination message, which needs no credentials
+/// and no connection to the kubelet.
+namespace hosthook::cluster {
+
+/// A report cut down to fit. The kubelet drops the head of a longer message.
+[[nodiscard]] std::string termination_message(const Report& report);
+
+struct NodeResult {
+  NodeRow row;
+  std::size_t omitted = 0;  ///< Lines that only the worker's log has.
+};
+
+/// Anything but a whole message that agrees with the exit code is a failure (rule 10).
+[[nodiscard]] NodeResult read_termination_message(const std::string& message, int exit_code);
+
+/// The lines that need attention, from the full report in a worker's log.
+[[nodiscard]] std::optional<std::vector<Line>> read_worker_log(const std::string& log);
+
+}  // namespace hosthook::cluster

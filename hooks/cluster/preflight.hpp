@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cluster/session.hpp"
+
+/// The checks that come before any change.
+namespace hosthook::cluster {
+
+struct Permission {
+  kube::Resource resource;
+  std::vector<std::string> verbs;
+  std::string name;  ///< Of the one object, if that is enough.
+};
+
+/// Names every one that is missing.
+[[nodiscard]] Result<> check_permissions(Session& session, const std::vector<Permission>& needed);
+
+/// Tries a Pod by a server-side dry run. A Job would pass with only a warning.
+[[nodiscard]] Result<> check_admission(Session& session, const std::string& in, Json pod);
+
+struct HelmRecord {
+  long revision = 0;
+  std::string status;
+};
+
+/// The latest record of a release. It reads only labels, never a release's content.
+[[nodiscard]] Result<std::optional<HelmRecord>> helm_record(Session& session, const std::string& release);
+
+/// A hook's Job also runs when it is applied as an ordinary object, so it acts only if Helm says that
+/// the release is being uninstalled.
+[[nodiscard]] Result<> check_proof(const std::optional<HelmRecord>& record, const std::string& release);
+
+}  // namespace hosthook::cluster

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "cluster/commands.hpp"
+#include "kube/client.hpp"
+
+namespace hosthook::cluster {
+
+struct NodeInfo {
+  std::string name;
+  std::string runtime;
+  /// Its kubelet is heard from. One that is NotReady for lack of a CNI is reachable.
+  bool reachable = false;
+
+  [[nodiscard]] static NodeInfo of(const Json& node);
+};
+
+/// One cluster command's connection, and what all its parts need to know.
+struct Session {
+  Options options;  ///< With both namespaces filled in.
+  Deadline deadline;
+  kube::Client api;
+  std::string run;  ///< Unique, and part of the names of what this run makes.
+
+  [[nodiscard]] kube::Resource core(const char* plural) const { return {.plural = plural, .in = options.in}; }
+  [[nodiscard]] kube::Resource apps(const char* plural) const { return {.group = "apps", .plural = plural, .in = options.in}; }
+  [[nodiscard]] kube::Resource jobs() const { return {.group = "batch", .plural = "jobs", .in = options.deferred_namespace}; }
+
+  /// The Linux nodes that the options select, by name.
+  [[nodiscard]] Result<std::vector<NodeInfo>> nodes();
+  /// A command line that acts on the same cluster and namespace.
+  [[nodiscard]] std::string command_line(std::vector<std::string> words, const std::string& in = {}) const;
+};
+
+/// Connects and runs `body`, whose error becomes part of the report.
+[[nodiscard]] Report run_session(const Options& options, std::string command, std::string name,
+                                 const std::function<Result<>(Session&, Report&)>& body);
+
+/// An installation's name as it can stand in a label or an object's name.
+[[nodiscard]] std::string slug(const std::string& name);
+
+/// The metadata of something that we make for an installation, in one of the roles below.
+[[nodiscard]] Json metadata_for(const std::string& object_name, const char* role, const std::string& installation);
+/// Selects those; an empty name selects every installation's.
+[[nodiscard]] std::string selector_for(const char* role, const std::string& installation);
+inline constexpr const char* kNameAnnotation = "hosthook/name";
+
+struct Owner {
+  std::string api_version;
+  std::string kind;
+  std::string name;
+  std::string uid;
+};
+[[nodiscard]] Json owner_references(const std::vector<Owner>& owners);
+
+}  // namespace hosthook::cluster

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cluster/session.hpp"
+
+namespace hosthook::cluster {
+
+/// A DaemonSet whose pods keep writing the product's files.
+struct WriterSet {
+  std::string name;
+  std::string uid;
+  std::string selector;
+};
+
+/// All that a run needs to know about an installation. An uninstall deletes the DaemonSets that this is
+/// learnt from, so it first stores it in the record, a ConfigMap, from which a later run can continue.
+struct Target {
+  WorkerSettings worker;
+  std::vector<WriterSet> writers;
+  std::string recipe;  ///< The text of what to adopt; empty if nothing is.
+};
+
+/// From the options, then the live DaemonSets, then an earlier run's record, then the defaults.
+/// The writers are the DaemonSets that run `install --name NAME`. With `release`, for a product that is
+/// adopted, so are those of that Helm release that mount its directories.
+[[nodiscard]] Result<Target> find_target(Session& session, const std::string& name, const std::string& release);
+
+/// Stores the target and the nodes that are not clean. The record goes when all its `owners` have.
+[[nodiscard]] Result<> save_record(Session& session, const Report& report, const Target& target, const std::vector<Owner>& owners);
+[[nodiscard]] std::string record_name(const std::string& name);
+
+}  // namespace hosthook::cluster

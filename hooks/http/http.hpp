@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.hpp"
+#include "base/time.hpp"
+
+namespace hosthook::http {
+
+/// How to reach one server. Certificates and keys are PEM text.
+struct Endpoint {
+  std::string url;
+  std::string ca;           ///< Empty: the system's.
+  std::string server_name;  ///< Expected in the certificate, if that is not the URL's host.
+  bool insecure = false;
+  std::string proxy;  ///< Empty: as HTTPS_PROXY and NO_PROXY say.
+};
+
+struct Request {
+  std::string method = "GET";
+  std::string target;  ///< The path and query, already escaped.
+  std::vector<std::pair<std::string, std::string>> headers;
+  std::string body;
+  std::string client_certificate;
+  std::string client_key;
+  Duration timeout{};
+  /// If set, it gets a successful response's body a line at a time, and ends the request by returning false.
+  std::function<bool(std::string_view)> on_line;
+  /// Asked several times a second.
+  std::function<bool()> cancelled;
+};
+
+struct Response {
+  long status = 0;
+  std::string body;
+  std::optional<Duration> retry_after;
+};
+
+/// Keeps its connection between requests, follows no redirect, and verifies TLS. For one thread.
+/// A failure that may pass, such as a refused connection, is `Errc::Unavailable`.
+class Client {
+ public:
+  explicit Client(Endpoint endpoint);
+  [[nodiscard]] Result<Response> send(const Request& request);
+
+ private:
+  Endpoint endpoint_;
+  std::shared_ptr<void> connections_;
+};
+
+/// Makes any text one path segment or query value.
+[[nodiscard]] std::string escape(std::string_view text);
+
+}  // namespace hosthook::http
