@@ -1,14 +1,44 @@
+import itertools
 import os
 
 import pytest
 from support.lab import Lab
+from support.release import Release
+
+numbers = itertools.count()
+
+
+class Labs:
+    """One lab for all the tests. After a failure it starts afresh, so that only one test fails."""
+
+    def __init__(self):
+        self.lab = Lab(f"hosthook-e2e-{os.getpid()}", nodes=3)
+        self.failures = None
+
+    def get(self, failures):
+        if failures != self.failures:
+            self.lab.up()
+            self.failures = failures
+        return self.lab
 
 
 @pytest.fixture(scope="session")
-def lab():
-    lab = Lab(f"hosthook-e2e-{os.getpid()}", nodes=3)
-    try:
-        lab.up()
-        yield lab
-    finally:
-        lab.lab("down")
+def labs():
+    labs = Labs()
+    yield labs
+    labs.lab.lab("down")
+
+
+@pytest.fixture
+def lab(labs, request):
+    return labs.get(request.session.testsfailed)
+
+
+@pytest.fixture(params=["helm3", "helm"], ids=["helm3", "helm4"])
+def helm(request):
+    return request.param
+
+
+@pytest.fixture
+def release(lab, helm):
+    return Release(lab, helm, f"case-{next(numbers)}")

@@ -65,6 +65,28 @@ class Lab:
                 facts.pop("atime", None)
         return trees
 
+    def await_ready(self, node, status="True"):
+        """False is a kubelet with no CNI config; Unknown is one that is not heard from."""
+        self.kubectl("wait", f"--for=condition=Ready={status}", f"node/{node}", "--timeout=90s")
+
+    def power_off(self, *nodes):
+        for node in nodes:
+            self.lab("stop", node)
+        for node in nodes:
+            self.await_ready(node, "Unknown")
+
+    def power_on(self, *nodes):
+        for node in nodes:
+            self.lab("start", node)
+        for node in nodes:
+            self.await_ready(node)
+
+    def new_pod_address(self, node):
+        self.start_pod("probe", node)
+        address = self.address_of("probe")
+        self.delete_pod("probe", node)
+        return address
+
     def start_pod(self, name, node, **spec):
         spec = {"containers": [{"name": "main", "image": BUSYBOX}], "terminationGracePeriodSeconds": 0} | spec
         self.apply(

@@ -1,0 +1,189 @@
+"""`install --watch`, kubeconfigs, and cleanups that run late."""
+
+import base64
+import contextlib
+import json
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+import yaml
+from support.lab import eventually
+from support.node import BIN, DEMO, NET, STATE, conflist, plugin
+
+LIST, KUBECONFIG = f"{NET}/10-net.conflist", f"{NET}/demo.d/kubeconfig"
+CHAIN = [{"type": "demo-chained"}]
+CREDENTIAL = [{"path": "${hostCNINetDir}/demo.d/kubeconfig", "kubeconfig": True}]
+PAST, FUTURE = "2020-01-01T00:00:00Z", "2999-01-01T00:00:00Z"
+
+
+@contextlib.contextmanager
+def watching(node, *flags, name="demo", **recipe):
+    """Yields the process and its log, once it has installed. It must end cleanly on SIGTERM."""
+    log = node.home / f"{name}.log"
+    with log.open("w") as file:
+        command = node.command("install", node.recipe(name, **recipe), "--watch", *flags)
+        process = subprocess.Popen(command, stdout=file, stderr=file, env=node.environment())
+    try:
+        eventually(lambda: f"install {name}:" in log.read_text(), "the install", 10)
+        yield process, log
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(timeout=5) == 0
+    finally:
+        process.kill()
+
+
+def soon(condition):
+    eventually(condition, "the watcher", 10)
+
+
+def set_token(node, token):
+    """Swaps a symlink, as the kubelet does."""
+    account = node.home / "account"
+    version = account / f"..{len(list(account.glob('*')))}"
+    version.mkdir(parents=True)
+    (version / "token").write_text(token)
+    (version / "ca.crt").write_text("a certificate")
+    (account / "..new").symlink_to(version.name)
+    (account / "..new").replace(account / "..data")
+    for name in ("token", "ca.crt"):
+        if not (account / name).is_symlink():
+            (account / name).symlink_to(f"..data/{name}")
+    node.env = {"HOSTHOOK_SERVICE_ACCOUNT_DIR": str(account), "KUBERNETES_SERVICE_HOST": "fd00::1"}
+
+
+def token_of(node):
+    return yaml.safe_load(node.read(KUBECONFIG))["users"][0]["user"]["token"]
+
+
+def test_f6_sigterm_removes_nothing_and_an_idle_watcher_sleeps(node):
+    node.write(LIST, conflist("bridge"))
+    with watching(node, files=[plugin("demo-chained")], chain=CHAIN) as (process, _):
+        stamps = node.stamps()
+        status = Path(f"/proc/{process.pid}/status")
+
+        def asleep():
+            before = status.read_text()
+            time.sleep(1)
+            return status.read_text() == before  # It counts context switches.
+
+        soon(asleep)
+    assert node.stamps() == stamps
+
+
+def test_f12_the_entry_returns_when_the_owner_rewrites_the_primary(node):
+    node.write(LIST, conflist("bridge"))
+    rewritten = conflist({"type": "bridge", "mtu": 1400})
+    with watching(node, chain=CHAIN) as (_, log):
+        with node.path(LIST).open("w") as file:
+            file.write(rewritten[:30])
+            file.flush()
+            soon(lambda: "cut off" in log.read_text())
+            assert node.read(LIST) == rewritten[:30]
+            file.write(rewritten[30:])
+        soon(lambda: node.types(LIST) == ["bridge", "demo-chained"])
+        assert "keeps undoing" not in log.read_text()
+        for _ in range(3):
+            node.write(LIST, rewritten)
+            soon(lambda: "demo-chained" in node.read(LIST))
+        soon(lambda: f"keeps undoing {LIST}; backing off for 2 s" in log.read_text())
+    node.uninstall()
+    assert node.read(LIST) == rewritten
+
+
+def test_a_watcher_chains_a_primary_that_comes_later(node):
+    with watching(node, chain=CHAIN):
+        node.write(LIST, conflist("bridge"))
+        soon(lambda: "demo-chained" in node.read(LIST))
+
+
+def test_f15_the_token_is_written_at_once_and_follows_rotations(node):
+    before = node.tree()
+    set_token(node, "A")
+    node.install(CREDENTIAL)
+    set_token(node, 'B"\nusers: []')
+    with watching(node, files=CREDENTIAL):
+        assert (token_of(node), node.tree()[KUBECONFIG]["mode"]) == ('B"\nusers: []', "-rw-------")
+        assert "https://[fd00::1]:443" in node.read(KUBECONFIG)
+        set_token(node, "C")
+        soon(lambda: token_of(node) == "C")
+    node.write(KUBECONFIG, node.read(KUBECONFIG).replace('"C"', '"renewed by the product"'), 0o600)
+    node.run("status")
+    node.uninstall()
+    assert node.tree() == before
+
+
+@pytest.mark.parametrize(("expiry", "code"), [(1_600_000_000, 3), (4_000_000_000, 0)])
+def test_f15_status_finds_an_expired_token_and_never_prints_it(node, expiry, code):
+    claims = base64.urlsafe_b64encode(json.dumps({"exp": expiry, "x": "???>"}).encode()).decode().rstrip("=")
+    set_token(node, f"header.{claims}.signature")
+    node.install(CREDENTIAL)
+    assert node.run("status", code=code).verdicts(KUBECONFIG) == ["expired" if code else "ok"]
+    done = node.text("status", "--verbose")
+    assert claims not in done.stdout + done.stderr + node.read(f"{STATE}/manifests/demo.json")
+
+
+def test_rule_4_a_kubeconfig_without_our_signature_is_kept(node):
+    assert "not a pod" in node.install(CREDENTIAL, code=2).error
+    set_token(node, "A")
+    node.install(CREDENTIAL)
+    node.write(KUBECONFIG, "someone else's")
+    assert node.uninstall().verdicts(KUBECONFIG) == ["kept"]
+
+
+def test_f16_a_watcher_follows_a_retargeted_bin_dir(node):
+    for version in "ab":
+        node.path(f"/data/{version}/bin").mkdir(parents=True)
+    node.path("/data/current").symlink_to("a")
+    with watching(node, "--cni-bin-dir", "/data/current/bin", files=DEMO):
+        node.path("/data/next").symlink_to("b")
+        node.path("/data/next").replace(node.path("/data/current"))
+        soon(lambda: (node.listdir("/data/a/bin"), node.listdir("/data/b/bin")) == ([], ["demo"]))
+
+
+def test_a_watcher_puts_back_what_is_missing_and_fights_nobody(node):
+    with watching(node, files=[plugin("deleted"), plugin("replaced"), plugin("shared")]):
+        node.write(f"{BIN}/replaced", "theirs")
+        node.install([plugin("shared", "other's")], name="other")
+        node.path(f"{BIN}/deleted").unlink()
+        soon(lambda: node.exists(f"{BIN}/deleted"))
+    assert (node.read(f"{BIN}/replaced"), node.read(f"{BIN}/shared")) == ("theirs", "other's")
+
+
+def test_rule_9_a_watcher_stops_writing_once_its_manifest_is_gone(node):
+    node.write(LIST, conflist("bridge"))
+    before = node.tree()
+    with watching(node, files=[plugin("demo-chained")], chain=CHAIN) as (process, log):
+        node.uninstall()
+        soon(lambda: "nothing more is written" in log.read_text())
+        assert process.poll() is None
+    assert node.tree() == before
+
+
+def test_rule_9_a_late_cleanup_waits_for_the_old_writer(node):
+    late = ("--installed-before", FUTURE)
+    with watching(node, files=DEMO):
+        assert "still running" in node.uninstall("demo", *late, "--timeout", "200ms", code=1).error
+        cleanup = subprocess.Popen(node.command("uninstall", "demo", *late), stdout=subprocess.DEVNULL)
+        assert node.exists(f"{BIN}/demo")
+    assert cleanup.wait(timeout=10) == 0
+    assert node.listdir(BIN) == []
+
+
+def test_rule_9_a_late_cleanup_leaves_a_newer_installation(node):
+    node.install(DEMO, "--writer", "new")
+    stamps = node.stamps()
+    report = node.uninstall("demo", "--installed-before", PAST, "--writer", "old", "--hook")
+    assert (report["outcome"], node.stamps()) == ("attention", stamps)
+    node.uninstall("demo", "--installed-before", PAST, "--hook", "--strict", code=3)
+    node.uninstall("demo", "--installed-before", PAST, "--writer", "new")  # Whatever the node's clock said.
+    assert node.listdir(BIN) == []
+
+
+def test_rule_9_a_late_adoption_leaves_files_that_were_written_since(node):
+    node.write(f"{BIN}/demo", "binary")
+    adopt = ("demo", "--adopt", "--recipe", node.recipe(files=DEMO))
+    assert node.uninstall(*adopt, "--changed-before", PAST, code=3).verdicts(f"{BIN}/demo") == ["blocked"]
+    assert node.uninstall(*adopt, "--changed-before", FUTURE).verdicts(f"{BIN}/demo") == ["set-aside"]
