@@ -17,7 +17,7 @@ namespace {
 Result<> on_every_node(Session& session, const char* role, const std::string& name, const Errand& errand, Report& report) {
   TRY(check_permissions(session, {{.resource = {.plural = "nodes"}, .verbs = {"list", "get"}},
                                   {.resource = session.core("pods"), .verbs = {"list", "watch", "create", "delete"}}}));
-  const Target target = TRY(find_target(session, name, ""));
+  const Target target = TRY(find_target(session, name, name, false));
   const std::vector<NodeInfo> nodes = TRY(session.nodes());
   const FanOut work{.role = role,
                     .name = name,

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "base/log.hpp"
 #include "base/sha256.hpp"
 
 namespace hosthook::cluster {
@@ -12,14 +13,12 @@ namespace {
 
 constexpr const char* kRole = "deferred";
 
-Result<> copy_secret(Session& session, const std::string& from, const std::string& to, const std::string& name, const Owner& job) {
-  const auto secret = TRY(session.api.get(session.core("secrets"), from));
-  if (!secret) return {};  // The kubelet passes over a missing one too.
+Result<> copy_secret(Session& session, const Json& secret, const std::string& to, const std::string& name, const Owner& job) {
   Json copy{{"apiVersion", "v1"},
             {"kind", "Secret"},
             {"metadata", metadata_for(to, kRole, name)},
-            {"type", json_at(*secret, "type")},
-            {"data", json_at(*secret, "data")}};
+            {"type", json_at(secret, "type")},
+            {"data", json_at(secret, "data")}};
   copy["metadata"]["ownerReferences"] = owner_references({job});
   TRY(session.api.create({.plural = "secrets", .in = session.options.deferred_namespace}, copy));
   return {};
@@ -48,8 +47,17 @@ std::optional<Waiting> read_job(const Json& job) {
 
 Result<Owner> defer(Session& session, const std::string& name, WorkerSettings settings, const Errand& errand, const NodeInfo& node) {
   const std::string job_name = fmt::format("hosthook-deferred-{}-{}", session.run, sha256_of(node.name).substr(0, 12));
-  const std::vector<std::string> originals = settings.pull_secrets;
-  for (std::size_t index = 0; index < originals.size(); ++index) settings.pull_secrets[index] = fmt::format("{}-{}", job_name, index);
+  std::map<std::string, Json> copies;
+  for (std::string& secret : settings.pull_secrets) {
+    const auto original = session.api.get(session.core("secrets"), secret).value_or(std::nullopt);
+    if (!original) {
+      // The image is most likely on the node already, so this is no reason to block an uninstall.
+      log::warn(fmt::format("cannot read the pull secret {}, so the Job for {} gets no copy of it", secret, node.name));
+      continue;
+    }
+    secret = fmt::format("{}-{}", job_name, copies.size());
+    copies[secret] = *original;
+  }
 
   Json pod{{"metadata", metadata_for("", kRole, name)}, {"spec", worker_spec(settings, errand, node)}};
   pod["metadata"].erase("name");
@@ -60,9 +68,7 @@ Result<Owner> defer(Session& session, const std::string& name, WorkerSettings se
   const Json created = TRY(session.api.create(session.jobs(), job));
 
   Owner owner{.api_version = "batch/v1", .kind = "Job", .name = job_name, .uid = string_at(created, "/metadata/uid")};
-  for (std::size_t index = 0; index < originals.size(); ++index) {
-    TRY(copy_secret(session, originals[index], settings.pull_secrets[index], name, owner));
-  }
+  for (const auto& [copy, original] : copies) TRY(copy_secret(session, original, copy, name, owner));
   return owner;
 }
 
@@ -73,7 +79,7 @@ Report deferred(const Options& options, const std::string& name, bool cancel) {
       if (!options.nodes.empty() && std::ranges::count(options.nodes, row.node) == 0) continue;
       if (cancel && row.outcome == NodeRow::Outcome::Deferred) {
         if (!options.dry_run) TRY(session.api.remove(session.jobs(), job, uid));
-        row.outcome = options.dry_run ? NodeRow::Outcome::Planned : NodeRow::Outcome::Done;
+        row.outcome = options.dry_run ? NodeRow::Outcome::Planned : NodeRow::Outcome::Cancelled;
         row.detail = fmt::format("job/{} is cancelled; the node keeps its files", job);
       }
       report.nodes.push_back(std::move(row));

@@ -28,7 +28,7 @@ Result<> check_admission(Session& session, const std::string& in, Json pod) {
   if (tried) return {};
   if (tried.error().code == Errc::Unavailable) return Failure{tried.error()};
   return fail(Errc::System, fmt::format("cannot run workers in {}; nothing was changed", in), tried.error().cause,
-              "workers need host paths and the host network; for Pod Security, label the namespace "
+              "the namespace must exist, and admit host paths and the host network; for Pod Security, label it "
               "pod-security.kubernetes.io/enforce=privileged");
 }
 

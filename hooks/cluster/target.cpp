@@ -14,7 +14,7 @@ namespace hosthook::cluster {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerSettings, image, pull_policy, pull_secrets, bin_dir, net_dir, kubelet_dir,
                                    state_dir, host_paths, selinux_type, resources, priority_class)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WriterSet, name, uid, selector)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, worker, writers, recipe)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, worker, writers, good_image, recipe)
 
 namespace {
 
@@ -125,7 +125,7 @@ Result<Target> load_record(Session& session, const std::string& name) {
 
 std::string record_name(const std::string& name) { return "hosthook-report-" + slug(name); }
 
-Result<Target> find_target(Session& session, const std::string& name, const std::string& release) {
+Result<Target> find_target(Session& session, const std::string& name, const std::string& release, bool adopt) {
   Target target{.worker = session.options.worker};
   std::vector<Candidate> candidates;
   if (!name.empty()) {
@@ -135,6 +135,7 @@ Result<Target> find_target(Session& session, const std::string& name, const std:
     for (const Candidate& candidate : candidates) target.worker.fill_from(guess_directories(candidate));
   }
   Target recorded = name.empty() ? Target{} : TRY(load_record(session, name));
+  target.good_image = recorded.worker.image = recorded.good_image;
   target.worker.fill_from(recorded.worker);
   target.worker.fill_from({.image = "localhost/hosthook:" HOSTHOOK_VERSION,
                            .pull_policy = "IfNotPresent",
@@ -144,11 +145,13 @@ Result<Target> find_target(Session& session, const std::string& name, const std:
                            .selinux_type = "spc_t"});
   TRY(check_settings(target.worker));
 
+  std::erase_if(candidates, [&](const Candidate& each) { return !each.installs && !writes_to(each, target.worker); });
   for (const Candidate& candidate : candidates) {
-    if (candidate.installs || writes_to(candidate, target.worker)) target.writers.push_back(candidate.set);
+    if (candidate.installs) target.good_image = candidate.settings.image;
+    if (candidate.installs || adopt) target.writers.push_back(candidate.set);
   }
   // With no DaemonSet left, this continues an earlier run, and adopts what that one did.
-  if (target.writers.empty()) target.recipe = recorded.recipe;
+  if (candidates.empty()) target.recipe = recorded.recipe;
   for (const WriterSet& set : recorded.writers) {
     if (std::ranges::count(target.writers, set.name, &WriterSet::name) == 0) target.writers.push_back(set);
   }

@@ -19,13 +19,14 @@ struct WriterSet {
 struct Target {
   WorkerSettings worker;
   std::vector<WriterSet> writers;
+  std::string good_image;  ///< One that is known to run. It alone is recorded, so that a typo is not.
   std::string recipe;  ///< The text of what to adopt; empty if nothing is.
 };
 
 /// From the options, then the live DaemonSets, then an earlier run's record, then the defaults.
-/// The writers are the DaemonSets that run `install --name NAME`. With `release`, for a product that is
-/// adopted, so are those of that Helm release that mount its directories.
-[[nodiscard]] Result<Target> find_target(Session& session, const std::string& name, const std::string& release);
+/// The writers are the DaemonSets that run `install --name NAME`. With `adopt`, so are those of the Helm
+/// release that mount its directories.
+[[nodiscard]] Result<Target> find_target(Session& session, const std::string& name, const std::string& release, bool adopt);
 
 /// Stores the target and the nodes that are not clean. The record goes when all its `owners` have.
 [[nodiscard]] Result<> save_record(Session& session, const Report& report, const Target& target, const std::vector<Owner>& owners);

@@ -37,7 +37,8 @@ class Coordinator {
     for (const NodeRow& row : report_->nodes) {
       if (!row.set_aside_id.empty()) report_->set_aside_id = set_aside_id_;
     }
-    advise(result.has_value());
+    if (count(Outcome::Done) + count(Outcome::Attention) > 0) target_.good_image = target_.worker.image;
+    advise();
     if (!result && result.error().code == Errc::Unavailable) return result;
     if (!result) writers_.await_detached();
     auto recorded = settle_record();
@@ -56,8 +57,11 @@ class Coordinator {
     }
     if (request_->need_proof) TRY(check_proof(helm_, request_->release));
 
-    target_ = TRY(find_target(*session_, request_->name, request_->adopt ? request_->release : ""));
+    target_ = TRY(find_target(*session_, request_->name, request_->release.empty() ? request_->name : request_->release, request_->adopt));
     if (request_->adopt) target_.recipe = TRY(recipe_to_adopt());
+    if (request_->adopt && target_.writers.empty()) {
+      report_->warnings.emplace_back("no DaemonSet of this product was found to stop; if one runs, it will write the files again");
+    }
     nodes_ = TRY(session_->nodes());
     work_ = {.role = kRole,
              .name = request_->name,
@@ -124,7 +128,9 @@ class Coordinator {
 
   Errand errand_for(const NodeInfo& node) {
     Errand errand{.arguments = {"uninstall", request_->name, "--installed-before=" + started_}, .recipe = target_.recipe};
-    for (const std::string& uid : writers_.met(node.name)) errand.arguments.push_back("--writer=" + uid);
+    const std::string writer = fmt::format("--writer={}/", session_->options.in);
+    errand.arguments.push_back(writer);  // Our scope, even where no writer was met.
+    for (const std::string& uid : writers_.met(node.name)) errand.arguments.push_back(writer + uid);
     if (!errand.recipe.empty()) errand.arguments.emplace_back("--adopt");
     errand.arguments.push_back("--set-aside-id=" + set_aside_id_);
     return errand;
@@ -168,19 +174,25 @@ class Coordinator {
     return static_cast<std::size_t>(std::ranges::count(report_->nodes, outcome, &NodeRow::outcome));
   }
 
+  [[nodiscard]] bool blocks_helm() const { return report_->error || (request_->strict && report_->outcome() != ExitCode::Done); }
+
+  /// A hook's selector names all the nodes that its release is on. A person's names only some.
+  [[nodiscard]] bool is_whole_job() const {
+    return session_->options.nodes.empty() && (session_->options.selector.empty() || !request_->owner.empty());
+  }
+
   // Step 5: a report stays in the cluster only for as long as a node is not clean.
   Result<> settle_record() {
-    const bool whole_cluster = session_->options.nodes.empty();
-    if (report_->outcome() == ExitCode::Done && whole_cluster) {
+    if (report_->outcome() == ExitCode::Done && is_whole_job()) {
       return session_->api.remove(session_->core("configmaps"), record_name(request_->name));
     }
-    std::vector<Owner> owners = report_->error ? work_.owners : std::vector<Owner>{};
+    std::vector<Owner> owners = blocks_helm() ? work_.owners : std::vector<Owner>{};
     const bool only_deferred = count(Outcome::Done) + count(Outcome::Deferred) == report_->nodes.size();
     if (!report_->error && only_deferred && session_->options.deferred_namespace == session_->options.in) owners = jobs_;
     return save_record(*session_, *report_, target_, owners);
   }
 
-  void advise(bool finished) {
+  void advise() {
     auto& next = report_->next;
     if (!report_->set_aside_id.empty()) {
       next.emplace_back("To put back what was set aside", session_->command_line(with_settings({"restore", set_aside_id_}, target_.worker)));
@@ -192,8 +204,7 @@ class Coordinator {
       next.emplace_back("To list the deferred Jobs, or with --cancel to cancel them",
                         session_->command_line({"deferred", request_->name}, session_->options.deferred_namespace));
     }
-    const bool blocks_helm = !finished || (request_->strict && report_->outcome() != ExitCode::Done);
-    if (!blocks_helm && session_->options.nodes.empty()) return;
+    if (!blocks_helm() && is_whole_job()) return;
     if (helm_) {
       next.emplace_back("To go back", shell_line({"helm", "rollback", request_->release, std::to_string(helm_->revision), "--namespace", session_->options.in}));
     } else if (!target_.writers.empty()) {

@@ -9,7 +9,8 @@ namespace hosthook::cluster {
 Result<> Writers::hand_over(const kube::Resource& resource, const WriterSet& set, const std::vector<Owner>& owners) {
   if (owners.empty()) return {};
   const auto name_if_owned = [&](const Json& object) {
-    return controller_of(object) == set.uid ? std::optional{string_at(object, "/metadata/name")} : std::nullopt;
+    const std::string controller = controller_of(object);  // None, if an earlier run detached it.
+    return controller.empty() || controller == set.uid ? std::optional{string_at(object, "/metadata/name")} : std::nullopt;
   };
   Json patch;
   patch["metadata"]["ownerReferences"] = owner_references(owners);  // Merged by uid, so the controller stays.

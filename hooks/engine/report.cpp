@@ -42,7 +42,7 @@ std::string_view to_string(Verdict verdict) {
 }
 
 std::string_view to_string(NodeRow::Outcome outcome) {
-  constexpr std::array kWords{"done", "planned", "attention", "deferred", "unknown", "untouched", "failed"};
+  constexpr std::array kWords{"done", "planned", "cancelled", "attention", "deferred", "unknown", "untouched", "failed"};
   return kWords.at(static_cast<std::size_t>(outcome));
 }
 

@@ -73,6 +73,7 @@ struct NodeRow {
   enum class Outcome : std::uint8_t {
     Done,
     Planned,    ///< In a dry run.
+    Cancelled,  ///< Its deferred Job was.
     Attention,  ///< The worker ran, and something needs attention.
     Deferred,   ///< A Job will do the work when the node can run it.
     Unknown,    ///< Not reached, or not heard from.
@@ -85,7 +86,7 @@ struct NodeRow {
   std::vector<Line> lines;  ///< Those that need attention.
   std::string set_aside_id;
 
-  [[nodiscard]] bool settled() const { return outcome == Outcome::Done || outcome == Outcome::Planned; }
+  [[nodiscard]] bool settled() const { return outcome < Outcome::Attention; }
 };
 
 [[nodiscard]] std::string_view to_string(NodeRow::Outcome outcome);

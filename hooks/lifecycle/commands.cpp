@@ -39,6 +39,11 @@ Result<> check_request(const UninstallRequest& request) {
   return no_built_in_recipe(request.name);
 }
 
+Result<bool> is_watched(const Node& node, const std::string& name) {
+  const auto state = TRY(node.root.open(node.dirs.state.top));
+  return state ? state->is_marked(name) : false;
+}
+
 Result<Planned> plan_request(const Node& node, StoredState stored, const UninstallRequest& request,
                              const std::optional<Payload>& evidence) {
   const Wanted described = evidence ? TRY(locate(*evidence, node, stored.ledger)) : Wanted{};
@@ -46,8 +51,11 @@ Result<Planned> plan_request(const Node& node, StoredState stored, const Uninsta
   seen.set_aside_id = request.set_aside_id;
   if (auto newer = newer_installation(seen, request, described)) return Planned{.report = {.lines = {*std::move(newer)}}};
 
-  const auto state = TRY(node.root.open(node.dirs.state.top));
-  if (!request.installed_before.empty() && state && TRY(state->is_marked(request.name))) {
+  if (!request.installed_before.empty() && TRY(is_watched(node, request.name))) {
+    if (const auto rival = rival_of(seen.stored.ledger, request.name, request.writers)) {
+      const Line line{.verdict = Verdict::Blocked, .place = node.dirs.state.manifest(request.name), .reason = *rival + ", so it is left alone"};
+      return Planned{.report = {.lines = {line}}};
+    }
     return fail(Errc::Unavailable, fmt::format("cannot uninstall {}; nothing was changed", request.name),
                 "its install --watch is still running", "stop that, then run again");
   }
@@ -88,7 +96,12 @@ Result<Planned> plan_payload(const Node& node, StoredState stored, const Payload
 
 Result<> install_payload(const Node& node, const RunOptions& options, const InstallRequest& request,
                          const Payload& payload, Report& report) {
-  const Planner planner = [&](StoredState stored) {
+  const Planner planner = [&](StoredState stored) -> Result<Planned> {
+    const auto rival = rival_of(stored.ledger, report.name, {request.writer});
+    if (rival && TRY(is_watched(node, report.name))) {
+      return fail(Errc::Obstructed, fmt::format("cannot install {}; nothing was changed", report.name), *rival,
+                  "give this one another name, with --name or the chart's value hosthook.name");
+    }
     return plan_payload(node, std::move(stored), payload, report.name, {.adopt = request.adopt, .writer = request.writer});
   };
   TRY(converge(node, options, Mode::Create, planner, report));

@@ -6,6 +6,15 @@
 
 namespace hosthook {
 
+std::optional<std::string> rival_of(const Ledger& ledger, const std::string& name, const std::vector<std::string>& ours) {
+  const auto found = ledger.find(name);
+  if (found == ledger.end() || ours.empty()) return std::nullopt;
+  const Writer& theirs = found->second.writer;
+  const std::string scope = Writer{.id = ours.front()}.scope();
+  if (scope.empty() || theirs.scope().empty() || theirs.scope() == scope) return std::nullopt;
+  return fmt::format("that name is in use by {}, which is running", theirs.id);
+}
+
 std::optional<Line> newer_installation(const Survey& survey, const UninstallRequest& request, const Wanted& described) {
   if (const auto found = survey.stored.ledger.find(request.name); found != survey.stored.ledger.end()) {
     // A known writer settles it without trusting the node's clock.

@@ -12,4 +12,8 @@ namespace hosthook {
 [[nodiscard]] std::optional<Line> newer_installation(const Survey& survey, const UninstallRequest& request,
                                                      const Wanted& described);
 
+/// Says so if the name was installed by a writer of another scope than ours: a release of the same name in
+/// another namespace.
+[[nodiscard]] std::optional<std::string> rival_of(const Ledger& ledger, const std::string& name, const std::vector<std::string>& ours);
+
 }  // namespace hosthook

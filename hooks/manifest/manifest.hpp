@@ -78,8 +78,10 @@ struct ChainedConfig {
 
 /// Who installed last, so that a cleanup that runs late can tell a newer installation (rule 9).
 struct Writer {
-  std::string id;     ///< In a cluster, the pod's uid. Empty if none was given.
+  std::string id;     ///< In a cluster, the pod's `NAMESPACE/UID`. Empty if none was given.
   std::string since;  ///< When it first installed.
+  /// What comes before a `/` in the id. Writers of different scopes are different products.
+  [[nodiscard]] std::string scope() const { return id.substr(0, id.find('/') + 1); }
   friend bool operator==(const Writer&, const Writer&) = default;
 };
 

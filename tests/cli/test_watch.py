@@ -182,6 +182,13 @@ def test_rule_9_a_late_cleanup_leaves_a_newer_installation(node):
     assert node.listdir(BIN) == []
 
 
+def test_a_running_installation_of_another_scope_is_neither_taken_over_nor_removed(node):
+    with watching(node, "--writer", "a/1", files=DEMO):
+        assert "in use by a/1" in node.install([plugin("other")], "--writer", "b/2", code=1).error
+        node.uninstall("demo", "--installed-before", FUTURE, "--writer", "b/", code=3)
+        assert node.listdir(BIN) == ["demo"]
+
+
 def test_rule_9_a_late_adoption_leaves_files_that_were_written_since(node):
     node.write(f"{BIN}/demo", "binary")
     adopt = ("demo", "--adopt", "--recipe", node.recipe(files=DEMO))

@@ -97,13 +97,14 @@ def test_a_node_that_is_off_is_named_and_cleaned_when_it_returns(lab, release):
     assert outcomes(release.hosthook("status", "demo", code=3))["node3"] == "unknown"
     release.helm("rollback", "demo", "1")
 
-    release.install(OWN, *settings, wait=False)
+    release.install(OWN, *settings, "imagePullSecrets[0].name=out-of-reach", wait=False)
     assert "2 nodes done, 1 node deferred (node3)" in release.uninstall()
     release.kubectl("delete", "secret", "pull")
+    assert outcomes(release.hosthook("deferred", "--cancel", "--dry-run")) == {"node3": "planned"}
     assert [release.is_clean(node) for node in lab.nodes] == [True, True, False]
     assert outcomes(release.hosthook("deferred", code=3)) == {"node3": "deferred"}
     [job], [secret] = release.get("jobs"), release.get("secrets")
-    assert job["spec"]["template"]["spec"]["imagePullSecrets"] == [{"name": secret["metadata"]["name"]}]
+    assert job["spec"]["template"]["spec"]["imagePullSecrets"][0] == {"name": secret["metadata"]["name"]}
 
     lab.power_on("node3")
     eventually(lambda: release.is_clean("node3"), "the deferred Job")
@@ -142,6 +143,15 @@ def test_a_new_installation_survives_a_deferred_cleanup_whichever_runs_first(lab
     release.uninstall()
     release.assert_nothing_is_left()
     lab.kubectl("label", "node", "--all", "again-")
+
+
+def test_some_nodes_by_hand_and_the_rest_by_helm(lab, release):
+    release.install(OWN)
+    report = release.hosthook("uninstall", "demo", "--selector", "kubernetes.io/hostname=node2")
+    assert (outcomes(report), report["next"][0]["purpose"]) == ({"node2": "done"}, "To go back")
+    assert [release.is_clean(node) for node in lab.nodes] == [False, True, False]
+    release.uninstall()
+    release.assert_nothing_is_left()
 
 
 def test_a_template_that_is_applied_installs_and_cleans_nothing(lab, release):

@@ -94,4 +94,11 @@ The cleanup hook is off, so helm uninstall will leave this release's files on th
 {{- end }}
 To clean them by hand:
   hosthook cluster uninstall {{ include "hosthook.name" . }} -n {{ $in }} --image {{ include "hosthook.imageName" . }}
+{{- with without (list .Values.hostCNIBinDir) "" "/opt/cni/bin" }} --cni-bin-dir {{ first . | squote }}{{ end }}
+{{- with without (list .Values.hostCNINetDir) "" "/etc/cni/net.d" }} --cni-net-dir {{ first . | squote }}{{ end }}
+{{- with without (list .Values.stateDir) "/var/lib/hosthook" }} --state-dir {{ first . | squote }}{{ end }}
+{{- range .Values.extraHostPaths }} --host-path {{ squote . }}{{ end }}
+{{- if .Values.adopt }} --adopt --recipe RECIPE
+where RECIPE is this release's value hosthook.recipe. Without it, adopted files are not seen at all.
+{{- end }}
 {{- end }}

@@ -24,7 +24,7 @@ a late cleanup can tell that the product has stopped writing.
     - install
     - env:HOSTHOOK_RECIPE
     - --name={{ include "hosthook.name" $ }}
-    - --writer=$(HOSTHOOK_POD_UID)
+    - --writer={{ $.Release.Namespace }}/$(HOSTHOOK_POD_UID)
     - --hook
     {{- if $.Values.adopt }}
     - --adopt
@@ -76,5 +76,8 @@ a late cleanup can tell that the product has stopped writing.
 
 {{/* For the parent's NOTES.txt, since Helm does not show a subchart's. */}}
 {{- define "hosthook.notes" -}}
-{{- include "hosthook.ownNotes" .Subcharts.hosthook }}
+{{- $dirs := include "hosthook.dirs" . | fromJson }}
+{{- $own := .Subcharts.hosthook }}
+{{- $values := merge (dict "hostCNIBinDir" $dirs.bin "hostCNINetDir" $dirs.net) $own.Values }}
+{{- include "hosthook.ownNotes" (dict "Values" $values "Release" $own.Release "Chart" $own.Chart) }}
 {{- end }}

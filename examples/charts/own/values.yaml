@@ -1,6 +1,7 @@
 image: lab.local/busybox:1
 terminationGracePeriodSeconds: 1
 nodeSelector: {}
+imagePullSecrets: []
 
 hosthook:
   image:

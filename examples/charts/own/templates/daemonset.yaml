@@ -14,6 +14,7 @@ spec:
       hostNetwork: true
       tolerations: [{operator: Exists}]
       nodeSelector: {{ toJson .Values.nodeSelector }}
+      imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
       terminationGracePeriodSeconds: {{ .Values.terminationGracePeriodSeconds }}
       initContainers:
         {{- include "hosthook.initContainers" . | nindent 8 }}
