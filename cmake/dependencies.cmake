@@ -20,6 +20,8 @@ endforeach()
 find_library(YAML_CPP_LIBRARY yaml-cpp REQUIRED)
 target_link_libraries(dep::yaml INTERFACE ${YAML_CPP_LIBRARY})
 
+find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED) # Used as headers only.
+
 find_library(CURL_LIBRARY curl REQUIRED)
 find_path(CURL_INCLUDE_DIR curl/curl.h REQUIRED)
 target_link_libraries(dep::curl INTERFACE ${CURL_LIBRARY} OpenSSL::SSL)

@@ -31,12 +31,29 @@ function(hosthook_layer folder)
   endforeach()
 endfunction()
 
-# hosthook_embed(FOLDER FILE) lets the folder's code `#include "NAME.inc"` to get FILE as a string literal.
+# Lets the folder's code `#include "NAME.inc"` to get `code`, which was made of the files named after it.
+function(hosthook_include folder name code)
+  set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded/${folder})
+  file(CONFIGURE OUTPUT ${embedded}/${name}.inc CONTENT "@code@" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  target_include_directories(hosthook_${folder} PRIVATE ${embedded})
+endfunction()
+
+# hosthook_embed(FOLDER FILE) gives FILE as a string literal.
 function(hosthook_embed folder file)
   get_filename_component(name ${file} NAME)
   file(READ ${PROJECT_SOURCE_DIR}/${file} text)
-  set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded/${folder})
-  file(CONFIGURE OUTPUT ${embedded}/${name}.inc CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${file})
-  target_include_directories(hosthook_${folder} PRIVATE ${embedded})
+  hosthook_include(${folder} ${name} "R\"embedded(${text})embedded\"\n" ${PROJECT_SOURCE_DIR}/${file})
+endfunction()
+
+# hosthook_embed_all(FOLDER DIR) gives a {name, text} pair for each file in DIR.
+function(hosthook_embed_all folder dir)
+  file(GLOB files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${dir}/*)
+  foreach(file IN LISTS files)
+    get_filename_component(name ${file} NAME_WE)
+    file(READ ${file} text)
+    string(APPEND pairs "{\"${name}\", R\"embedded(${text})embedded\"},\n")
+  endforeach()
+  get_filename_component(name ${dir} NAME)
+  hosthook_include(${folder} ${name} "${pairs}" ${files})
 endfunction()

@@ -7,6 +7,7 @@ hosthook_layer(host USES base PRIVATE Boost::filesystem Threads::Threads)
 hosthook_layer(http USES base PRIVATE dep::curl)
 
 hosthook_layer(recipe USES base)
+hosthook_embed_all(recipe manifests/recipes)
 hosthook_layer(manifest USES base)
 hosthook_layer(cni USES base)
 hosthook_embed(cni manifests/plugins.json)
@@ -14,10 +15,14 @@ hosthook_layer(kube USES host http)
 
 hosthook_layer(engine USES host)
 hosthook_layer(node USES host manifest cni)
+hosthook_embed(node manifests/layouts.json)
+target_include_directories(hosthook_node SYSTEM PRIVATE ${TOML_INCLUDE_DIR})
 
 hosthook_layer(lifecycle USES engine node recipe kube)
 
-hosthook_layer(cluster USES lifecycle)
+hosthook_layer(doctor USES lifecycle)
+
+hosthook_layer(cluster USES doctor)
 
 hosthook_layer(cli USES cluster PRIVATE CLI11::CLI11)
 

@@ -1,12 +1,16 @@
 """The node benchmarks. Run them through scripts/bench."""
 
+import base64
+import json
 import os
+import socket
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 HOSTHOOK = "build/hosthook"
@@ -98,6 +102,39 @@ def growth(work: Path) -> list[bool]:
     return [row("10,000 files / 1,000 files", f"{many:.0f} ms / {few:.0f} ms", many / few, 12)]
 
 
+def busy_node(root: Path, scale: int) -> list[socket.socket]:
+    """A healthy node with 250 pods' caches and 50 live sockets, `scale` times over."""
+    config = json.dumps({"cniVersion": "1.0.0", "name": "n", "plugins": [{"type": "ptp", "pad": "x" * 1000}]})
+    (root / "opt/cni/bin/ptp").write_text("")
+    (root / "etc/cni/net.d/10-n.conflist").write_text(config)
+    results, registry = root / "var/lib/cni/results", root / "var/lib/kubelet/plugins_registry"
+    results.mkdir(parents=True)
+    registry.mkdir(parents=True)
+    cache = json.dumps({"kind": "cniCacheV1", "config": base64.b64encode(config.encode()).decode()})
+    for number in range(250 * scale):
+        (results / f"n-{number:064}-eth0").write_text(cache)
+    sockets = [socket.socket(socket.AF_UNIX) for _ in range(50 * scale)]
+    for number, server in enumerate(sockets):
+        server.bind(str(registry / f"{number}.sock"))
+        server.listen()
+    return sockets
+
+
+def doctor(work: Path) -> list[bool]:
+    small, large = make_root(work / "small"), make_root(work / "large")
+    sockets = busy_node(small, 1) + busy_node(large, 10)
+    few, many = medians(21, *(partial(run, [HOSTHOOK, "doctor", "--root", root]) for root in (small, large)))
+    peak = peak_megabytes([HOSTHOOK, "doctor", "--root", small])
+    for server in sockets[:50]:
+        server.close()
+    [dead] = medians(5, lambda: subprocess.run([HOSTHOOK, "doctor", "--root", small], capture_output=True))
+    return [
+        row("doctor, 250 caches and 50 sockets", f"{few:.0f} ms if none is dead", dead, 1000, " ms"),
+        row("ten times that / the above", f"{many:.0f} ms / {few:.0f} ms", many / few, 10),
+        row("its peak memory", "", peak, 16, " MB"),
+    ]
+
+
 def sizes() -> list[bool]:
     return [
         row("binary", "", Path(HOSTHOOK).stat().st_size / 1e6, 10, " MB"),
@@ -108,7 +145,7 @@ def sizes() -> list[bool]:
 def main() -> int:
     # Not /tmp, which is often in memory, where a sync costs nothing.
     with tempfile.TemporaryDirectory(dir="/var/tmp") as work:
-        return 0 if all(plugins(Path(work)) + growth(Path(work)) + sizes()) else 1
+        return 0 if all(plugins(Path(work)) + growth(Path(work)) + doctor(Path(work)) + sizes()) else 1
 
 
 if __name__ == "__main__":

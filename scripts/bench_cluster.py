@@ -40,7 +40,9 @@ def real_nodes() -> list[bool]:
             assert ("3 nodes done" in done.stdout + done.stderr) == cleaning
             run(["kubectl", "wait", "--for=delete", "pods", "--all", "-n", "real"])
         detail = f"{statistics.median(times[False]):.2f} s with --no-hooks"
-        results.append(row(f"{name} uninstall, 3 real nodes", detail, statistics.median(times[True]), 15, " s"))
+        results.append(
+            row(f"{name} uninstall, 3 real nodes", detail, statistics.median(times[True]), 15, " s")
+        )
     return results
 
 

@@ -1,5 +1,6 @@
-# What the product puts on a node: a recipe as a map, or as text. In a map, apiVersion may be left out.
-recipe: {}
+# What the product puts on a node: the name of a built-in recipe, or a recipe as a map or as text.
+# In a map, apiVersion may be left out. It has no default, since Helm lets no map replace text or text a map.
+# recipe: multus
 
 # The installation's name on the nodes. Default: the release's name.
 name: ""

@@ -104,4 +104,15 @@ Place Place::parent() const {
   return {.given = given.parent(), .base = base, .path = path.parent()};
 }
 
+Place Place::top() const {
+  Place place = *this;
+  while (place.path != place.base) place = place.parent();
+  return place;
+}
+
+bool fits_pattern(const Place& pattern, const HostPath& path) {
+  return pattern.base.contains(path) && std::ranges::equal(pattern.path.names_below(pattern.base),
+                                                           path.names_below(pattern.base), name_matches);
+}
+
 }  // namespace hosthook

@@ -71,8 +71,13 @@ struct Place {
   [[nodiscard]] Place operator/(std::string_view name) const;
   /// The containing directory. Above the base, the base moves up with it.
   [[nodiscard]] Place parent() const;
+  /// The base itself, as it was given.
+  [[nodiscard]] Place top() const;
 
   friend auto operator<=>(const Place&, const Place&) = default;
 };
+
+/// Matches a path against a place whose names below the base may hold `*`.
+[[nodiscard]] bool fits_pattern(const Place& pattern, const HostPath& path);
 
 }  // namespace hosthook

@@ -18,7 +18,8 @@ Option* Command::grouped(Option* option) {
 
 Command& Command::command(const char* name, const help::Page& page) {
   app_->require_subcommand(0, 1);
-  return commands_.emplace_back(*app_->add_subcommand(name, page.summary)->footer(page.details)->group("Commands"));
+  return commands_.emplace_back(
+      *app_->add_subcommand(name, page.summary)->footer(page.details)->group("Commands"));
 }
 
 void Command::group(const char* title, bool variables) {
@@ -41,7 +42,9 @@ void Command::option(const char* name, std::vector<std::string>& values, const c
 }
 
 void Command::option(const char* name, std::size_t& value, const char* help) {
-  grouped(app_->add_option(name, value, help))->type_name("N")->check(CLI::Range(1, 1'000'000).description(""));
+  grouped(app_->add_option(name, value, help))
+      ->type_name("N")
+      ->check(CLI::Range(1, 1'000'000).description(""));
 }
 
 void Command::option(const char* name, Duration& value, const char* help) {
@@ -53,9 +56,17 @@ void Command::option(const char* name, Duration& value, const char* help) {
   grouped(app_->add_option_function<std::string>(name, read, help))->type_name("TIME")->take_last();
 }
 
-void Command::flag(const char* name, bool& value, const char* help) { grouped(app_->add_flag(name, value, help)); }
+void Command::flag(const char* name, bool& value, const char* help) {
+  grouped(app_->add_flag(name, value, help));
+}
 
 void Command::needs(const char* name, const char* other) { app_->get_option(name)->needs(other); }
+
+void Command::doctor_options(bool& fix, std::vector<std::string>& only) {
+  flag("--fix", fix, "Repair what can be, setting files aside");
+  option("--only", only, "CHECK,...", "configs, renamed, temp-files, caches, sockets, installations");
+  app_->get_option("--only")->delimiter(',');
+}
 
 void Command::run_options(bool& dry_run, Duration& timeout, const char* timeout_help) {
   group("The run", true);
@@ -63,7 +74,8 @@ void Command::run_options(bool& dry_run, Duration& timeout, const char* timeout_
   option("--timeout", timeout, timeout_help);
   option("-o,--output", output, "text|json", "The form of the report, on stdout");
   option("--log-format", log_format, "text|json", "The form of the log, on stderr");
-  for (const char* name : {"--output", "--log-format"}) app_->get_option(name)->check(CLI::IsMember({"text", "json"}).description(""));
+  for (const char* name : {"--output", "--log-format"})
+    app_->get_option(name)->check(CLI::IsMember({"text", "json"}).description(""));
   flag("-v,--verbose", verbose, "Log each change or request as it is made");
   flag("--hook", hook, "Exit 0 instead of 3, so as not to block the caller");
   flag("--strict", strict, "Keep the 3 all the same");
@@ -103,7 +115,10 @@ Arguments::Arguments(std::span<const char* const> words)
     misuse = failure.what();
   }
   if (misuse.empty()) return;
-  error = {.code = Errc::BadInput, .what = "cannot understand the command line", .cause = misuse, .remedy = "see " + command().words() + " --help"};
+  error = {.code = Errc::BadInput,
+           .what = "cannot understand the command line",
+           .cause = misuse,
+           .remedy = "see " + command().words() + " --help"};
 }
 
 }  // namespace hosthook

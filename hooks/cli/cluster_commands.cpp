@@ -10,11 +10,14 @@ struct Values {
   cluster::Uninstall uninstall;
   std::string subject;
   bool destroy = false;
+  bool fix = false;
+  std::vector<std::string> only;
 };
 
 void add_cluster_options(Command& command, cluster::Options& options) {
   command.group("The cluster", false);
-  command.option("--kubeconfig", options.kubeconfig, "FILE", "Default: as kubectl, or the pod's service account");
+  command.option("--kubeconfig", options.kubeconfig, "FILE",
+                 "Default: as kubectl, or the pod's service account");
   command.option("--context", options.context, "NAME", "Default: the current one");
   command.option("-n,--namespace", options.in, "NAME", "Where the product is, and the workers run");
   command.option("--node", options.nodes, "NAME", "Only this node; may be repeated");
@@ -26,7 +29,8 @@ void add_worker_options(Command& command, cluster::Options& options) {
   command.group("The workers. Default: as in the product's DaemonSet", false);
   command.option("-l,--selector", options.selector, "LABELS", "Only on nodes with these labels");
   command.option("--parallel", options.parallel, "Nodes at once. Default: 50");
-  command.option("--max-failures", options.max_failures, "Start no further node after this many fail. Default: 3");
+  command.option("--max-failures", options.max_failures,
+                 "Start no further node after this many fail. Default: 3");
   command.option("--node-timeout", options.node_timeout, "For one node. Default: 90s");
   command.option("--image", worker.image, "IMAGE", "One that holds /hosthook");
   command.option("--pull-policy", worker.pull_policy, "POLICY", "Default: IfNotPresent");
@@ -47,13 +51,16 @@ void add_uninstall(Command& command) {
   cluster::Uninstall& request = values->uninstall;
   command.required("NAME", request.name, "The installation; for a chart, its release's name");
   command.flag("--adopt", request.adopt, "Also set aside what a recipe describes, recorded or not");
-  command.option("--recipe", request.recipe, "RECIPE", "That recipe");
+  command.option("--recipe", request.recipe, "RECIPE", "That recipe. Default: the built-in NAME");
   command.needs("--recipe", "--adopt");
-  command.option("--release", request.release, "NAME", "The Helm release. With --adopt, its DaemonSets are the writers");
+  command.option("--release", request.release, "NAME",
+                 "The Helm release. With --adopt, its DaemonSets are the writers");
   command.flag("--require-helm-record", request.need_proof, "Act only if Helm is uninstalling that release");
   command.needs("--require-helm-record", "--release");
-  command.option("--owner", request.owner, "NAME", "A ServiceAccount whose deletion takes the detached pods along");
-  command.option("--deferred-namespace", values->options.deferred_namespace, "NAME", "Where Jobs wait for unreachable nodes");
+  command.option("--owner", request.owner, "NAME",
+                 "A ServiceAccount whose deletion takes the detached pods along");
+  command.option("--deferred-namespace", values->options.deferred_namespace, "NAME",
+                 "Where Jobs wait for unreachable nodes");
   add_worker_options(command, values->options);
   command.action = [values, &command](const Announce& /*announce*/) {
     values->uninstall.strict = command.strict;
@@ -65,7 +72,9 @@ void add_status(Command& command) {
   const auto values = std::make_shared<Values>();
   command.option("NAME", values->subject, "", "Only this installation");
   add_worker_options(command, values->options);
-  command.action = [values](const Announce& /*announce*/) { return cluster::status(values->options, values->subject); };
+  command.action = [values](const Announce& /*announce*/) {
+    return cluster::status(values->options, values->subject);
+  };
 }
 
 void add_restore(Command& command) {
@@ -74,7 +83,18 @@ void add_restore(Command& command) {
   command.flag("--discard", values->destroy, "Delete it for good instead");
   command.needs("--discard", "ID");
   add_worker_options(command, values->options);
-  command.action = [values](const Announce& /*announce*/) { return cluster::restore(values->options, values->subject, values->destroy); };
+  command.action = [values](const Announce& /*announce*/) {
+    return cluster::restore(values->options, values->subject, values->destroy);
+  };
+}
+
+void add_doctor(Command& command) {
+  const auto values = std::make_shared<Values>();
+  command.doctor_options(values->fix, values->only);
+  add_worker_options(command, values->options);
+  command.action = [values](const Announce& /*announce*/) {
+    return cluster::doctor(values->options, values->fix, values->only);
+  };
 }
 
 void add_deferred(Command& command) {
@@ -82,7 +102,9 @@ void add_deferred(Command& command) {
   command.option("NAME", values->subject, "", "Only this installation's");
   command.flag("--cancel", values->destroy, "Delete them, so that their nodes keep the files");
   add_cluster_options(command, values->options);
-  command.action = [values](const Announce& /*announce*/) { return cluster::deferred(values->options, values->subject, values->destroy); };
+  command.action = [values](const Announce& /*announce*/) {
+    return cluster::deferred(values->options, values->subject, values->destroy);
+  };
 }
 
 }  // namespace
@@ -91,6 +113,7 @@ void add_cluster_commands(Command& program) {
   Command& cluster = program.command("cluster", help::kCluster);
   add_uninstall(cluster.command("uninstall", help::kClusterUninstall));
   add_status(cluster.command("status", help::kClusterStatus));
+  add_doctor(cluster.command("doctor", help::kClusterDoctor));
   add_restore(cluster.command("restore", help::kClusterRestore));
   add_deferred(cluster.command("deferred", help::kClusterDeferred));
 }

@@ -22,7 +22,8 @@ using Announce = std::function<void(const Report&)>;
 
 /// One command, as it declares itself. It keeps CLI11, which is slow to compile, to one file.
 ///
-/// Commands share no values, since CLI11 fills in every command's options from the environment, chosen or not.
+/// Commands share no values, since CLI11 fills in every command's options from the environment, chosen or
+/// not.
 class Command {
  public:
   explicit Command(CLI::App& app) : app_{&app} {}
@@ -49,6 +50,7 @@ class Command {
   void option(const char* name, Duration& value, const char* help);
   void flag(const char* name, bool& value, const char* help);
   void needs(const char* name, const char* other);
+  void doctor_options(bool& fix, std::vector<std::string>& only);
   /// The options that say how a run behaves and reports.
   void run_options(bool& dry_run, Duration& timeout, const char* timeout_help);
 

@@ -32,7 +32,8 @@ inline constexpr Page kUninstall{.summary = "Undo what an installation's manifes
                                  .details = R"(Examples:
   hosthook uninstall demo --dry-run
   hosthook uninstall demo --output json
-  hosthook uninstall demo --adopt --recipe demo.yaml    clear files that nobody recorded)"};
+  hosthook uninstall multus --adopt                     clear files that nobody recorded
+  hosthook uninstall demo --adopt --recipe demo.yaml    the same, for a product of your own)"};
 
 inline constexpr Page kStatus{.summary = "List installations and check the disk against them",
                               .details = R"(Examples:
@@ -45,27 +46,46 @@ inline constexpr Page kRestore{.summary = "List what was set aside, put it back,
   hosthook restore 20260301-120000-demo               put back
   hosthook restore 20260301-120000-demo --discard     delete for good)"};
 
-inline constexpr Page kIdle{.summary = "Do nothing until stopped; for a pod that only installs", .details = R"(Examples:
+inline constexpr Page kDoctor{.summary = "Find, and repair, leftovers that nobody recorded",
+                              .details = R"(Examples:
+  hosthook doctor
+  hosthook doctor --fix --only configs,sockets)"};
+
+inline constexpr Page kRecipes{.summary = "List the built-in recipes, or print one", .details = R"(Examples:
+  hosthook recipes
+  hosthook recipes multus > my-multus.yaml)"};
+
+inline constexpr Page kClusterDoctor{.summary = "Find, and repair, leftovers on each node",
+                                     .details = R"(Examples:
+  hosthook cluster doctor --image IMAGE -n kube-system
+  hosthook cluster doctor --image IMAGE -n kube-system --fix)"};
+
+inline constexpr Page kIdle{.summary = "Do nothing until stopped; for a pod that only installs",
+                            .details = R"(Examples:
   hosthook idle)"};
 
 inline constexpr Page kCluster{.summary = "Run a command on every node of a cluster", .details = R"(Examples:
   hosthook cluster status my-release -n kube-system
   hosthook cluster uninstall --help)"};
 
-inline constexpr Page kClusterUninstall{.summary = "Stop a product's DaemonSet and clean each node", .details = R"(Examples:
+inline constexpr Page kClusterUninstall{.summary = "Stop a product's DaemonSet and clean each node",
+                                        .details = R"(Examples:
   hosthook cluster uninstall my-release -n kube-system --dry-run
   hosthook cluster uninstall my-release -n kube-system --node worker-7
-  hosthook cluster uninstall old-cni --adopt --recipe old-cni.yaml --image IMAGE)"};
+  hosthook cluster uninstall multus --adopt --image IMAGE)"};
 
-inline constexpr Page kClusterStatus{.summary = "Check each node against its manifests", .details = R"(Examples:
+inline constexpr Page kClusterStatus{.summary = "Check each node against its manifests",
+                                     .details = R"(Examples:
   hosthook cluster status my-release -n kube-system
   hosthook cluster status --image IMAGE --output json)"};
 
-inline constexpr Page kClusterRestore{.summary = "List what each node has set aside, put it back, or delete it", .details = R"(Examples:
+inline constexpr Page kClusterRestore{
+    .summary = "List what each node has set aside, put it back, or delete it", .details = R"(Examples:
   hosthook cluster restore --image IMAGE
   hosthook cluster restore 20260301-120000-old-cni --image IMAGE)"};
 
-inline constexpr Page kClusterDeferred{.summary = "List, or cancel, the Jobs that wait for a node", .details = R"(Examples:
+inline constexpr Page kClusterDeferred{.summary = "List, or cancel, the Jobs that wait for a node",
+                                       .details = R"(Examples:
   hosthook cluster deferred -n kube-system
   hosthook cluster deferred my-release -n kube-system --node worker-7 --cancel)"};
 

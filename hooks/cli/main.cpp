@@ -8,8 +8,8 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "cli/arguments.hpp"
-#include "cluster/node_result.hpp"
 #include "cli/render.hpp"
+#include "cluster/node_result.hpp"
 #include "host/local.hpp"
 
 namespace hosthook {
@@ -26,11 +26,15 @@ bool wants_colour() {
 
 /// The summary comes last, after any error, since a hook's last line is what people see of it.
 bool announce(const Command& command, const Report& report) {
+  if (!report.listing.empty()) return print(report.listing);
   const bool json = command.output == "json";
   bool printed = print(json ? render_json(report) : render_text(report, wants_colour()));
   if (report.error) log::error(*report.error);
-  if (!json && report.outcome() != ExitCode::BadInput) printed = print(printable(report.summary()) + '\n') && printed;
-  if (!printed) log::error({.what = "cannot print the report", .cause = "stdout is closed or full", .remedy = report.summary()});
+  if (!json && report.outcome() != ExitCode::BadInput)
+    printed = print(printable(report.summary()) + '\n') && printed;
+  if (!printed)
+    log::error(
+        {.what = "cannot print the report", .cause = "stdout is closed or full", .remedy = report.summary()});
   if (command.termination_log.empty()) return printed;
   const auto written = local::overwrite(command.termination_log, cluster::termination_message(report));
   if (!written) log::error(written.error());

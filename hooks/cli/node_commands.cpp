@@ -1,6 +1,10 @@
+#include <fmt/format.h>
+
 #include "cli/command.hpp"
+#include "doctor/doctor.hpp"
 #include "host/process.hpp"
 #include "lifecycle/commands.hpp"
+#include "recipe/built_in.hpp"
 
 namespace hosthook {
 namespace {
@@ -17,9 +21,9 @@ void add_node_options(Command& command, RunOptions& run) {
   NodeFlags& node = run.node;
   command.group("The node", true);
   command.option("--root", node.root, "DIR", "Where the host's / is. Default: /");
-  command.option("--cni-bin-dir", node.bin_dir, "DIR", "The node's CNI plugins. Default: /opt/cni/bin");
-  command.option("--cni-net-dir", node.net_dir, "DIR", "The node's CNI configs. Default: /etc/cni/net.d");
-  command.option("--kubelet-dir", node.kubelet_dir, "DIR", "Default: /var/lib/kubelet");
+  command.option("--cni-bin-dir", node.bin_dir, "DIR", "The node's CNI plugins. Default: discovered");
+  command.option("--cni-net-dir", node.net_dir, "DIR", "The node's CNI configs. Default: discovered");
+  command.option("--kubelet-dir", node.kubelet_dir, "DIR", "Default: discovered");
   command.option("--state-dir", node.state_dir, "DIR", "Manifests and backups. Default: /var/lib/hosthook");
   command.option("--cri-socket", node.cri_socket, "PATH", "The container runtime's socket");
   command.option("--runtime", node.runtime, "NAME", "containerd or cri-o, where its socket is out of sight");
@@ -29,14 +33,15 @@ void add_node_options(Command& command, RunOptions& run) {
 void add_install(Command& command) {
   const auto values = std::make_shared<Values<InstallRequest>>();
   InstallRequest& request = values->request;
-  command.required("RECIPE", request.recipe, "A recipe file, or env:NAME for one in a variable");
+  command.required("RECIPE", request.recipe, "A file, a built-in name, or env:NAME for a variable");
   command.option("--name", request.name, "NAME", "Install under this name instead of the recipe's");
   command.flag("--adopt", request.adopt, "Take files that an earlier installer left as this product's own");
   command.flag("--watch", values->watch, "Then keep kubeconfigs fresh, and put back what goes missing");
   command.option("--writer", request.writer, "ID", "Who is installing, such as a pod's uid");
   add_node_options(command, values->run);
   command.action = [values](const Announce& announce) {
-    return values->watch ? install_and_watch(values->run, values->request, announce) : install(values->run, values->request);
+    return values->watch ? install_and_watch(values->run, values->request, announce)
+                         : install(values->run, values->request);
   };
 }
 
@@ -45,13 +50,15 @@ void add_uninstall(Command& command) {
   UninstallRequest& request = values->request;
   command.required("NAME", request.name, "The installation");
   command.flag("--adopt", request.adopt, "Also set aside what a recipe describes, recorded or not");
-  command.option("--recipe", request.recipe, "RECIPE", "That recipe");
+  command.option("--recipe", request.recipe, "RECIPE", "That recipe. Default: the built-in NAME");
   command.needs("--recipe", "--adopt");
   command.option("--set-aside-id", request.set_aside_id, "ID", "The id for whatever is set aside");
   command.group("For a cleanup that may run late", false);
-  command.option("--installed-before", request.installed_before, "TIME", "Leave a later installation alone, and wait for install --watch to end");
+  command.option("--installed-before", request.installed_before, "TIME",
+                 "Leave a later installation alone, and wait for install --watch to end");
   command.option("--writer", request.writers, "ID", "What this writer installed is not a later installation");
-  command.option("--changed-before", request.changed_before, "TIME", "Adopt nothing if any of it has changed since");
+  command.option("--changed-before", request.changed_before, "TIME",
+                 "Adopt nothing if any of it has changed since");
   add_node_options(command, values->run);
   command.action = [values](const Announce& /*announce*/) { return uninstall(values->run, values->request); };
 }
@@ -73,12 +80,40 @@ void add_restore(Command& command) {
   command.action = [values](const Announce& /*announce*/) { return restore(values->run, values->request); };
 }
 
+void add_doctor(Command& command) {
+  const auto values = std::make_shared<Values<doctor::Request>>();
+  command.doctor_options(values->request.fix, values->request.only);
+  command.option("--set-aside-id", values->request.set_aside_id, "ID", "The id for whatever is set aside");
+  add_node_options(command, values->run);
+  command.action = [values](const Announce& /*announce*/) {
+    return doctor::run(values->run, values->request);
+  };
+}
+
+void add_recipes(Command& command) {
+  const auto name = std::make_shared<std::string>();
+  command.option("NAME", *name, "", "Print this one");
+  command.action = [name](const Announce& /*announce*/) {
+    Report report{.command = "recipes"};
+    for (const auto& [each, text] : built_in_texts()) {
+      // A recipe's first line is a comment that says what it is for.
+      if (name->empty())
+        report.listing += fmt::format("{:<16} {}", each, text.substr(2, text.find('\n') - 1));
+      if (*name == each) report.listing = text;
+    }
+    if (report.listing.empty()) report.error = Result<>{no_built_in_recipe(*name)}.error();
+    return report;
+  };
+}
+
 }  // namespace
 
 void add_node_commands(Command& program) {
   add_install(program.command("install", help::kInstall));
   add_uninstall(program.command("uninstall", help::kUninstall));
   add_status(program.command("status", help::kStatus));
+  add_doctor(program.command("doctor", help::kDoctor));
+  add_recipes(program.command("recipes", help::kRecipes));
   add_restore(program.command("restore", help::kRestore));
   program.command("idle", help::kIdle).action = [](const Announce& /*announce*/) {
     process::catch_stop_signals();

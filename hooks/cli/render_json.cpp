@@ -9,12 +9,13 @@ namespace {
 
 Json lines_json(const std::vector<Line>& lines) {
   Json list = Json::array();
-  for (const auto& [verdict, place, reason] : lines) {
+  for (const auto& [verdict, place, reason, finding] : lines) {
     Json& line = list.emplace_back(Json{{"path", place.given.str()},
                                         {"resolved", place.path.str()},
                                         {"verdict", to_string(verdict)},
                                         {"attention", needs_attention(verdict)},
                                         {"reason", reason}});
+    if (finding) line.update({{"check", finding->check}, {"effect", finding->effect}, {"fix", finding->fix}});
     if (!is_utf8(place.path.str())) line["resolvedBase64"] = to_base64(place.path.str());
   }
   return list;
@@ -58,9 +59,15 @@ std::string render_json(const Report& report) {
                                 {"created", section.time},
                                 {"paths", lines_json(section.lines)}});
   }
+  json["settings"] = Json::array();
+  for (const auto& [name, value, source] : report.settings)
+    json["settings"].push_back({{"name", name}, {"value", value}, {"source", source}});
   json["nodes"] = Json::array();
   for (const NodeRow& row : report.nodes) {
-    json["nodes"].push_back({{"name", row.node}, {"outcome", to_string(row.outcome)}, {"detail", row.detail}, {"paths", lines_json(row.lines)}});
+    json["nodes"].push_back({{"name", row.node},
+                             {"outcome", to_string(row.outcome)},
+                             {"detail", row.detail},
+                             {"paths", lines_json(row.lines)}});
   }
   json["paths"] = lines_json(report.lines);
   return dump_json(json, 2) + '\n';

@@ -23,7 +23,8 @@ class Page {
     std::size_t width = 0;
     for (const NodeRow& row : rows) width = std::max(width, row.node.size());
     for (const NodeRow& row : rows) {
-      text += fmt::format("  {}  {:<{}}  {}\n", paint(to_string(row.outcome), !row.settled(), true), printable(row.node), width, printable(row.detail));
+      text += fmt::format("  {}  {:<{}}  {}\n", paint(to_string(row.outcome), !row.settled(), true),
+                          printable(row.node), width, printable(row.detail));
       table(row.lines, "      ");
     }
   }
@@ -34,7 +35,7 @@ class Page {
       const std::size_t size = printable(row.place.given.str()).size();
       if (size <= kWidestColumn) width = std::max(width, size);
     }
-    for (const auto& [verdict, place, reason] : lines) {
+    for (const auto& [verdict, place, reason, finding] : lines) {
       std::string detail = reason;
       if (place.path != place.given)
         detail += fmt::format("{}(at {})", reason.empty() ? "" : " ", place.path.str());
@@ -42,6 +43,9 @@ class Page {
       text += indent + paint(to_string(verdict), needs_attention(verdict), is_change(verdict)) + "  ";
       text += detail.empty() ? path : fmt::format("{:<{}}  {}", path, width, printable(detail));
       text += '\n';
+      if (!finding || !needs_attention(verdict)) continue;
+      text += fmt::format("{0}{1:11}effect: {2}\n{0}{1:11}fix: {3}\n", indent, "", printable(finding->effect),
+                          printable(finding->fix));
     }
   }
 
@@ -62,13 +66,19 @@ std::string describe(const Primary& primary) {
            (primary.problem.empty() ? "" : ", but " + primary.problem);
   }
   if (!primary.problem.empty()) return "Which config the runtime will use is unknown: " + primary.problem;
-  return "No config is left in " + primary.net_dir.str() + ", so only host-network pods can start";
+  return "No config is in " + primary.net_dir.str() + ", so only host-network pods can start";
 }
 
 }  // namespace
 
 std::string render_text(const Report& report, bool colour) {
   Page page{colour};
+  for (const auto& [name, value, source] : report.settings) {
+    // Elsewhere only what was discovered is news. For `doctor`, a mere default is too.
+    const bool discovered = source != "given" && source != "the upstream default" && name.starts_with("cni");
+    if (report.command == "doctor" || (discovered && report.command != "restore"))
+      page.line(fmt::format("{:<12} {}  ({})", name, value, source));
+  }
   for (const Section& section : report.installations) {
     page.line(fmt::format("{}: {}, updated {}", section.name, section.state, section.time));
     page.table(section.lines);

@@ -9,15 +9,20 @@
 #include "cluster/fan_out.hpp"
 #include "cluster/preflight.hpp"
 #include "cluster/target.hpp"
+#include "doctor/doctor.hpp"
 #include "lifecycle/run.hpp"
 
 namespace hosthook::cluster {
 namespace {
 
-Result<> on_every_node(Session& session, const char* role, const std::string& name, const Errand& errand, Report& report) {
-  TRY(check_permissions(session, {{.resource = {.plural = "nodes"}, .verbs = {"list", "get"}},
-                                  {.resource = session.core("pods"), .verbs = {"list", "watch", "create", "delete"}}}));
-  const Target target = TRY(find_target(session, name, name, false));
+Result<> on_every_node(Session& session, const char* role, const std::string& name, const Errand& errand,
+                       Report& report) {
+  TRY(check_permissions(
+      session, {{.resource = {.plural = "nodes"}, .verbs = {"list", "get"}},
+                {.resource = session.core("pods"), .verbs = {"list", "watch", "create", "delete"}}}));
+  const Target target = TRY(find_target(
+      session,
+      {.name = name, .release = name, .may_discover = name.empty() && role != std::string_view{"status"}}));
   const std::vector<NodeInfo> nodes = TRY(session.nodes());
   const FanOut work{.role = role,
                     .name = name,
@@ -26,7 +31,15 @@ Result<> on_every_node(Session& session, const char* role, const std::string& na
                     .careful = !errand.read_only,
                     .reserve = std::chrono::seconds{5}};
   TRY(check_admission(session, session.options.in, worker_pod(session, work, nodes.front())));
-  return fan_out(session, work, nodes, report.nodes);
+  auto result = fan_out(session, work, nodes, report.nodes);
+  for (const NodeRow& row : report.nodes) {
+    if (row.set_aside_id.empty() || !report.set_aside_id.empty()) continue;
+    report.set_aside_id = row.set_aside_id;
+    report.next.emplace_back(
+        "To put back what was set aside",
+        session.command_line(with_settings({"restore", row.set_aside_id}, target.worker)));
+  }
+  return result;
 }
 
 }  // namespace
@@ -39,6 +52,19 @@ Report status(const Options& options, const std::string& name) {
       errand.arguments.push_back(name);
     }
     return on_every_node(session, "status", name, errand, report);
+  });
+}
+
+Report doctor(const Options& options, bool fix, const std::vector<std::string>& only) {
+  return run_session(options, "doctor", "", [&](Session& session, Report& report) -> Result<> {
+    TRY(hosthook::doctor::check_request({.only = only}));
+    session.options.worker.whole_host = true;  // A config may name a file anywhere.
+    Errand errand{.arguments = {"doctor", "--set-aside-id=" + compact_time(utc_now()) + "-doctor"},
+                  .read_only = !fix};
+    if (fix) errand.arguments.emplace_back("--fix");
+    if (options.dry_run) errand.arguments.emplace_back("--dry-run");
+    for (const std::string& check : only) errand.arguments.push_back("--only=" + check);
+    return on_every_node(session, "doctor", "", errand, report);
   });
 }
 

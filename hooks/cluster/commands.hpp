@@ -24,6 +24,8 @@ struct WorkerSettings {
   std::string selinux_type;
   std::string resources;  ///< JSON.
   std::string priority_class;
+  /// Mount the host's `/`, so that each node discovers the directories that are unset.
+  bool whole_host = false;
 
   /// Takes from `other` what is unset here.
   void fill_from(const WorkerSettings& other);
@@ -59,6 +61,7 @@ struct Uninstall {
 [[nodiscard]] Report status(const Options& options, const std::string& name);
 /// An empty id only lists.
 [[nodiscard]] Report restore(const Options& options, const std::string& id, bool discard);
+[[nodiscard]] Report doctor(const Options& options, bool fix, const std::vector<std::string>& only);
 /// Lists the Jobs that wait for a node, or cancels them.
 [[nodiscard]] Report deferred(const Options& options, const std::string& name, bool cancel);
 

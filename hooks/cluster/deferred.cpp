@@ -13,7 +13,8 @@ namespace {
 
 constexpr const char* kRole = "deferred";
 
-Result<> copy_secret(Session& session, const Json& secret, const std::string& to, const std::string& name, const Owner& job) {
+Result<> copy_secret(Session& session, const Json& secret, const std::string& to, const std::string& name,
+                     const Owner& job) {
   Json copy{{"apiVersion", "v1"},
             {"kind", "Secret"},
             {"metadata", metadata_for(to, kRole, name)},
@@ -34,28 +35,33 @@ std::optional<Waiting> read_job(const Json& job) {
   const std::string name = string_at(job, "/metadata/name");
   const bool done = !string_at(job, "/status/completionTime").empty();
   const std::string installation = string_at(json_at(job, "/metadata/annotations"), kNameAnnotation);
-  return Waiting{.job = name,
-                 .uid = string_at(job, "/metadata/uid"),
-                 .row = {.node = string_at(job, "/spec/template/spec/nodeName"),
-                         .outcome = done ? NodeRow::Outcome::Done : NodeRow::Outcome::Deferred,
-                         .detail = done ? fmt::format("job/{} has run for {}; its log has the result", name, installation)
-                                        : fmt::format("job/{} waits to uninstall {}, since {}", name, installation,
-                                                      string_at(job, "/metadata/creationTimestamp"))}};
+  return Waiting{
+      .job = name,
+      .uid = string_at(job, "/metadata/uid"),
+      .row = {.node = string_at(job, "/spec/template/spec/nodeName"),
+              .outcome = done ? NodeRow::Outcome::Done : NodeRow::Outcome::Deferred,
+              .detail = done
+                            ? fmt::format("job/{} has run for {}; its log has the result", name, installation)
+                            : fmt::format("job/{} waits to uninstall {}, since {}", name, installation,
+                                          string_at(job, "/metadata/creationTimestamp"))}};
 }
 
 }  // namespace
 
-Result<Owner> defer(Session& session, const std::string& name, WorkerSettings settings, const Errand& errand, const NodeInfo& node) {
-  const std::string job_name = fmt::format("hosthook-deferred-{}-{}", session.run, sha256_of(node.name).substr(0, 12));
+Result<Owner> defer(Session& session, const std::string& name, WorkerSettings settings, const Errand& errand,
+                    const NodeInfo& node) {
+  const std::string object_name =
+      fmt::format("hosthook-deferred-{}-{}", session.run, sha256_of(node.name).substr(0, 12));
   std::map<std::string, Json> copies;
   for (std::string& secret : settings.pull_secrets) {
     const auto original = session.api.get(session.core("secrets"), secret).value_or(std::nullopt);
     if (!original) {
       // The image is most likely on the node already, so this is no reason to block an uninstall.
-      log::warn(fmt::format("cannot read the pull secret {}, so the Job for {} gets no copy of it", secret, node.name));
+      log::warn(fmt::format("cannot read the pull secret {}, so the Job for {} gets no copy of it", secret,
+                            node.name));
       continue;
     }
-    secret = fmt::format("{}-{}", job_name, copies.size());
+    secret = fmt::format("{}-{}", object_name, copies.size());
     copies[secret] = *original;
   }
 
@@ -64,10 +70,16 @@ Result<Owner> defer(Session& session, const std::string& name, WorkerSettings se
   pod["spec"]["restartPolicy"] = "OnFailure";
   // A failure is retried for as long as it lasts, in plain sight. Only success lets the Job expire.
   const Json spec{{"backoffLimit", INT32_MAX - 1}, {"ttlSecondsAfterFinished", 10}, {"template", pod}};
-  const Json job{{"apiVersion", "batch/v1"}, {"kind", "Job"}, {"metadata", metadata_for(job_name, kRole, name)}, {"spec", spec}};
+  const Json job{{"apiVersion", "batch/v1"},
+                 {"kind", "Job"},
+                 {"metadata", metadata_for(object_name, kRole, name)},
+                 {"spec", spec}};
   const Json created = TRY(session.api.create(session.jobs(), job));
 
-  Owner owner{.api_version = "batch/v1", .kind = "Job", .name = job_name, .uid = string_at(created, "/metadata/uid")};
+  Owner owner{.api_version = "batch/v1",
+              .kind = "Job",
+              .name = object_name,
+              .uid = string_at(created, "/metadata/uid")};
   for (const auto& [copy, original] : copies) TRY(copy_secret(session, original, copy, name, owner));
   return owner;
 }
@@ -75,7 +87,8 @@ Result<Owner> defer(Session& session, const std::string& name, WorkerSettings se
 Report deferred(const Options& options, const std::string& name, bool cancel) {
   return run_session(options, "deferred", name, [&](Session& session, Report& report) -> Result<> {
     report.note = "no Job is waiting in " + session.options.deferred_namespace;
-    for (auto& [job, uid, row] : TRY(session.api.collect<Waiting>(session.jobs(), {.labels = selector_for(kRole, name)}, read_job))) {
+    for (auto& [job, uid, row] :
+         TRY(session.api.collect<Waiting>(session.jobs(), {.labels = selector_for(kRole, name)}, read_job))) {
       if (!options.nodes.empty() && std::ranges::count(options.nodes, row.node) == 0) continue;
       if (cancel && row.outcome == NodeRow::Outcome::Deferred) {
         if (!options.dry_run) TRY(session.api.remove(session.jobs(), job, uid));

@@ -71,7 +71,8 @@ class Run {
 
   Result<> drive() {
     while (!end_.passed()) {
-      if (process::stop_requested() && !std::exchange(interrupted_, true)) end_ = Deadline{std::min(end_.left(), kProbe)};
+      if (process::stop_requested() && !std::exchange(interrupted_, true))
+        end_ = Deadline{std::min(end_.left(), kProbe)};
       admit();
       if (active_.empty()) break;
       for (auto task = active_.begin(); task != active_.end();) {
@@ -79,8 +80,8 @@ class Run {
         if (row) TRY(finish(*task, *row));
         task = row ? active_.erase(task) : std::next(task);
       }
-      log::progress(fmt::format("{} of {} finished, {} under way, {} failed", finished_, counted(nodes_->size(), "node"),
-                                active_.size(), failures_));
+      log::progress(fmt::format("{} of {} finished, {} under way, {} failed", finished_,
+                                counted(nodes_->size(), "node"), active_.size(), failures_));
       end_.sleep(25ms);
     }
     return {};
@@ -94,11 +95,15 @@ class Run {
     const std::size_t room = proven_ ? session_->options.parallel : 1;
     for (; !halted() && active_.size() < room && next_ < nodes_->size(); ++next_) {
       if (!(*nodes_)[next_].reachable) continue;
-      active_.push_back({.node = &(*nodes_)[next_], .row = &(*rows_)[next_], .give_up = Deadline{session_->options.node_timeout}});
+      active_.push_back({.node = &(*nodes_)[next_],
+                         .row = &(*rows_)[next_],
+                         .give_up = Deadline{session_->options.node_timeout}});
     }
   }
 
-  static std::optional<NodeRow> failed(std::string why) { return NodeRow{.outcome = Outcome::Failed, .detail = std::move(why)}; }
+  static std::optional<NodeRow> failed(std::string why) {
+    return NodeRow{.outcome = Outcome::Failed, .detail = std::move(why)};
+  }
 
   /// Returns the node's row once it has one.
   Result<std::optional<NodeRow>> advance(Task& task) {
@@ -114,7 +119,8 @@ class Run {
 
   Result<std::optional<NodeRow>> start_worker(Task& task) {
     if (work_->make_ready && !TRY(work_->make_ready(*task.node))) return std::nullopt;
-    const auto created = session_->api.create(session_->core("pods"), worker_pod(*session_, *work_, *task.node));
+    const auto created =
+        session_->api.create(session_->core("pods"), worker_pod(*session_, *work_, *task.node));
     if (!created && created.error().code == Errc::Unavailable) return Failure{created.error()};
     if (!created) return failed("its worker was refused: " + created.error().cause);
     task.pod = string_at(*created, "/metadata/name");
@@ -128,9 +134,11 @@ class Run {
     task.seen = true;
     const Pod& pod = pods.front();
     if (pod.exit_code) return result_of(pod, *pod.exit_code);
-    if (pod.over || will_not_start(pod)) return failed(fmt::format("its worker cannot start: {} {}", pod.waiting, pod.message));
-    task.state = pod.waiting.empty() ? "its worker had not finished"
-                                     : fmt::format("its worker was in {}; see the events of pod/{}", pod.waiting, pod.name);
+    if (pod.over || will_not_start(pod))
+      return failed(fmt::format("its worker cannot start: {} {}", pod.waiting, pod.message));
+    task.state = pod.waiting.empty()
+                     ? "its worker had not finished"
+                     : fmt::format("its worker was in {}; see the events of pod/{}", pod.waiting, pod.name);
     return std::nullopt;
   }
 
@@ -160,17 +168,22 @@ class Run {
   }
 
   Result<> verdict() {
-    if (interrupted_) return fail(Errc::Interrupted, "the run was stopped", "it got a signal", "run it again to continue");
+    if (interrupted_)
+      return fail(Errc::Interrupted, "the run was stopped", "it got a signal", "run it again to continue");
     if (failures_ > 0) {
-      return fail(Errc::System, proven_ ? counted(failures_, "node") + " failed" : "the first node failed, so no other was touched",
-                  first_failure_, "fix that, then run again to continue");
+      return fail(
+          Errc::System,
+          proven_ ? counted(failures_, "node") + " failed" : "the first node failed, so no other was touched",
+          first_failure_, "fix that, then run again to continue");
     }
     if (!proven_ && !active_.empty()) {
       return fail(Errc::Timeout, "the first node did not finish, so no other was touched",
-                  fmt::format("{}: at the timeout, {}", active_.front().node->name, active_.front().state), "run again to continue");
+                  fmt::format("{}: at the timeout, {}", active_.front().node->name, active_.front().state),
+                  "run again to continue");
     }
     for (NodeRow& row : *rows_) {
-      if (row.outcome == Outcome::Untouched) row = {.node = row.node, .outcome = Outcome::Unknown, .detail = "the time ran out before it"};
+      if (row.outcome == Outcome::Untouched)
+        row = {.node = row.node, .outcome = Outcome::Unknown, .detail = "the time ran out before it"};
     }
     return {};
   }
@@ -193,7 +206,8 @@ class Run {
 }  // namespace
 
 Json worker_pod(const Session& session, const FanOut& work, const NodeInfo& node) {
-  const std::string name = fmt::format("hosthook-{}-{}-{}", work.role, session.run, sha256_of(node.name).substr(0, 12));
+  const std::string name =
+      fmt::format("hosthook-{}-{}-{}", work.role, session.run, sha256_of(node.name).substr(0, 12));
   Json pod{{"apiVersion", "v1"},
            {"kind", "Pod"},
            {"metadata", metadata_for(name, work.role, work.name)},
@@ -203,7 +217,8 @@ Json worker_pod(const Session& session, const FanOut& work, const NodeInfo& node
   return pod;
 }
 
-Result<> fan_out(Session& session, const FanOut& work, const std::vector<NodeInfo>& nodes, std::vector<NodeRow>& rows) {
+Result<> fan_out(Session& session, const FanOut& work, const std::vector<NodeInfo>& nodes,
+                 std::vector<NodeRow>& rows) {
   return Run{session, work, nodes, rows}.run();
 }
 

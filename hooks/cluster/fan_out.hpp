@@ -28,7 +28,8 @@ struct FanOut {
 
 /// Runs a worker on each node, a bounded number at once, and gives each node a row in `rows`, also when it
 /// fails. Nodes that could not be reached, or not in time, are `Unknown`.
-[[nodiscard]] Result<> fan_out(Session& session, const FanOut& work, const std::vector<NodeInfo>& nodes, std::vector<NodeRow>& rows);
+[[nodiscard]] Result<> fan_out(Session& session, const FanOut& work, const std::vector<NodeInfo>& nodes,
+                               std::vector<NodeRow>& rows);
 
 /// A worker as a whole Pod. They are bare Pods, which the API server takes far faster than the Job
 /// controller would make them.

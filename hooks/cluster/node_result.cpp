@@ -18,10 +18,11 @@ std::string detail_of(const Report& report) {
   const std::string summary = report.summary();
   std::string detail = summary.substr(summary.find(": ") + 2);
   for (const auto* sections : {&report.installations, &report.set_aside}) {
-    for (const Section& section : *sections) detail += (&section == &sections->front() ? " in " : ", ") + section.name;
+    for (const Section& section : *sections)
+      detail += (&section == &sections->front() ? " in " : ", ") + section.name;
   }
   if (const auto& primary = report.primary) {
-    detail += primary->config ? "; the runtime will use " + primary->config->name() : "; no config is left";
+    detail += primary->config ? "; the runtime will use " + primary->config->name() : "; there is no config";
     if (!primary->problem.empty()) detail += ", but " + primary->problem;
   }
   return detail;
@@ -29,9 +30,16 @@ std::string detail_of(const Report& report) {
 
 void read_lines(const Json& paths, std::vector<Line>& lines) {
   for (const Json& path : paths) {
-    for (auto verdict = Verdict::Held; verdict <= Verdict::Unknown; verdict = static_cast<Verdict>(static_cast<int>(verdict) + 1)) {
+    for (auto verdict = Verdict::Held; verdict <= Verdict::Unknown;
+         verdict = static_cast<Verdict>(static_cast<int>(verdict) + 1)) {
       if (string_at(path, "verdict") != to_string(verdict)) continue;
-      lines.push_back({.verdict = verdict, .place = Place::at(HostPath{}.follow(string_at(path, "path"))), .reason = string_at(path, "reason")});
+      lines.push_back({.verdict = verdict,
+                       .place = Place::at(HostPath{}.follow(string_at(path, "path"))),
+                       .reason = string_at(path, "reason")});
+      if (!path.contains("check")) continue;
+      lines.back().finding = {.check = string_at(path, "check"),
+                              .effect = string_at(path, "effect"),
+                              .fix = string_at(path, "fix")};
     }
   }
 }
@@ -43,11 +51,15 @@ std::string termination_message(const Report& report) {
                {"detail", detail_of(report).substr(0, kDetailBytes)},
                {"setAsideId", report.set_aside_id},
                {"paths", Json::array()}};
-  std::size_t room = kMessageBytes - dump_json(message).size() - std::string_view{R"(,"omitted":4294967295)"}.size();
+  std::size_t room =
+      kMessageBytes - dump_json(message).size() - std::string_view{R"(,"omitted":4294967295)"}.size();
   std::size_t omitted = 0;
   for (const Line* line : report.all_lines()) {
     if (!needs_attention(line->verdict)) continue;
-    Json path{{"path", line->place.given.str()}, {"verdict", to_string(line->verdict)}, {"reason", line->reason}};
+    Json path{
+        {"path", line->place.given.str()}, {"verdict", to_string(line->verdict)}, {"reason", line->reason}};
+    if (const auto& finding = line->finding)
+      path.update({{"check", finding->check}, {"effect", finding->effect}, {"fix", finding->fix}});
     const std::size_t size = dump_json(path).size() + 1;
     if (size > room) {
       ++omitted;
@@ -63,15 +75,19 @@ std::string termination_message(const Report& report) {
 NodeResult read_termination_message(const std::string& message, int exit_code) {
   const Json json = parse_json(message).value_or(Json{});
   const std::string outcome = string_at(json, "outcome");
-  NodeResult result{.row = {.outcome = NodeRow::Outcome::Failed, .detail = string_at(json, "detail"), .set_aside_id = string_at(json, "setAsideId")}};
+  NodeResult result{.row = {.outcome = NodeRow::Outcome::Failed,
+                            .detail = string_at(json, "detail"),
+                            .set_aside_id = string_at(json, "setAsideId")}};
   if (outcome.empty()) {
-    result.row.detail = fmt::format("the worker exited with {} and no result{}{}", exit_code, message.empty() ? "" : ": ",
-                                    message.substr(0, kDetailBytes));
+    result.row.detail = fmt::format("the worker exited with {} and no result{}{}", exit_code,
+                                    message.empty() ? "" : ": ", message.substr(0, kDetailBytes));
   }
   if (exit_code == 0 && outcome == to_string(ExitCode::Done)) result.row.outcome = NodeRow::Outcome::Done;
-  if (exit_code == 0 && outcome == to_string(ExitCode::Attention)) result.row.outcome = NodeRow::Outcome::Attention;
+  if (exit_code == 0 && outcome == to_string(ExitCode::Attention))
+    result.row.outcome = NodeRow::Outcome::Attention;
   read_lines(json_at(json, "paths"), result.row.lines);
-  if (const Json& omitted = json_at(json, "omitted"); omitted.is_number_unsigned()) omitted.get_to(result.omitted);
+  if (const Json& omitted = json_at(json, "omitted"); omitted.is_number_unsigned())
+    omitted.get_to(result.omitted);
   return result;
 }
 
@@ -85,7 +101,8 @@ std::optional<std::vector<Line>> read_worker_log(const std::string& log) {
   if (!json) return std::nullopt;
   std::vector<Line> lines;
   read_lines(json_at(*json, "paths"), lines);
-  for (const Json& installation : json_at(*json, "installations")) read_lines(json_at(installation, "paths"), lines);
+  for (const Json& installation : json_at(*json, "installations"))
+    read_lines(json_at(installation, "paths"), lines);
   return lines;
 }
 

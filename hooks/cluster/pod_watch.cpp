@@ -20,15 +20,20 @@ Pod Pod::of(const Json& pod) {
            .controller = controller_of(pod),
            .over = phase == "Succeeded" || phase == "Failed",
            .waiting = string_at(state, "/waiting/reason")};
-  for (const std::string& message : {string_at(state, "/terminated/message"), string_at(state, "/waiting/message"), string_at(pod, "/status/message")}) {
+  for (const std::string& message :
+       {string_at(state, "/terminated/message"), string_at(state, "/waiting/message"),
+        string_at(pod, "/status/message")}) {
     if (slim.message.empty()) slim.message = message;
   }
-  if (const Json& code = json_at(state, "/terminated/exitCode"); code.is_number_integer()) slim.exit_code = code.get<int>();
+  if (const Json& code = json_at(state, "/terminated/exitCode"); code.is_number_integer())
+    slim.exit_code = code.get<int>();
   return slim;
 }
 
 PodWatch::PodWatch(const kube::Client& api, kube::Resource pods, std::string selector)
-    : api_{api.clone([this] { return stopping_.load(); })}, resource_{std::move(pods)}, query_{.labels = std::move(selector)} {}
+    : api_{api.clone([this] { return stopping_.load(); })},
+      resource_{std::move(pods)},
+      query_{.labels = std::move(selector)} {}
 
 PodWatch::~PodWatch() {
   stopping_ = true;

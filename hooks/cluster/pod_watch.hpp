@@ -39,6 +39,7 @@ class PodWatch {
   PodWatch& operator=(const PodWatch&) = delete;
   ~PodWatch();
 
+  [[nodiscard]] const kube::Resource& resource() const { return resource_; }
   /// Lists, then starts watching.
   [[nodiscard]] Result<> start();
   /// Fails once the watch has, since what it knows is then out of date.

@@ -14,12 +14,13 @@ Result<> check_permissions(Session& session, const std::vector<Permission>& need
   for (const auto& [resource, verbs, name] : needed) {
     for (const std::string& verb : verbs) {
       if (TRY(session.api.may(verb, resource, name))) continue;
-      missing.push_back(fmt::format("{} {}{}", verb, resource.plural, resource.in.empty() ? "" : " in " + resource.in));
+      missing.push_back(
+          fmt::format("{} {}{}", verb, resource.plural, resource.in.empty() ? "" : " in " + resource.in));
     }
   }
   if (missing.empty()) return {};
-  return fail(Errc::System, "cannot start; nothing was changed", fmt::format("RBAC does not let us {}", fmt::join(missing, ", ")),
-              "grant that, then run again");
+  return fail(Errc::System, "cannot start; nothing was changed",
+              fmt::format("RBAC does not let us {}", fmt::join(missing, ", ")), "grant that, then run again");
 }
 
 Result<> check_admission(Session& session, const std::string& in, Json pod) {
@@ -27,9 +28,10 @@ Result<> check_admission(Session& session, const std::string& in, Json pod) {
   const auto tried = session.api.create({.plural = "pods", .in = in}, pod, true);
   if (tried) return {};
   if (tried.error().code == Errc::Unavailable) return Failure{tried.error()};
-  return fail(Errc::System, fmt::format("cannot run workers in {}; nothing was changed", in), tried.error().cause,
-              "the namespace must exist, and admit host paths and the host network; for Pod Security, label it "
-              "pod-security.kubernetes.io/enforce=privileged");
+  return fail(
+      Errc::System, fmt::format("cannot run workers in {}; nothing was changed", in), tried.error().cause,
+      "the namespace must exist, and admit host paths and the host network; for Pod Security, label it "
+      "pod-security.kubernetes.io/enforce=privileged");
 }
 
 Result<std::optional<HelmRecord>> helm_record(Session& session, const std::string& release) {
@@ -50,9 +52,12 @@ Result<std::optional<HelmRecord>> helm_record(Session& session, const std::strin
 
 Result<> check_proof(const std::optional<HelmRecord>& record, const std::string& release) {
   if (record && record->status == "uninstalling") return {};
-  return fail(Errc::System, fmt::format("cannot tell that {} is being uninstalled; nothing was changed", release),
-              record ? fmt::format("Helm says that it is {}", record->status) : "Helm has no record of it in this namespace",
-              "if this Job was applied as an ordinary object, delete it; where a real uninstall leaves no Helm record "
+  return fail(Errc::System,
+              fmt::format("cannot tell that {} is being uninstalled; nothing was changed", release),
+              record ? fmt::format("Helm says that it is {}", record->status)
+                     : "Helm has no record of it in this namespace",
+              "if this Job was applied as an ordinary object, delete it; where a real uninstall leaves no "
+              "Helm record "
               "here, as under Argo CD, set the hosthook chart's value cleanup.requireHelmRecord=false");
 }
 

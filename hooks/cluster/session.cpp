@@ -14,7 +14,8 @@
 namespace hosthook::cluster {
 
 NodeInfo NodeInfo::of(const Json& node) {
-  NodeInfo info{.name = string_at(node, "/metadata/name"), .runtime = string_at(node, "/status/nodeInfo/containerRuntimeVersion")};
+  NodeInfo info{.name = string_at(node, "/metadata/name"),
+                .runtime = string_at(node, "/status/nodeInfo/containerRuntimeVersion")};
   for (const Json& condition : json_at(node, "/status/conditions")) {
     if (string_at(condition, "type") == "Ready") info.reachable = string_at(condition, "status") != "Unknown";
   }
@@ -22,17 +23,21 @@ NodeInfo NodeInfo::of(const Json& node) {
 }
 
 Result<std::vector<NodeInfo>> Session::nodes() {
-  const std::string labels = "kubernetes.io/os!=windows" + (options.selector.empty() ? "" : ',' + options.selector);
+  const std::string labels =
+      "kubernetes.io/os!=windows" + (options.selector.empty() ? "" : ',' + options.selector);
   auto found = TRY(api.collect<NodeInfo>({.plural = "nodes"}, {.labels = labels}, NodeInfo::of));
   for (const std::string& name : options.nodes) {
     if (std::ranges::count(found, name, &NodeInfo::name) != 0) continue;
-    return fail(Errc::BadInput, "cannot find the node " + name, "no selected Linux node has that name", "see kubectl get nodes");
+    return fail(Errc::BadInput, "cannot find the node " + name, "no selected Linux node has that name",
+                "see kubectl get nodes");
   }
   if (!options.nodes.empty()) {
-    std::erase_if(found, [&](const NodeInfo& node) { return std::ranges::count(options.nodes, node.name) == 0; });
+    std::erase_if(found,
+                  [&](const NodeInfo& node) { return std::ranges::count(options.nodes, node.name) == 0; });
   }
   if (found.empty()) {
-    return fail(Errc::BadInput, "cannot find any node", "no Linux node matches " + labels, "see kubectl get nodes --show-labels");
+    return fail(Errc::BadInput, "cannot find any node", "no Linux node matches " + labels,
+                "see kubectl get nodes --show-labels");
   }
   return found;
 }
@@ -48,18 +53,20 @@ std::string Session::command_line(std::vector<std::string> words, const std::str
 Report run_session(const Options& options, std::string command, std::string name,
                    const std::function<Result<>(Session&, Report&)>& body) {
   process::catch_stop_signals();
-  Report report{.command = "cluster " + std::move(command), .name = std::move(name), .dry_run = options.dry_run};
-  const auto result = kube::load_config(options.kubeconfig, options.context).and_then([&](const kube::Config& config) {
-    if (config.endpoint.insecure) log::warn("the kubeconfig turns off TLS verification");
-    const Deadline deadline{options.timeout};
-    Session session{.options = options,
-                    .deadline = deadline,
-                    .api = kube::Client{config, deadline},
-                    .run = fmt::format("{:08x}", std::random_device{}())};
-    if (options.in.empty()) session.options.in = config.default_namespace;
-    if (options.deferred_namespace.empty()) session.options.deferred_namespace = session.options.in;
-    return body(session, report);
-  });
+  Report report{
+      .command = "cluster " + std::move(command), .name = std::move(name), .dry_run = options.dry_run};
+  const auto result =
+      kube::load_config(options.kubeconfig, options.context).and_then([&](const kube::Config& config) {
+        if (config.endpoint.insecure) log::warn("the kubeconfig turns off TLS verification");
+        const Deadline deadline{options.timeout};
+        Session session{.options = options,
+                        .deadline = deadline,
+                        .api = kube::Client{config, deadline},
+                        .run = fmt::format("{:08x}", std::random_device{}())};
+        if (options.in.empty()) session.options.in = config.default_namespace;
+        if (options.deferred_namespace.empty()) session.options.deferred_namespace = session.options.in;
+        return body(session, report);
+      });
   if (!result) report.error = result.error();
   return report;
 }
@@ -73,12 +80,16 @@ std::string slug(const std::string& name) {
 
 Json metadata_for(const std::string& object_name, const char* role, const std::string& installation) {
   return {{"name", object_name},
-          {"labels", {{"app.kubernetes.io/managed-by", "hosthook"}, {"hosthook/role", role}, {"hosthook/name", slug(installation)}}},
+          {"labels",
+           {{"app.kubernetes.io/managed-by", "hosthook"},
+            {"hosthook/role", role},
+            {"hosthook/name", slug(installation)}}},
           {"annotations", {{kNameAnnotation, installation}}}};
 }
 
 std::string selector_for(const char* role, const std::string& installation) {
-  return fmt::format("hosthook/role={}{}", role, installation.empty() ? "" : ",hosthook/name=" + slug(installation));
+  return fmt::format("hosthook/role={}{}", role,
+                     installation.empty() ? "" : ",hosthook/name=" + slug(installation));
 }
 
 Json owner_references(const std::vector<Owner>& owners) {

@@ -26,8 +26,12 @@ struct Session {
   std::string run;  ///< Unique, and part of the names of what this run makes.
 
   [[nodiscard]] kube::Resource core(const char* plural) const { return {.plural = plural, .in = options.in}; }
-  [[nodiscard]] kube::Resource apps(const char* plural) const { return {.group = "apps", .plural = plural, .in = options.in}; }
-  [[nodiscard]] kube::Resource jobs() const { return {.group = "batch", .plural = "jobs", .in = options.deferred_namespace}; }
+  [[nodiscard]] static kube::Resource apps(const char* plural, const std::string& in) {
+    return {.group = "apps", .plural = plural, .in = in};
+  }
+  [[nodiscard]] kube::Resource jobs() const {
+    return {.group = "batch", .plural = "jobs", .in = options.deferred_namespace};
+  }
 
   /// The Linux nodes that the options select, by name.
   [[nodiscard]] Result<std::vector<NodeInfo>> nodes();
@@ -43,7 +47,8 @@ struct Session {
 [[nodiscard]] std::string slug(const std::string& name);
 
 /// The metadata of something that we make for an installation, in one of the roles below.
-[[nodiscard]] Json metadata_for(const std::string& object_name, const char* role, const std::string& installation);
+[[nodiscard]] Json metadata_for(const std::string& object_name, const char* role,
+                                const std::string& installation);
 /// Selects those; an empty name selects every installation's.
 [[nodiscard]] std::string selector_for(const char* role, const std::string& installation);
 inline constexpr const char* kNameAnnotation = "hosthook/name";

@@ -11,9 +11,10 @@
 
 namespace hosthook::cluster {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerSettings, image, pull_policy, pull_secrets, bin_dir, net_dir, kubelet_dir,
-                                   state_dir, host_paths, selinux_type, resources, priority_class)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WriterSet, name, uid, selector)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerSettings, image, pull_policy, pull_secrets, bin_dir, net_dir,
+                                   kubelet_dir, state_dir, host_paths, selinux_type, resources,
+                                   priority_class, whole_host)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WriterSet, in, name, uid, selector)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, worker, writers, good_image, recipe)
 
 namespace {
@@ -22,13 +23,15 @@ namespace {
 struct Candidate {
   WriterSet set;
   bool installs = false;  ///< It runs our installer, which `settings` are then taken from.
+  bool named = false;
   WorkerSettings settings;
   std::map<std::string, std::string> host_paths;  ///< By volume.
 };
 
 std::string selector_text(const Json& selector) {
   std::vector<std::string> terms;
-  for (const auto& [key, value] : json_at(selector, "matchLabels").items()) terms.push_back(key + '=' + value.get<std::string>());
+  for (const auto& [key, value] : json_at(selector, "matchLabels").items())
+    terms.push_back(key + '=' + value.get<std::string>());
   for (const Json& term : json_at(selector, "matchExpressions")) {
     const std::string key = string_at(term, "key");
     const std::string how = string_at(term, "operator");
@@ -44,7 +47,8 @@ std::string selector_text(const Json& selector) {
 
 void read_installer(const Json& pod, const Json& container, Candidate& candidate) {
   std::map<std::string, std::string> variables;
-  for (const Json& variable : json_at(container, "env")) variables[string_at(variable, "name")] = string_at(variable, "value");
+  for (const Json& variable : json_at(container, "env"))
+    variables[string_at(variable, "name")] = string_at(variable, "value");
   candidate.installs = true;
   candidate.settings = {.image = string_at(container, "image"),
                         .pull_policy = string_at(container, "imagePullPolicy"),
@@ -53,11 +57,13 @@ void read_installer(const Json& pod, const Json& container, Candidate& candidate
                         .kubelet_dir = variables["HOSTHOOK_KUBELET_DIR"],
                         .state_dir = variables["HOSTHOOK_STATE_DIR"],
                         .selinux_type = string_at(container, "/securityContext/seLinuxOptions/type")};
-  for (const Json& secret : json_at(pod, "imagePullSecrets")) candidate.settings.pull_secrets.push_back(string_at(secret, "name"));
+  for (const Json& secret : json_at(pod, "imagePullSecrets"))
+    candidate.settings.pull_secrets.push_back(string_at(secret, "name"));
   for (const Json& mount : json_at(container, "volumeMounts")) {
     const auto path = candidate.host_paths.find(string_at(mount, "name"));
     const bool writable = path != candidate.host_paths.end() && json_at(mount, "readOnly") != true;
-    if (writable && string_at(mount, "mountPath") == kHostRoot + path->second) candidate.settings.host_paths.push_back(path->second);
+    if (writable && string_at(mount, "mountPath") == kHostRoot + path->second)
+      candidate.settings.host_paths.push_back(path->second);
   }
 }
 
@@ -67,24 +73,30 @@ bool installs(const Json& container, const std::string& name) {
          std::ranges::count(arguments, Json("--name=" + name)) != 0;
 }
 
-std::optional<Candidate> examine(const Json& set, const std::string& name, const std::string& release) {
+std::optional<Candidate> examine(const Json& set, const Search& search, const std::string& in) {
   const Json& pod = json_at(set, "/spec/template/spec");
-  Candidate candidate{.set = {.name = string_at(set, "/metadata/name"),
+  Candidate candidate{.set = {.in = string_at(set, "/metadata/namespace"),
+                              .name = string_at(set, "/metadata/name"),
                               .uid = string_at(set, "/metadata/uid"),
                               .selector = selector_text(json_at(set, "/spec/selector"))}};
   for (const Json& volume : json_at(pod, "volumes")) {
-    if (volume.contains("hostPath")) candidate.host_paths[string_at(volume, "name")] = string_at(volume, "/hostPath/path");
+    if (volume.contains("hostPath"))
+      candidate.host_paths[string_at(volume, "name")] = string_at(volume, "/hostPath/path");
   }
   for (const char* list : {"initContainers", "containers"}) {
     for (const Json& container : json_at(pod, list)) {
-      if (installs(container, name)) read_installer(pod, container, candidate);
+      if (candidate.set.in == in && installs(container, search.name))
+        read_installer(pod, container, candidate);
     }
   }
   // Argo CD sets no Helm annotation, so the conventional label stands in for it.
   std::string owner = string_at(set, "/metadata/annotations/meta.helm.sh~1release-name");
   if (owner.empty()) owner = string_at(set, "/metadata/labels/app.kubernetes.io~1instance");
-  const bool in_release = !release.empty() && owner == release;
-  return candidate.installs || in_release ? std::optional{std::move(candidate)} : std::nullopt;
+  const bool in_release = candidate.set.in == in && owner == search.release;
+  candidate.named =
+      !candidate.host_paths.empty() && std::ranges::count(search.daemon_sets, candidate.set.name) != 0;
+  return candidate.installs || candidate.named || in_release ? std::optional{std::move(candidate)}
+                                                             : std::nullopt;
 }
 
 /// The bin dir and net dir of a chart that does not use our installer, by the names of its volumes.
@@ -93,8 +105,11 @@ WorkerSettings guess_directories(const Candidate& candidate) {
   for (const auto& [volume, path] : candidate.host_paths) {
     const auto says = [&](const char* word) { return volume.find(word) != std::string::npos; };
     const std::string last = HostPath{}.follow(path).name();
-    if (last == "net.d" || (says("cni") && says("net") && !says("netns") && settings.net_dir.empty())) settings.net_dir = path;
-    if ((last == "bin" && (says("cni") || path.find("cni") != std::string::npos)) || (says("cni") && says("bin"))) settings.bin_dir = path;
+    if (last == "net.d" || (says("cni") && says("net") && !says("netns") && settings.net_dir.empty()))
+      settings.net_dir = path;
+    if ((last == "bin" && (says("cni") || path.find("cni") != std::string::npos)) ||
+        (says("cni") && says("bin")))
+      settings.bin_dir = path;
   }
   return settings;
 }
@@ -106,8 +121,25 @@ bool writes_to(const Candidate& candidate, const WorkerSettings& settings) {
       const HostPath dir = HostPath{}.follow(text);
       return mounted.contains(dir) || dir.contains(mounted);
     };
-    return overlaps(settings.bin_dir) || overlaps(settings.net_dir);
+    return overlaps(settings.bin_dir.empty() ? kDefaultBinDir : settings.bin_dir) ||
+           overlaps(settings.net_dir.empty() ? kDefaultNetDir : settings.net_dir);
   });
+}
+
+/// Also fills in the settings that they tell.
+Result<std::vector<Candidate>> find_candidates(Session& session, const Search& search,
+                                               WorkerSettings& settings) {
+  if (search.name.empty()) return {};
+  const auto each = [&](const Json& set) { return examine(set, search, session.options.in); };
+  const kube::Resource sets =
+      Session::apps("daemonsets", search.daemon_sets.empty() ? session.options.in : "");
+  auto candidates = TRY(session.api.collect<Candidate>(sets, {}, each));
+  for (const Candidate& candidate : candidates) settings.fill_from(candidate.settings);
+  // A product that is found by name may be in the wrong directories. The nodes know best.
+  for (const Candidate& candidate : candidates) {
+    if (!candidate.named) settings.fill_from(guess_directories(candidate));
+  }
+  return candidates;
 }
 
 Result<Target> load_record(Session& session, const std::string& name) {
@@ -125,30 +157,29 @@ Result<Target> load_record(Session& session, const std::string& name) {
 
 std::string record_name(const std::string& name) { return "hosthook-report-" + slug(name); }
 
-Result<Target> find_target(Session& session, const std::string& name, const std::string& release, bool adopt) {
+Result<Target> find_target(Session& session, const Search& search) {
+  const std::string& name = search.name;
   Target target{.worker = session.options.worker};
-  std::vector<Candidate> candidates;
-  if (!name.empty()) {
-    const auto each = [&](const Json& set) { return examine(set, name, release); };
-    candidates = TRY(session.api.collect<Candidate>(session.apps("daemonsets"), {}, each));
-    for (const Candidate& candidate : candidates) target.worker.fill_from(candidate.settings);
-    for (const Candidate& candidate : candidates) target.worker.fill_from(guess_directories(candidate));
-  }
+  std::vector<Candidate> candidates = TRY(find_candidates(session, search, target.worker));
   Target recorded = name.empty() ? Target{} : TRY(load_record(session, name));
   target.good_image = recorded.worker.image = recorded.good_image;
   target.worker.fill_from(recorded.worker);
   target.worker.fill_from({.image = "localhost/hosthook:" HOSTHOOK_VERSION,
                            .pull_policy = "IfNotPresent",
-                           .bin_dir = kDefaultBinDir,
-                           .net_dir = kDefaultNetDir,
                            .state_dir = kDefaultStateDir,
                            .selinux_type = "spc_t"});
-  TRY(check_settings(target.worker));
+  WorkerSettings& worker = target.worker;
+  const bool unknown = worker.bin_dir.empty() && worker.net_dir.empty();
+  worker.whole_host = worker.whole_host || (unknown && (search.may_discover || recorded.worker.whole_host));
+  if (!worker.whole_host) worker.fill_from({.bin_dir = kDefaultBinDir, .net_dir = kDefaultNetDir});
+  TRY(check_settings(worker));
 
-  std::erase_if(candidates, [&](const Candidate& each) { return !each.installs && !writes_to(each, target.worker); });
+  std::erase_if(candidates, [&](const Candidate& each) {
+    return !each.installs && !each.named && !writes_to(each, target.worker);
+  });
   for (const Candidate& candidate : candidates) {
     if (candidate.installs) target.good_image = candidate.settings.image;
-    if (candidate.installs || adopt) target.writers.push_back(candidate.set);
+    if (candidate.installs || search.adopt) target.writers.push_back(candidate.set);
   }
   // With no DaemonSet left, this continues an earlier run, and adopts what that one did.
   if (candidates.empty()) target.recipe = recorded.recipe;
@@ -158,18 +189,23 @@ Result<Target> find_target(Session& session, const std::string& name, const std:
   return target;
 }
 
-Result<> save_record(Session& session, const Report& report, const Target& target, const std::vector<Owner>& owners) {
+Result<> save_record(Session& session, const Report& report, const Target& target,
+                     const std::vector<Owner>& owners) {
   constexpr std::size_t kMostBytes = 700'000;  // A ConfigMap holds 1 MiB.
   std::string text = report.nodes.empty() ? "under way\n" : report.summary() + '\n';
   for (const NodeRow& row : report.nodes) {
     if (row.settled() || text.size() > kMostBytes) continue;
     text += fmt::format("{} {}: {}\n", to_string(row.outcome), row.node, row.detail);
-    for (const Line& line : row.lines) text += fmt::format("  {} {}: {}\n", to_string(line.verdict), line.place.given.str(), line.reason);
+    for (const Line& line : row.lines)
+      text += fmt::format("  {} {}: {}\n", to_string(line.verdict), line.place.given.str(), line.reason);
   }
-  Json record{{"apiVersion", "v1"}, {"kind", "ConfigMap"}, {"metadata", metadata_for(record_name(report.name), "report", report.name)}};
+  Json record{{"apiVersion", "v1"},
+              {"kind", "ConfigMap"},
+              {"metadata", metadata_for(record_name(report.name), "report", report.name)}};
   record["metadata"]["ownerReferences"] = owner_references(owners);
-  record["data"] = {{"report", text.substr(0, kMostBytes)},
-                    {"target", nlohmann::json(target).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)}};
+  record["data"] = {
+      {"report", text.substr(0, kMostBytes)},
+      {"target", nlohmann::json(target).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)}};
   return session.api.apply(session.core("configmaps"), record);
 }
 

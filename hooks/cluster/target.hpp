@@ -9,6 +9,7 @@ namespace hosthook::cluster {
 
 /// A DaemonSet whose pods keep writing the product's files.
 struct WriterSet {
+  std::string in;
   std::string name;
   std::string uid;
   std::string selector;
@@ -20,16 +21,25 @@ struct Target {
   WorkerSettings worker;
   std::vector<WriterSet> writers;
   std::string good_image;  ///< One that is known to run. It alone is recorded, so that a typo is not.
-  std::string recipe;  ///< The text of what to adopt; empty if nothing is.
+  std::string recipe;      ///< The text of what to adopt; empty if nothing is.
+};
+
+struct Search {
+  std::string name;
+  std::string release;
+  bool adopt = false;
+  std::vector<std::string> daemon_sets;  ///< That a recipe names, to look for in every namespace.
+  bool may_discover = false;             ///< If nothing tells the directories, each node finds its own.
 };
 
 /// From the options, then the live DaemonSets, then an earlier run's record, then the defaults.
 /// The writers are the DaemonSets that run `install --name NAME`. With `adopt`, so are those of the Helm
-/// release that mount its directories.
-[[nodiscard]] Result<Target> find_target(Session& session, const std::string& name, const std::string& release, bool adopt);
+/// release that mount its directories, and those that the recipe names.
+[[nodiscard]] Result<Target> find_target(Session& session, const Search& search);
 
 /// Stores the target and the nodes that are not clean. The record goes when all its `owners` have.
-[[nodiscard]] Result<> save_record(Session& session, const Report& report, const Target& target, const std::vector<Owner>& owners);
+[[nodiscard]] Result<> save_record(Session& session, const Report& report, const Target& target,
+                                   const std::vector<Owner>& owners);
 [[nodiscard]] std::string record_name(const std::string& name);
 
 }  // namespace hosthook::cluster

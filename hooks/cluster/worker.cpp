@@ -18,6 +18,7 @@ std::string literal(const std::string& text) { return boost::replace_all_copy(te
 std::vector<std::string> writable_paths(const WorkerSettings& settings) {
   std::vector paths = settings.host_paths;
   paths.insert(paths.end(), {settings.bin_dir, settings.net_dir, settings.state_dir});
+  std::erase(paths, "");
   return paths;
 }
 
@@ -25,14 +26,19 @@ std::vector<std::string> writable_paths(const WorkerSettings& settings) {
 void add_mounts(const WorkerSettings& settings, bool read_only, Json& pod, Json& container) {
   std::set<HostPath> writable;
   for (const std::string& path : writable_paths(settings)) writable.insert(HostPath::literal(path));
+  if (settings.whole_host) writable.emplace();
   std::set all = writable;
   all.insert(HostPath::literal(kCniStateDir));
   for (const HostPath& path : all) {
-    if (std::ranges::any_of(writable, [&](const HostPath& other) { return other != path && other.contains(path); })) continue;
+    if (std::ranges::any_of(writable,
+                            [&](const HostPath& other) { return other != path && other.contains(path); }))
+      continue;
     const std::string name = fmt::format("host-{}", pod["volumes"].size());
-    pod["volumes"].push_back({{"name", name}, {"hostPath", {{"path", path.str()}, {"type", "DirectoryOrCreate"}}}});
-    container["volumeMounts"].push_back(
-        {{"name", name}, {"mountPath", kHostRoot + path.str()}, {"readOnly", read_only || !writable.contains(path)}});
+    pod["volumes"].push_back(
+        {{"name", name}, {"hostPath", {{"path", path.str()}, {"type", "DirectoryOrCreate"}}}});
+    container["volumeMounts"].push_back({{"name", name},
+                                         {"mountPath", kHostRoot + path.str()},
+                                         {"readOnly", read_only || !writable.contains(path)}});
   }
 }
 
@@ -51,9 +57,10 @@ Json security_context(const WorkerSettings& settings, bool read_only) {
 }  // namespace
 
 void WorkerSettings::fill_from(const WorkerSettings& other) {
-  for (const auto field : {&WorkerSettings::image, &WorkerSettings::pull_policy, &WorkerSettings::bin_dir,
-                           &WorkerSettings::net_dir, &WorkerSettings::kubelet_dir, &WorkerSettings::state_dir,
-                           &WorkerSettings::selinux_type, &WorkerSettings::resources, &WorkerSettings::priority_class}) {
+  for (const auto field :
+       {&WorkerSettings::image, &WorkerSettings::pull_policy, &WorkerSettings::bin_dir,
+        &WorkerSettings::net_dir, &WorkerSettings::kubelet_dir, &WorkerSettings::state_dir,
+        &WorkerSettings::selinux_type, &WorkerSettings::resources, &WorkerSettings::priority_class}) {
     if ((this->*field).empty()) this->*field = other.*field;
   }
   for (const auto field : {&WorkerSettings::pull_secrets, &WorkerSettings::host_paths}) {
@@ -72,29 +79,35 @@ Result<> check_settings(const WorkerSettings& settings) {
                 "give the absolute path of a directory on the nodes");
   }
   if (settings.resources.empty() || parse_json(settings.resources).value_or(Json{}).is_object()) return {};
-  return fail(Errc::BadInput, "cannot use --resources", "it is not a JSON object", R"(write it like {"limits": {"memory": "64Mi"}})");
+  return fail(Errc::BadInput, "cannot use --resources", "it is not a JSON object",
+              R"(write it like {"limits": {"memory": "64Mi"}})");
 }
 
 bool is_mounted(const WorkerSettings& settings, const HostPath& path) {
-  return std::ranges::any_of(writable_paths(settings), [&](const std::string& dir) { return HostPath::literal(dir).contains(path); });
+  return settings.whole_host || std::ranges::any_of(writable_paths(settings), [&](const std::string& dir) {
+           return HostPath::literal(dir).contains(path);
+         });
 }
 
 std::vector<std::string> with_settings(std::vector<std::string> words, const WorkerSettings& settings) {
   words.push_back("--image=" + settings.image);
-  if (settings.bin_dir != kDefaultBinDir) words.push_back("--cni-bin-dir=" + settings.bin_dir);
-  if (settings.net_dir != kDefaultNetDir) words.push_back("--cni-net-dir=" + settings.net_dir);
+  if (!settings.whole_host)
+    words.insert(words.end(), {"--cni-bin-dir=" + settings.bin_dir, "--cni-net-dir=" + settings.net_dir});
   if (settings.state_dir != kDefaultStateDir) words.push_back("--state-dir=" + settings.state_dir);
   for (const std::string& path : settings.host_paths) {
-    if (path != settings.bin_dir && path != settings.net_dir && path != settings.state_dir) words.push_back("--host-path=" + path);
+    if (path != settings.bin_dir && path != settings.net_dir && path != settings.state_dir)
+      words.push_back("--host-path=" + path);
   }
   return words;
 }
 
 Json worker_spec(const WorkerSettings& settings, const Errand& errand, const NodeInfo& node) {
   std::vector words = errand.arguments;
-  words.insert(words.end(), {"--hook", "--output=json", "--log-format=json", "--termination-log=/dev/termination-log",
-                             fmt::format("--root={}", kHostRoot), "--cni-bin-dir=" + settings.bin_dir,
-                             "--cni-net-dir=" + settings.net_dir, "--state-dir=" + settings.state_dir});
+  words.insert(words.end(),
+               {"--hook", "--output=json", "--log-format=json", "--termination-log=/dev/termination-log",
+                fmt::format("--root={}", kHostRoot), "--state-dir=" + settings.state_dir});
+  if (!settings.bin_dir.empty()) words.push_back("--cni-bin-dir=" + settings.bin_dir);
+  if (!settings.net_dir.empty()) words.push_back("--cni-net-dir=" + settings.net_dir);
   if (!settings.kubelet_dir.empty()) words.push_back("--kubelet-dir=" + settings.kubelet_dir);
   if (!node.runtime.empty()) words.push_back("--runtime=" + node.runtime);
   Json container{{"name", "worker"},
@@ -119,7 +132,8 @@ Json worker_spec(const WorkerSettings& settings, const Errand& errand, const Nod
            {"terminationGracePeriodSeconds", 0},  // A kill is safe at any step.
            {"priorityClassName", settings.priority_class},
            {"tolerations", Json::array({{{"operator", "Exists"}}})}};
-  for (const std::string& secret : settings.pull_secrets) pod["imagePullSecrets"].push_back({{"name", secret}});
+  for (const std::string& secret : settings.pull_secrets)
+    pod["imagePullSecrets"].push_back({{"name", secret}});
   add_mounts(settings, errand.read_only, pod, container);
   pod["containers"].push_back(std::move(container));
   return pod;

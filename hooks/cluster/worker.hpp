@@ -13,7 +13,8 @@ inline constexpr const char* kHostRoot = "/host";
 /// A node command, for a worker to run.
 struct Errand {
   std::vector<std::string> arguments;
-  std::string recipe;  ///< Its text, which travels in the pod so that nothing else has to outlive the release.
+  std::string
+      recipe;  ///< Its text, which travels in the pod so that nothing else has to outlive the release.
   bool read_only = false;
 };
 
@@ -24,7 +25,8 @@ struct Errand {
 [[nodiscard]] bool is_mounted(const WorkerSettings& settings, const HostPath& path);
 
 /// Adds the flags that give another cluster command the same workers.
-[[nodiscard]] std::vector<std::string> with_settings(std::vector<std::string> words, const WorkerSettings& settings);
+[[nodiscard]] std::vector<std::string> with_settings(std::vector<std::string> words,
+                                                     const WorkerSettings& settings);
 
 /// The spec of a pod that runs an errand on one node, whatever its taints and whether or not its CNI works.
 /// It has no API credentials, is not privileged, and mounts only the directories that it is given.

@@ -6,28 +6,34 @@
 
 namespace hosthook::cluster {
 
-Result<> Writers::hand_over(const kube::Resource& resource, const WriterSet& set, const std::vector<Owner>& owners) {
-  if (owners.empty()) return {};
+Result<std::vector<std::string>> Writers::hand_over(const kube::Resource& resource, const WriterSet& set,
+                                                    const std::vector<Owner>& owners) {
   const auto name_if_owned = [&](const Json& object) {
     const std::string controller = controller_of(object);  // None, if an earlier run detached it.
-    return controller.empty() || controller == set.uid ? std::optional{string_at(object, "/metadata/name")} : std::nullopt;
+    return controller.empty() || controller == set.uid ? std::optional{string_at(object, "/metadata/name")}
+                                                       : std::nullopt;
   };
+  const kube::Query query{.labels = set.selector, .metadata_only = true};
+  auto names = TRY(session_->api.collect<std::string>(resource, query, name_if_owned));
+  if (owners.empty()) return names;
   Json patch;
   patch["metadata"]["ownerReferences"] = owner_references(owners);  // Merged by uid, so the controller stays.
-  const kube::Query query{.labels = set.selector, .metadata_only = true};
-  for (const std::string& name : TRY(session_->api.collect<std::string>(resource, query, name_if_owned))) {
-    TRY(session_->api.patch(resource, name, patch));
-  }
-  return {};
+  for (const std::string& name : names) TRY(session_->api.patch(resource, name, patch));
+  return names;
 }
 
 Result<> Writers::detach(const std::vector<WriterSet>& sets, const std::vector<Owner>& owners) {
   sets_ = sets;
   for (const WriterSet& set : sets) {
-    TRY(hand_over(session_->core("pods"), set, owners));
-    TRY(hand_over(session_->apps("controllerrevisions"), set, owners));
-    TRY(session_->api.remove(session_->apps("daemonsets"), set.name, set.uid, "Orphan"));
-    TRY(watches_.emplace_back(session_->api, session_->core("pods"), set.selector).start());
+    const kube::Resource pods{.plural = "pods", .in = set.in};
+    const kube::Resource revisions = Session::apps("controllerrevisions", set.in);
+    TRY(hand_over(pods, set, owners));
+    const auto history = TRY(hand_over(revisions, set, owners));
+    TRY(session_->api.remove(Session::apps("daemonsets", set.in), set.name, set.uid, "Orphan"));
+    // With no owner, nothing else would remove these. A DaemonSet that comes back makes its own again.
+    for (const std::string& name : owners.empty() ? history : std::vector<std::string>{})
+      TRY(session_->api.remove(revisions, name));
+    TRY(watches_.emplace_back(session_->api, pods, set.selector).start());
   }
   return {};
 }
@@ -36,8 +42,10 @@ void Writers::await_detached() {
   const Deadline patience{std::min<Duration>(std::chrono::minutes{1}, session_->deadline.left() / 2)};
   for (const WriterSet& set : sets_) {
     const auto still_there = [&] {
-      const auto found = session_->api.get(session_->apps("daemonsets"), set.name).value_or(std::nullopt);
-      return found && string_at(*found, "/metadata/uid") == set.uid && !string_at(*found, "/metadata/deletionTimestamp").empty();
+      const auto found =
+          session_->api.get(Session::apps("daemonsets", set.in), set.name).value_or(std::nullopt);
+      return found && string_at(*found, "/metadata/uid") == set.uid &&
+             !string_at(*found, "/metadata/deletionTimestamp").empty();
     };
     while (!patience.passed() && still_there()) patience.sleep(Duration{500});
   }
@@ -49,10 +57,11 @@ Result<bool> Writers::stop(const std::string& node) {
   for (const PodWatch& watch : watches_) {
     for (const Pod& pod : TRY(watch.on(node))) {
       // A pod with our labels that some other controller runs is not ours to stop.
-      if (!pod.controller.empty() && std::ranges::count(sets_, pod.controller, &WriterSet::uid) == 0) continue;
+      if (!pod.controller.empty() && std::ranges::count(sets_, pod.controller, &WriterSet::uid) == 0)
+        continue;
       stopped = stopped && pod.over;
       if (std::ranges::count(met, pod.uid) != 0) continue;
-      TRY(session_->api.remove(session_->core("pods"), pod.name, pod.uid));
+      TRY(session_->api.remove(watch.resource(), pod.name, pod.uid));
       met.push_back(pod.uid);
     }
   }

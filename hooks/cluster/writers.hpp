@@ -29,7 +29,10 @@ class Writers {
   [[nodiscard]] const std::vector<std::string>& met(const std::string& node) { return met_[node]; }
 
  private:
-  [[nodiscard]] Result<> hand_over(const kube::Resource& resource, const WriterSet& set, const std::vector<Owner>& owners);
+  /// Returns the names of the set's objects of that kind.
+  [[nodiscard]] Result<std::vector<std::string>> hand_over(const kube::Resource& resource,
+                                                           const WriterSet& set,
+                                                           const std::vector<Owner>& owners);
 
   Session* session_;
   std::vector<WriterSet> sets_;

@@ -1,5 +1,7 @@
 #include "cni/config.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -9,6 +11,14 @@
 
 namespace hosthook::cni {
 namespace {
+
+/// Runtimes decode this key whatever its case.
+std::string type_of(const Json& entry) {
+  for (const char* key : {"type", "Type", "TYPE"}) {
+    if (std::string type = string_at(entry, key); !type.empty()) return type;
+  }
+  return {};
+}
 
 void add_plugin(Needs& needs, const std::string& type, const Json& entry) {
   if (!is_file_name(type)) return;
@@ -35,10 +45,31 @@ void collect(Needs& needs, const Json& value, const std::string& key, bool plugi
     for (const Json& item : value) collect(needs, item, key, plugins);
   }
   if (!value.is_object()) return;
-  if (plugins) add_plugin(needs, string_at(value, "type"), value);
+  if (plugins) add_plugin(needs, type_of(value), value);
   for (const auto& [name, member] : value.items()) {
     collect(needs, member, name, plugins && !plugin_facts().not_plugins.contains(name));
   }
+}
+
+/// Follows only the keys under which a `type` is by convention a binary.
+void collect_certain(std::set<std::string>& plugins, const Json& value) {
+  if (value.is_array()) {
+    for (const Json& item : value) collect_certain(plugins, item);
+  }
+  if (!value.is_object()) return;
+  Needs own;
+  add_plugin(own, type_of(value), value);
+  plugins.merge(own.plugins);
+  if (plugin_facts().resolves_nested_types_itself.contains(type_of(value))) return;
+  for (const char* key : {"plugins", "ipam", "delegate", "delegates"})
+    collect_certain(plugins, json_at(value, key));
+}
+
+bool has_field(const Json& value, const std::string& key, const std::string& text) {
+  if (!value.is_structured()) return false;
+  bool found = value.contains(key) && value[key] == text;
+  for (const Json& member : value) found = found || has_field(member, key, text);
+  return found;
 }
 
 /// Takes each pair of neighbouring strings as a key and its value.
@@ -71,7 +102,7 @@ std::optional<std::string> list_defect(const Json& config) {
   const Json& plugins = config["plugins"];
   if (!plugins.is_array() || plugins.empty()) return "its 'plugins' lists nothing";
   for (const Json& plugin : plugins) {
-    if (string_at(plugin, "type").empty()) return "one of its plugins has no type";
+    if (!is_file_name(type_of(plugin))) return "one of its plugins has no type, or a path for one";
   }
   return std::nullopt;
 }
@@ -91,20 +122,30 @@ std::optional<std::string> defect(std::string_view name, std::string_view text) 
   if (!config) return config.error().cause;
   if (!config->is_object()) return "it is not a JSON object";
   if (is_list_name(name)) return list_defect(*config);
-  if (!string_at(*config, "type").empty()) return std::nullopt;
+  if (is_file_name(type_of(*config))) return std::nullopt;
   return config->contains("plugins") ? "it has a 'plugins' list, which runtimes read only from a .conflist"
-                                     : "it has no type";
+                                     : "it has no type, or a path for one";
 }
 
 Needs needs_of(std::string_view text) {
   Needs needs;
   if (const auto config = parse_json(text)) {
     needs.network = string_at(*config, "name");
+    collect_certain(needs.certain, *config);
     collect(needs, *config, "", true);
   } else {
     scavenge(needs, text);
   }
   return needs;
+}
+
+bool bears(std::string_view text, const Signature& signature) {
+  const std::set<std::string> called = needs_of(text).plugins;
+  const Json config = parse_json(text).value_or(Json{});
+  const auto calls = [&](const std::string& plugin) { return called.contains(plugin); };
+  const auto has = [&](const auto& field) { return has_field(config, field.first, field.second); };
+  return (signature.plugins.empty() || std::ranges::any_of(signature.plugins, calls)) &&
+         std::ranges::all_of(signature.fields, has);
 }
 
 Needs needs_of_cache(std::string_view text) {

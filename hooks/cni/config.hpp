@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "base/path.hpp"
+#include "base/signature.hpp"
 
 /// CNI network configs, read the way containerd and CRI-O read them.
 namespace hosthook::cni {
@@ -22,6 +23,7 @@ namespace hosthook::cni {
 struct Needs {
   std::string network;
   std::set<std::string> plugins;      ///< Named anywhere in it, or called unnamed by one that is.
+  std::set<std::string> certain;      ///< Those among them that are surely run from the bin dir.
   std::set<HostPath> bin_dirs;        ///< Where it looks for plugins itself.
   std::set<HostPath> paths;           ///< Every absolute path in it.
   std::set<std::string> kubeconfigs;  ///< As written. A relative one starts at the net dir.
@@ -29,6 +31,9 @@ struct Needs {
 
 /// Errs towards needing more: from text that does not parse, it takes whatever looks like a plugin's name.
 [[nodiscard]] Needs needs_of(std::string_view text);
+
+/// Whether a config bears a signature that is not empty.
+[[nodiscard]] bool bears(std::string_view text, const Signature& signature);
 
 /// The needs of the configs stored in a file of libcni's result cache, or of a meta-plugin's own.
 /// Empty if the file is damaged, since nothing can then replay it.

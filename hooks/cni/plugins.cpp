@@ -1,8 +1,11 @@
 #include "cni/plugins.hpp"
 
+#include <algorithm>
+
 #include <nlohmann/json.hpp>
 
 #include "base/json.hpp"
+#include "cni/config.hpp"
 
 namespace hosthook::cni {
 namespace {
@@ -15,6 +18,8 @@ PluginFacts load() {
   json.at("calledForEveryPod").get_to(facts.called_for_every_pod);
   json.at("callsUnlessNamed").get_to(facts.calls_unless_named);
   json.at("notPlugins").get_to(facts.not_plugins);
+  json.at("resolvesNestedTypesItself").get_to(facts.resolves_nested_types_itself);
+  json.at("tempFiles").get_to(facts.temp_files);
   json.at("reference").get_to(facts.reference);
   for (const auto& [plugin, dirs] : json.at("replaysOwnCache").items()) {
     for (const Json& dir : dirs)
@@ -28,6 +33,11 @@ PluginFacts load() {
 const PluginFacts& plugin_facts() {
   static const PluginFacts facts = load();
   return facts;
+}
+
+bool is_temp_name(std::string_view name) {
+  const auto matches = [&](const std::string& pattern) { return name_matches(pattern, name); };
+  return !is_config_name(name) && std::ranges::any_of(plugin_facts().temp_files, matches);
 }
 
 }  // namespace hosthook::cni

@@ -16,6 +16,10 @@ struct PluginFacts {
   std::map<std::string, std::map<std::string, std::string>> calls_unless_named;
   /// Keys below which a `type` is not a plugin.
   std::set<std::string> not_plugins;
+  /// Plugins whose `ipam` or delegates are built in, or are run from their own container.
+  std::set<std::string> resolves_nested_types_itself;
+  /// Patterns for the names under which installers write configs before renaming them.
+  std::vector<std::string> temp_files;
   /// By plugin: where it keeps the configs that it will call again on DEL.
   std::map<std::string, std::vector<HostPath>> replays_own_cache;
   /// The reference plugins, which any product may ship or chain.
@@ -23,5 +27,7 @@ struct PluginFacts {
 };
 
 [[nodiscard]] const PluginFacts& plugin_facts();
+
+[[nodiscard]] bool is_temp_name(std::string_view name);
 
 }  // namespace hosthook::cni

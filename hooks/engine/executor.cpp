@@ -7,6 +7,7 @@
 
 #include "base/log.hpp"
 #include "host/local.hpp"
+#include "host/socket.hpp"
 #include "host/staged_file.hpp"
 
 namespace hosthook {
@@ -17,6 +18,10 @@ constexpr std::size_t kBatch = 128;
 
 Result<> check(const Dir& dir, const Place& place, const Guard& guard) {
   if (std::holds_alternative<ExpectAnything>(guard)) return {};
+  if (std::holds_alternative<ExpectDeadSocket>(guard)) {
+    return TRY(probe_socket(dir, place.path.name())) == Liveness::Dead ? Result<>{}
+                                                                       : changed_meanwhile(place.path.str());
+  }
   const auto* expected = std::get_if<Expected>(&guard);
   const auto now = TRY(dir.stat(place.path.name()));
   if (!now && expected == nullptr) return {};

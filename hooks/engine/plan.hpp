@@ -37,7 +37,8 @@ struct Expected {
 };
 struct ExpectNothing {};
 struct ExpectAnything {};  ///< For names that are ours alone: records in `STATE`, and temp files.
-using Guard = std::variant<ExpectNothing, Expected, ExpectAnything>;
+struct ExpectDeadSocket {};
+using Guard = std::variant<ExpectNothing, Expected, ExpectAnything, ExpectDeadSocket>;
 
 struct Put {
   Place place;

@@ -36,13 +36,15 @@ std::string_view to_string(Verdict verdict) {
   constexpr std::array kWords{"created",  "updated",   "displaced", "chained",   "unchained", "removed",
                               "restored", "set-aside", "discarded", "unchanged", "adopted",   "recorded",
                               "shared",   "kept",      "skipped",   "gone",      "stored",    "ok",
-                              "held",     "missing",   "changed",   "moved", "expired",     "blocked",   "unknown"};
+                              "held",     "missing",   "changed",   "moved",     "expired",   "stale",
+                              "blocked",  "unknown"};
   static_assert(kWords.size() == static_cast<std::size_t>(Verdict::Unknown) + 1);
   return kWords.at(static_cast<std::size_t>(verdict));
 }
 
 std::string_view to_string(NodeRow::Outcome outcome) {
-  constexpr std::array kWords{"done", "planned", "cancelled", "attention", "deferred", "unknown", "untouched", "failed"};
+  constexpr std::array kWords{"done",     "planned", "cancelled", "attention",
+                              "deferred", "unknown", "untouched", "failed"};
   return kWords.at(static_cast<std::size_t>(outcome));
 }
 
@@ -59,7 +61,9 @@ ExitCode Report::outcome() const {
   return attention ? ExitCode::Attention : ExitCode::Done;
 }
 
-ExitCode Report::exit_code() const { return from_hook && outcome() == ExitCode::Attention ? ExitCode::Done : outcome(); }
+ExitCode Report::exit_code() const {
+  return from_hook && outcome() == ExitCode::Attention ? ExitCode::Done : outcome();
+}
 
 std::vector<const Line*> Report::all_lines() const {
   std::vector<const Line*> all;
@@ -76,15 +80,18 @@ std::string Report::summary() const {
   std::map<Verdict, std::size_t> counts;
   for (const Line* line : all_lines()) ++counts[line->verdict];
   std::vector<std::string> parts = count_nodes(nodes);
-  for (const auto& [verdict, count] : counts) parts.push_back(fmt::format("{} {}", count, to_string(verdict)));
+  for (const auto& [verdict, count] : counts)
+    parts.push_back(fmt::format("{} {}", count, to_string(verdict)));
 
   std::string text = name.empty() ? command : command + ' ' + name;
   if (dry_run) text += " (dry run, nothing was changed)";
   if (error) {
-    return fmt::format("{}: {}{}failed: {}", text, fmt::join(parts, ", "), parts.empty() ? "" : "; ", error->cause);
+    return fmt::format("{}: {}{}failed: {}", text, fmt::join(parts, ", "), parts.empty() ? "" : "; ",
+                       error->cause);
   }
   if (parts.empty()) parts.push_back(note.empty() ? "nothing to do" : note);
-  return fmt::format("{}: {}{}", text, fmt::join(parts, ", "), outcome() == ExitCode::Attention ? "; needs attention" : "");
+  return fmt::format("{}: {}{}", text, fmt::join(parts, ", "),
+                     outcome() == ExitCode::Attention ? "; needs attention" : "");
 }
 
 }  // namespace hosthook

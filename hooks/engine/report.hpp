@@ -38,6 +38,7 @@ enum class Verdict : std::uint8_t {
   Changed,
   Moved,
   Expired,
+  Stale,
   Blocked,
   Unknown,
 };
@@ -46,10 +47,25 @@ enum class Verdict : std::uint8_t {
 [[nodiscard]] inline bool is_change(Verdict verdict) { return verdict < Verdict::Unchanged; }
 [[nodiscard]] inline bool needs_attention(Verdict verdict) { return verdict >= Verdict::Held; }
 
+/// What `doctor` adds to a line, whose reason is then the evidence.
+struct Finding {
+  std::string check;
+  std::string effect;  ///< On pods.
+  std::string fix;
+};
+
 struct Line {
   Verdict verdict = Verdict::Ok;
   Place place;
   std::string reason;
+  std::optional<Finding> finding;
+};
+
+/// One of a node's settings, and where it came from.
+struct Setting {
+  std::string name;
+  std::string value;
+  std::string source;
 };
 
 /// One installation in `status`, or one set of files in `restore`.
@@ -104,9 +120,11 @@ struct Report {
   std::vector<Section> installations;
   std::vector<Section> set_aside;
   std::vector<NodeRow> nodes;
+  std::vector<Setting> settings;
   std::vector<std::string> warnings;
   std::optional<Primary> primary;
   std::string set_aside_id;  ///< Of what this run set aside.
+  std::string listing;       ///< If set, it is all that the command prints.
   std::string note;          ///< Stands in for the counts when there is nothing to count.
   /// Commands that the user may want next, each with its purpose.
   std::vector<std::pair<std::string, std::string>> next;

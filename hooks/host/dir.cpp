@@ -23,7 +23,10 @@ namespace hosthook {
 namespace {
 
 struct flock byte_for(std::string_view key, short type) {
-  return {.l_type = type, .l_whence = SEEK_SET, .l_start = std::stoll(sha256_of(key).substr(0, 15), nullptr, 16), .l_len = 1};
+  return {.l_type = type,
+          .l_whence = SEEK_SET,
+          .l_start = std::stoll(sha256_of(key).substr(0, 15), nullptr, 16),
+          .l_len = 1};
 }
 
 }  // namespace
@@ -153,7 +156,8 @@ Result<> Dir::mark(std::string_view key) const {
 
 Result<bool> Dir::is_marked(std::string_view key) const {
   struct flock byte = byte_for(key, F_WRLCK);
-  if (::fcntl(fd(), F_OFD_GETLK, &byte) != 0) return os_error(errno, "cannot test the locks on " + path_.str());
+  if (::fcntl(fd(), F_OFD_GETLK, &byte) != 0)
+    return os_error(errno, "cannot test the locks on " + path_.str());
   return byte.l_type != F_UNLCK;
 }
 

@@ -23,7 +23,8 @@ namespace hosthook::process {
 namespace {
 
 std::atomic<bool> stopping{false};
-std::atomic<int> stop_event{-1};  ///< Readable for good once a stop is requested, so that no wait can miss it.
+std::atomic<int> stop_event{
+    -1};  ///< Readable for good once a stop is requested, so that no wait can miss it.
 
 extern "C" void request_stop(int /*signal*/) {
   const int saved = errno;
@@ -39,7 +40,8 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
   return pointers;
 }
 
-Result<pid_t> spawn(std::vector<std::string> words, const std::map<std::string, std::string>& extra, int stdout_fd) {
+Result<pid_t> spawn(std::vector<std::string> words, const std::map<std::string, std::string>& extra,
+                    int stdout_fd) {
   std::vector<std::string> environment;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string text = *entry;
@@ -51,8 +53,8 @@ Result<pid_t> spawn(std::vector<std::string> words, const std::map<std::string, 
   ::posix_spawn_file_actions_init(&actions);
   ::posix_spawn_file_actions_adddup2(&actions, stdout_fd, STDOUT_FILENO);
   pid_t child = 0;
-  const int error = ::posix_spawnp(&child, words.front().c_str(), &actions, nullptr, pointers_to(words).data(),
-                                   pointers_to(environment).data());
+  const int error = ::posix_spawnp(&child, words.front().c_str(), &actions, nullptr,
+                                   pointers_to(words).data(), pointers_to(environment).data());
   ::posix_spawn_file_actions_destroy(&actions);
   if (error != 0) return os_error(error, "cannot run " + words.front());
   return child;
@@ -60,8 +62,8 @@ Result<pid_t> spawn(std::vector<std::string> words, const std::map<std::string, 
 
 }  // namespace
 
-Result<std::string> output_of(const std::vector<std::string>& words, const std::map<std::string, std::string>& extra,
-                              const Deadline& deadline) {
+Result<std::string> output_of(const std::vector<std::string>& words,
+                              const std::map<std::string, std::string>& extra, const Deadline& deadline) {
   const std::string what = "cannot run " + words.front();
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) return os_error(errno, what);
@@ -80,7 +82,8 @@ Result<std::string> output_of(const std::vector<std::string>& words, const std::
     if (deadline.passed() || stop_requested() || output.size() > limits::kMiB) {
       ::kill(child, SIGKILL);
       ::waitpid(child, &status, 0);
-      return fail(Errc::Timeout, what, output.size() > limits::kMiB ? "it printed over 1 MiB" : "it did not finish in time");
+      return fail(Errc::Timeout, what,
+                  output.size() > limits::kMiB ? "it printed over 1 MiB" : "it did not finish in time");
     }
     deadline.sleep(Duration{5});
   }
@@ -91,7 +94,7 @@ Result<std::string> output_of(const std::vector<std::string>& words, const std::
 
 void catch_stop_signals() {
   stop_event = ::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = request_stop;
   action.sa_flags = SA_RESTART;
   for (const int signal : {SIGTERM, SIGINT}) ::sigaction(signal, &action, nullptr);

@@ -12,7 +12,8 @@ namespace hosthook::process {
 /// Runs a program from PATH, with no shell, and returns what it printed. It shares our stdin and stderr,
 /// so that it can ask a person to log in. `extra` adds to our environment.
 [[nodiscard]] Result<std::string> output_of(const std::vector<std::string>& words,
-                                            const std::map<std::string, std::string>& extra, const Deadline& deadline);
+                                            const std::map<std::string, std::string>& extra,
+                                            const Deadline& deadline);
 
 /// From now on, SIGTERM and SIGINT only set `stop_requested`. As PID 1 we would otherwise ignore them.
 void catch_stop_signals();

@@ -79,6 +79,20 @@ Result<std::optional<std::string>> Root::read(const HostPath& path, std::size_t 
   return std::optional{TRY(file.read_all(max_bytes))};
 }
 
+Result<std::optional<Kind>> Root::kind_of(const HostPath& path) const {
+  const Resolved resolved = TRY(resolve(path));
+  if (resolved.is_directory()) return Kind::Directory;
+  const auto dir = TRY(open(Place::at(resolved.path.parent())));
+  const auto found = dir ? TRY(dir->stat(resolved.path.name())) : std::nullopt;
+  return found ? std::optional{found->kind} : std::nullopt;
+}
+
+Result<std::vector<std::string>> Root::list(const HostPath& dir) const {
+  const Resolved resolved = TRY(resolve(dir));
+  const auto opened = TRY(open(Place::at(resolved.path)));
+  return opened ? opened->list() : std::vector<std::string>{};
+}
+
 Result<std::uint64_t> Root::mount_of(const HostPath& path) const {
   const Resolved resolved = TRY(resolve(path));
   const auto dir = TRY(open(Place::at(resolved.deepest)));

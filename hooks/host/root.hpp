@@ -30,6 +30,11 @@ class Root {
   /// Empty if no regular file is there.
   [[nodiscard]] Result<std::optional<std::string>> read(const HostPath& path, std::size_t max_bytes) const;
 
+  /// What a path leads to, through symlinks and mounts. Empty if nothing.
+  [[nodiscard]] Result<std::optional<Kind>> kind_of(const HostPath& path) const;
+  /// Likewise. A missing directory lists as empty.
+  [[nodiscard]] Result<std::vector<std::string>> list(const HostPath& dir) const;
+
   /// True if the path, or what exists of it, is on another mount than the root.
   [[nodiscard]] Result<bool> is_mounted_in(const HostPath& path) const;
   [[nodiscard]] Result<bool> is_mount_point(const HostPath& dir) const;

@@ -25,7 +25,9 @@ template <class T, auto Free>
 using Owned = std::unique_ptr<T, Deleter<Free>>;
 using List = Owned<curl_slist, curl_slist_free_all>;
 
-void append(List& list, const std::string& text) { list.reset(curl_slist_append(list.release(), text.c_str())); }
+void append(List& list, const std::string& text) {
+  list.reset(curl_slist_append(list.release(), text.c_str()));
+}
 
 std::string url_part(CURLU* url, CURLUPart part, unsigned flags = 0) {
   char* raw = nullptr;
@@ -35,9 +37,15 @@ std::string url_part(CURLU* url, CURLUPart part, unsigned flags = 0) {
 }
 
 bool may_pass(CURLcode code) {
-  constexpr std::array kPassing{CURLE_COULDNT_RESOLVE_PROXY, CURLE_COULDNT_RESOLVE_HOST, CURLE_COULDNT_CONNECT,
-                                CURLE_OPERATION_TIMEDOUT,    CURLE_SSL_CONNECT_ERROR,    CURLE_GOT_NOTHING,
-                                CURLE_SEND_ERROR,            CURLE_RECV_ERROR,           CURLE_PARTIAL_FILE};
+  constexpr std::array kPassing{CURLE_COULDNT_RESOLVE_PROXY,
+                                CURLE_COULDNT_RESOLVE_HOST,
+                                CURLE_COULDNT_CONNECT,
+                                CURLE_OPERATION_TIMEDOUT,
+                                CURLE_SSL_CONNECT_ERROR,
+                                CURLE_GOT_NOTHING,
+                                CURLE_SEND_ERROR,
+                                CURLE_RECV_ERROR,
+                                CURLE_PARTIAL_FILE};
   return std::ranges::find(kPassing, code) != kPassing.end();
 }
 
@@ -55,7 +63,9 @@ class Transfer {
     curl_multi_remove_handle(multi, easy_.get());
 
     if (!code) return failure(Errc::Interrupted, "the request was cancelled");
-    if (too_large_) return failure(Errc::System, fmt::format("its reply is over {} MiB", limits::kReplyBytes / limits::kMiB));
+    if (too_large_)
+      return failure(Errc::System,
+                     fmt::format("its reply is over {} MiB", limits::kReplyBytes / limits::kMiB));
     if (*code != CURLE_OK && !ended_) {
       return failure(may_pass(*code) ? Errc::Unavailable : Errc::System,
                      detail_.front() != '\0' ? detail_.data() : curl_easy_strerror(*code));
@@ -107,7 +117,8 @@ class Transfer {
   Result<> set_request() {
     for (const auto& [name, value] : request_->headers) {
       if (std::ranges::any_of(value, [](unsigned char c) { return c < ' '; })) {
-        return failure(Errc::BadInput, fmt::format("the value for its {} header has a control character", name));
+        return failure(Errc::BadInput,
+                       fmt::format("the value for its {} header has a control character", name));
       }
       append(headers_, fmt::format("{}: {}", name, value));
     }
@@ -125,9 +136,10 @@ class Transfer {
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_ERRORBUFFER, detail_.data());
     set(CURLOPT_WRITEDATA, this);
-    set(CURLOPT_WRITEFUNCTION, +[](char* bytes, std::size_t /*one*/, std::size_t size, void* self) {
-      return static_cast<Transfer*>(self)->receive({bytes, size}) ? size : 0;
-    });
+    set(
+        CURLOPT_WRITEFUNCTION, +[](char* bytes, std::size_t /*one*/, std::size_t size, void* self) {
+          return static_cast<Transfer*>(self)->receive({bytes, size}) ? size : 0;
+        });
     return {};
   }
 
@@ -147,7 +159,8 @@ class Transfer {
     too_large_ = body.append(bytes).size() > limits::kReplyBytes;
     curl_easy_getinfo(easy_.get(), CURLINFO_RESPONSE_CODE, &response_.status);
     if (!request_->on_line || response_.status != 200) return !too_large_;
-    for (std::size_t end = 0; !ended_ && (end = body.find('\n', searched)) != std::string::npos; searched = 0) {
+    for (std::size_t end = 0; !ended_ && (end = body.find('\n', searched)) != std::string::npos;
+         searched = 0) {
       ended_ = !request_->on_line(std::string_view{body}.substr(0, end));
       body.erase(0, end + 1);
     }
@@ -188,7 +201,9 @@ Client::Client(Endpoint endpoint) : endpoint_{std::move(endpoint)} {
   connections_.reset(curl_multi_init(), curl_multi_cleanup);
 }
 
-Result<Response> Client::send(const Request& request) { return Transfer{endpoint_, request}.run(connections_.get()); }
+Result<Response> Client::send(const Request& request) {
+  return Transfer{endpoint_, request}.run(connections_.get());
+}
 
 std::string escape(std::string_view text) {
   if (text.empty()) return {};

@@ -37,9 +37,11 @@ std::string describe(const char* verb, const Resource& resource, const std::stri
 Failure refusal(const std::string& what, const http::Response& response) {
   std::string cause = string_at(parse_json(response.body).value_or(Json{}), "message");
   cause = fmt::format("HTTP {}{}", response.status, cause.empty() ? "" : ": " + cause);
-  if (response.status == kUnauthorized) return fail(Errc::System, what, cause, "renew the credential, then run again");
+  if (response.status == kUnauthorized)
+    return fail(Errc::System, what, cause, "renew the credential, then run again");
   if (response.status == kForbidden) return fail(Errc::System, what, cause, "allow it, then run again");
-  return fail(response.status >= kServerError || response.status == kTooManyRequests ? Errc::Unavailable : Errc::System,
+  return fail(response.status >= kServerError || response.status == kTooManyRequests ? Errc::Unavailable
+                                                                                     : Errc::System,
               what, cause, "run again");
 }
 
@@ -47,11 +49,15 @@ Failure refusal(const std::string& what, const http::Response& response) {
 Result<Json> object_in(const std::string& what, const http::Response& response) {
   auto object = parse_json(response.body);
   if (object && object->contains("kind") && (*object)["kind"] != "Status") return object;
-  return fail(Errc::System, what, "the reply is not a Kubernetes object", "check the server's address, and any proxy");
+  return fail(Errc::System, what, "the reply is not a Kubernetes object",
+              "check the server's address, and any proxy");
 }
 
 http::Request with_body(const char* method, std::string target, const char* type, const Json& body) {
-  return {.method = method, .target = std::move(target), .headers = {{"Content-Type", type}}, .body = dump_json(body)};
+  return {.method = method,
+          .target = std::move(target),
+          .headers = {{"Content-Type", type}},
+          .body = dump_json(body)};
 }
 
 }  // namespace
@@ -91,7 +97,8 @@ Result<http::Response> Client::send_once(http::Request request) {
   request.client_certificate = secret.certificate;
   request.client_key = secret.key;
   request.cancelled = cancelled_;
-  request.timeout = std::min(request.on_line ? kWatchLength + kRequestTimeout : kRequestTimeout, deadline_.left());
+  request.timeout =
+      std::min(request.on_line ? kWatchLength + kRequestTimeout : kRequestTimeout, deadline_.left());
 
   auto response = http_.send(request);
   log::debug(fmt::format("{} {}: {}", request.method, request.target,
@@ -100,11 +107,12 @@ Result<http::Response> Client::send_once(http::Request request) {
     response.error().remedy = "check the API server and the way to it, then run again";
   }
   // A proxy's error may quote the request.
-  if (response && response->status >= 300 && !secret.token.empty()) boost::replace_all(response->body, secret.token, "(token)");
+  if (response && response->status >= 300 && !secret.token.empty())
+    boost::replace_all(response->body, secret.token, "(token)");
   return response;
 }
 
-Result<http::Response> Client::send(http::Request request) {
+Result<http::Response> Client::send(const http::Request& request) {
   std::optional<Deadline> patience;
   bool renewed = false;
   for (Duration wait = 100ms;; wait = std::min<Duration>(wait * 2, 2s)) {
@@ -124,8 +132,9 @@ Result<http::Response> Client::send(http::Request request) {
   }
 }
 
-Result<http::Response> Client::expect(const std::string& what, http::Request request, const std::vector<long>& also) {
-  auto response = TRY(send(std::move(request)));
+Result<http::Response> Client::expect(const std::string& what, const http::Request& request,
+                                      const std::vector<long>& also) {
+  auto response = TRY(send(request));
   if (response.status / 100 == 2 || std::ranges::count(also, response.status) != 0) return response;
   return refusal(what, response);
 }
@@ -138,13 +147,17 @@ Result<std::optional<Json>> Client::get(const Resource& resource, const std::str
 }
 
 Result<std::string> Client::list(const Resource& resource, const Query& query,
-                                 const std::function<void(const Json&)>& visit, const std::function<void()>& reset) {
+                                 const std::function<void(const Json&)>& visit,
+                                 const std::function<void()>& reset) {
   const std::string what = describe("list", resource);
-  const char* accept = query.metadata_only ? "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1" : "application/json";
+  const char* accept = query.metadata_only
+                           ? "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
+                           : "application/json";
   for (std::string next;;) {
-    const std::string target = fmt::format("{}?limit={}&labelSelector={}&continue={}", resource.path(), kPageSize,
-                                           http::escape(query.labels), http::escape(next));
-    const auto response = TRY(expect(what, {.target = target, .headers = {{"Accept", accept}}}, {next.empty() ? 0 : kGone}));
+    const std::string target = fmt::format("{}?limit={}&labelSelector={}&continue={}", resource.path(),
+                                           kPageSize, http::escape(query.labels), http::escape(next));
+    const auto response =
+        TRY(expect(what, {.target = target, .headers = {{"Accept", accept}}}, {next.empty() ? 0 : kGone}));
     if (response.status == kGone) {
       reset();
       next.clear();
@@ -172,13 +185,15 @@ Result<> Client::watch(const Resource& resource, const Query& query, std::string
     return true;
   };
   for (;;) {
-    const std::string target =
-        fmt::format("{}?watch=1&allowWatchBookmarks=true&timeoutSeconds={}&labelSelector={}&resourceVersion={}",
-                    resource.path(), kWatchLength.count(), http::escape(query.labels), http::escape(version));
-    const auto response = expect(describe("watch", resource), {.target = target, .on_line = on_line}, {kGone});
+    const std::string target = fmt::format(
+        "{}?watch=1&allowWatchBookmarks=true&timeoutSeconds={}&labelSelector={}&resourceVersion={}",
+        resource.path(), kWatchLength.count(), http::escape(query.labels), http::escape(version));
+    const auto response =
+        expect(describe("watch", resource), {.target = target, .on_line = on_line}, {kGone});
     if (response) patience.reset();
     if (!response && !patience) patience.emplace(kPatience);
-    if (!response && (response.error().code != Errc::Unavailable || patience->passed())) return Failure{response.error()};
+    if (!response && (response.error().code != Errc::Unavailable || patience->passed()))
+      return Failure{response.error()};
     if (!pause(250ms)) return fail(Errc::Timeout, describe("watch", resource), "the time is up");
     if (expired || (response && response->status == kGone)) return {};
   }
@@ -198,21 +213,24 @@ Result<Json> Client::create(const Resource& resource, const Json& object, bool d
 Result<> Client::apply(const Resource& resource, const Json& object) {
   const std::string name = string_at(object, "/metadata/name");
   const std::string target = resource.path(name) + "?fieldManager=hosthook&force=true";
-  TRY(expect(describe("write", resource, name), with_body("PATCH", target, "application/apply-patch+yaml", object), {}));
+  TRY(expect(describe("write", resource, name),
+             with_body("PATCH", target, "application/apply-patch+yaml", object), {}));
   return {};
 }
 
 Result<> Client::patch(const Resource& resource, const std::string& name, const Json& strategic) {
-  auto request = with_body("PATCH", resource.path(name), "application/strategic-merge-patch+json", strategic);
-  TRY(expect(describe("patch", resource, name), std::move(request), {kNotFound}));
+  const auto request =
+      with_body("PATCH", resource.path(name), "application/strategic-merge-patch+json", strategic);
+  TRY(expect(describe("patch", resource, name), request, {kNotFound}));
   return {};
 }
 
-Result<> Client::remove(const Resource& resource, const std::string& name, const std::string& uid, const char* propagation) {
+Result<> Client::remove(const Resource& resource, const std::string& name, const std::string& uid,
+                        const char* propagation) {
   Json options{{"propagationPolicy", propagation}};
   if (!uid.empty()) options["preconditions"]["uid"] = uid;
-  auto request = with_body("DELETE", resource.path(name), "application/json", options);
-  TRY(expect(describe("delete", resource, name), std::move(request), {kNotFound, kConflict}));
+  const auto request = with_body("DELETE", resource.path(name), "application/json", options);
+  TRY(expect(describe("delete", resource, name), request, {kNotFound, kConflict}));
   return {};
 }
 
@@ -224,11 +242,25 @@ Result<std::string> Client::log_of(const std::string& in, const std::string& pod
   return std::move(response.body);
 }
 
+Result<bool> Client::is_accepted() {
+  auto response = TRY(send_once({.target = "/api"}));
+  if (response.status == kUnauthorized && pause(250ms)) response = TRY(send_once({.target = "/api"}));
+  if (response.status / 100 == 2 || response.status == kForbidden) return true;
+  // Only the API server's own answer counts, not that of something in front of it.
+  const bool its_own = string_at(parse_json(response.body).value_or(Json{}), "kind") == "Status";
+  if (response.status == kUnauthorized && its_own) return false;
+  return refusal("cannot try the credential", response);
+}
+
 Result<bool> Client::may(const std::string& verb, const Resource& resource, const std::string& name) {
   Json review{{"apiVersion", "authorization.k8s.io/v1"}, {"kind", "SelfSubjectAccessReview"}};
-  review["spec"]["resourceAttributes"] = {
-      {"verb", verb}, {"group", resource.group}, {"resource", resource.plural}, {"namespace", resource.in}, {"name", name}};
-  const Json answer = TRY(create({.group = "authorization.k8s.io", .plural = "selfsubjectaccessreviews"}, review));
+  review["spec"]["resourceAttributes"] = {{"verb", verb},
+                                          {"group", resource.group},
+                                          {"resource", resource.plural},
+                                          {"namespace", resource.in},
+                                          {"name", name}};
+  const Json answer =
+      TRY(create({.group = "authorization.k8s.io", .plural = "selfsubjectaccessreviews"}, review));
   return json_at(answer, "/status/allowed") == true;
 }
 

@@ -46,7 +46,8 @@ class Client {
 
   /// What `convert` makes of each listed object, leaving out the empty results.
   template <class T, class Convert>
-  [[nodiscard]] Result<std::vector<T>> collect(const Resource& resource, const Query& query, Convert convert) {
+  [[nodiscard]] Result<std::vector<T>> collect(const Resource& resource, const Query& query,
+                                               Convert convert) {
     std::vector<T> items;
     const auto visit = [&](const Json& object) {
       if (std::optional<T> item = convert(object)) items.push_back(*std::move(item));
@@ -61,19 +62,23 @@ class Client {
   [[nodiscard]] Result<> apply(const Resource& resource, const Json& object);
   /// These two succeed if the object is gone. A `uid` guards against another object with the same name.
   [[nodiscard]] Result<> patch(const Resource& resource, const std::string& name, const Json& strategic);
-  [[nodiscard]] Result<> remove(const Resource& resource, const std::string& name, const std::string& uid = {},
-                                const char* propagation = "Background");
+  [[nodiscard]] Result<> remove(const Resource& resource, const std::string& name,
+                                const std::string& uid = {}, const char* propagation = "Background");
   [[nodiscard]] Result<std::string> log_of(const std::string& in, const std::string& pod);
-  [[nodiscard]] Result<bool> may(const std::string& verb, const Resource& resource, const std::string& name = {});
+  [[nodiscard]] Result<bool> may(const std::string& verb, const Resource& resource,
+                                 const std::string& name = {});
+  /// False if the server rejects the credential twice. It does not wait for a server that is away.
+  [[nodiscard]] Result<bool> is_accepted();
 
  private:
   Client(std::shared_ptr<Credentials> credentials, Deadline deadline, std::function<bool()> cancelled);
 
   /// Succeeds with any status that trying again would not change.
-  [[nodiscard]] Result<http::Response> send(http::Request request);
+  [[nodiscard]] Result<http::Response> send(const http::Request& request);
   [[nodiscard]] Result<http::Response> send_once(http::Request request);
   /// Succeeds with a 2xx or one of `also`.
-  [[nodiscard]] Result<http::Response> expect(const std::string& what, http::Request request, const std::vector<long>& also);
+  [[nodiscard]] Result<http::Response> expect(const std::string& what, const http::Request& request,
+                                              const std::vector<long>& also);
   [[nodiscard]] bool pause(Duration length) const;
 
   std::shared_ptr<Credentials> credentials_;

@@ -6,6 +6,7 @@
 
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/split.hpp>
+#include <boost/algorithm/string/trim.hpp>
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -18,7 +19,8 @@
 namespace hosthook::kube {
 namespace {
 
-Failure bad_config(const std::string& file, std::string cause, std::string remedy = "check it with kubectl config view") {
+Failure bad_config(const std::string& file, std::string cause,
+                   std::string remedy = "check it with kubectl config view") {
   return fail(Errc::BadInput, "cannot use the kubeconfig " + file, std::move(cause), std::move(remedy));
 }
 
@@ -26,6 +28,7 @@ Failure bad_config(const std::string& file, std::string cause, std::string remed
 struct Entry {
   std::string file;
   Yaml value;
+  FileReader read;
 
   [[nodiscard]] std::string text(std::string_view key) const {
     const Yaml* member = value.find(key);
@@ -48,7 +51,7 @@ struct Entry {
       return bad_config(file, key + "-data is not base64");
     }
     if (text(key).empty()) return "";
-    auto bytes = local::read(local::beside(file, text(key)), limits::kKubeconfigBytes);
+    auto bytes = read(local::beside(file, text(key)));
     if (!bytes) return bad_config(file, bytes.error().what + ": " + bytes.error().cause);
     return bytes;
   }
@@ -56,6 +59,7 @@ struct Entry {
 
 /// The first file to define a name, or the current context, wins.
 struct Merged {
+  FileReader read = [](const std::string& path) { return local::read(path, limits::kKubeconfigBytes); };
   std::string files;
   std::string current_context;
   std::map<std::pair<std::string, std::string>, Entry> entries;  ///< By kind and name.
@@ -70,7 +74,9 @@ struct Merged {
       for (const Yaml& item : whole.list(kind + 's')) {
         const Yaml* name = item.find("name");
         const Yaml* value = item.find(kind);
-        if (name != nullptr) entries.try_emplace({kind, name->text}, Entry{.file = file, .value = value != nullptr ? *value : Yaml{}});
+        if (name != nullptr)
+          entries.try_emplace({kind, name->text},
+                              Entry{.file = file, .value = value != nullptr ? *value : Yaml{}, .read = read});
       }
     }
     return {};
@@ -88,6 +94,11 @@ Result<> read_cluster(const Entry& cluster, http::Endpoint& endpoint) {
   while (endpoint.url.ends_with('/')) endpoint.url.pop_back();
   if (endpoint.url.empty()) return bad_config(cluster.file, "its cluster has no server");
   if (endpoint.url.find("://") == std::string::npos) endpoint.url.insert(0, "https://");
+  // Some installers put an IPv4 address in brackets too.
+  const std::size_t open = endpoint.url.find('[');
+  if (open != std::string::npos && endpoint.url.find(']') < endpoint.url.find(':', open)) {
+    std::erase_if(endpoint.url, [](char c) { return c == '[' || c == ']'; });
+  }
   endpoint.ca = TRY(cluster.pem("certificate-authority"));
   endpoint.server_name = cluster.text("tls-server-name");
   endpoint.insecure = cluster.flag("insecure-skip-tls-verify");
@@ -98,8 +109,9 @@ Result<> read_cluster(const Entry& cluster, http::Endpoint& endpoint) {
 Result<ExecPlugin> read_exec(const Entry& exec, const http::Endpoint& endpoint) {
   const std::string command = exec.text("command");
   if (command.empty()) return bad_config(exec.file, "its exec plugin has no command");
-  ExecPlugin plugin{.words = {command.find('/') == std::string::npos ? command : local::beside(exec.file, command)},
-                    .install_hint = exec.text("installHint")};
+  ExecPlugin plugin{
+      .words = {command.find('/') == std::string::npos ? command : local::beside(exec.file, command)},
+      .install_hint = exec.text("installHint")};
   for (const Yaml& argument : exec.list("args")) plugin.words.push_back(argument.text);
   for (const Yaml& item : exec.list("env")) {
     const Entry variable{.value = item};
@@ -133,10 +145,12 @@ Result<> read_user(const Entry& user, Config& config) {
   if (const Yaml* exec = user.value.find("exec"); exec != nullptr && !exec->items.empty()) {
     config.exec = TRY(read_exec({.file = user.file, .value = *exec}, config.endpoint));
   }
-  for (const auto& [key, header] : {std::pair{"as", "Impersonate-User"}, std::pair{"as-uid", "Impersonate-Uid"}}) {
+  for (const auto& [key, header] :
+       {std::pair{"as", "Impersonate-User"}, std::pair{"as-uid", "Impersonate-Uid"}}) {
     if (!user.text(key).empty()) config.impersonation.emplace_back(header, user.text(key));
   }
-  for (const Yaml& group : user.list("as-groups")) config.impersonation.emplace_back("Impersonate-Group", group.text);
+  for (const Yaml& group : user.list("as-groups"))
+    config.impersonation.emplace_back("Impersonate-Group", group.text);
   return {};
 }
 
@@ -156,6 +170,15 @@ Result<Config> resolve(const Merged& merged, const std::string& name) {
 
 }  // namespace
 
+Result<Config> config_of(const std::string& file, const std::string& text, const FileReader& read) {
+  Merged merged{.read = read};
+  TRY(merged.add(file, text));
+  Config config = TRY(resolve(merged, merged.current_context));
+  if (!config.token_file.empty())
+    config.secret.token = boost::trim_copy(TRY(read(std::exchange(config.token_file, {}))));
+  return config;
+}
+
 Result<Config> load_config(const std::string& file, const std::string& context) {
   std::vector<std::string> files{file};
   if (file.empty()) {
@@ -165,8 +188,9 @@ Result<Config> load_config(const std::string& file, const std::string& context) 
   }
   Merged merged;
   for (const std::string& each : files) {
-    const auto text = local::read(each, limits::kKubeconfigBytes);
-    if (!text && (!file.empty() || text.error().os_errno != ENOENT)) return bad_config(each, text.error().cause, "");
+    const auto text = merged.read(each);
+    if (!text && (!file.empty() || text.error().os_errno != ENOENT))
+      return bad_config(each, text.error().cause, "");
     if (text) TRY(merged.add(each, *text));
   }
   if (!merged.files.empty()) return resolve(merged, context.empty() ? merged.current_context : context);
@@ -174,7 +198,8 @@ Result<Config> load_config(const std::string& file, const std::string& context) 
   const auto account = ServiceAccount::read();
   if (!account || !context.empty()) {
     return fail(Errc::BadInput, "cannot find a cluster",
-                "there is no kubeconfig" + (account ? "" : ", and " + account.error().cause), "give --kubeconfig");
+                "there is no kubeconfig" + (account ? "" : ", and " + account.error().cause),
+                "give --kubeconfig");
   }
   return Config{.endpoint = {.url = account->server, .ca = account->ca},
                 .token_file = ServiceAccount::directory() + "/token",

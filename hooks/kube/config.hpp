@@ -33,6 +33,12 @@ struct Config {
   std::string default_namespace = "default";
 };
 
+using FileReader = std::function<Result<std::string>(const std::string& path)>;
+
+/// The current context of one kubeconfig, whose files are read with `read`.
+[[nodiscard]] Result<Config> config_of(const std::string& file, const std::string& text,
+                                       const FileReader& read);
+
 /// As kubectl would: `file`, else the files in KUBECONFIG merged, else ~/.kube/config, else the pod's
 /// service account. An empty `context` means the current one.
 [[nodiscard]] Result<Config> load_config(const std::string& file, const std::string& context);

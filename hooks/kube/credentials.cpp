@@ -13,7 +13,8 @@ namespace hosthook::kube {
 Result<Secret> Credentials::run_plugin(const ExecPlugin& plugin, const Deadline& deadline) {
   auto output = process::output_of(plugin.words, plugin.environment, deadline);
   if (!output) {
-    output.error().remedy = plugin.install_hint.empty() ? "check that kubectl works with this kubeconfig" : plugin.install_hint;
+    output.error().remedy =
+        plugin.install_hint.empty() ? "check that kubectl works with this kubeconfig" : plugin.install_hint;
     return Failure{output.error()};
   }
   const Json credential = parse_json(*output).value_or(Json{});
@@ -23,7 +24,8 @@ Result<Secret> Credentials::run_plugin(const ExecPlugin& plugin, const Deadline&
                 .key = string_at(status, "clientKeyData")};
   if (secret.token.empty() && secret.certificate.empty()) {
     return fail(Errc::System, "cannot get a credential from " + plugin.words.front(),
-                "it printed no ExecCredential with a token or certificate", "check that kubectl works with this kubeconfig");
+                "it printed no ExecCredential with a token or certificate",
+                "check that kubectl works with this kubeconfig");
   }
   // A time with an offset does not compare as text. A 401 renews such a credential instead.
   expires_ = string_at(status, "expirationTimestamp");
@@ -39,7 +41,8 @@ Result<Secret> Credentials::current(const Deadline& deadline) {
   if (!config_.exec || !secret.token.empty() || !secret.certificate.empty()) return secret;
 
   const std::scoped_lock lock{mutex_};
-  if (!from_plugin_ || (!expires_.empty() && expires_ <= utc_now())) from_plugin_ = TRY(run_plugin(*config_.exec, deadline));
+  if (!from_plugin_ || (!expires_.empty() && expires_ <= utc_now()))
+    from_plugin_ = TRY(run_plugin(*config_.exec, deadline));
   return *from_plugin_;
 }
 

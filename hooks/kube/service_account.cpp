@@ -31,7 +31,8 @@ Result<std::string> read_part(const char* name) {
 }  // namespace
 
 std::string ServiceAccount::directory() {
-  return local::environment("HOSTHOOK_SERVICE_ACCOUNT_DIR").value_or("/var/run/secrets/kubernetes.io/serviceaccount");
+  return local::environment("HOSTHOOK_SERVICE_ACCOUNT_DIR")
+      .value_or("/var/run/secrets/kubernetes.io/serviceaccount");
 }
 
 Result<ServiceAccount> ServiceAccount::read() {
@@ -39,7 +40,8 @@ Result<ServiceAccount> ServiceAccount::read() {
   if (host.empty()) return no_account("KUBERNETES_SERVICE_HOST is not set, so this is not a pod");
   if (host.find(':') != std::string::npos && !host.starts_with('[')) host = '[' + host + ']';
   ServiceAccount account;
-  account.server = fmt::format("https://{}:{}", host, local::environment("KUBERNETES_SERVICE_PORT").value_or("443"));
+  account.server =
+      fmt::format("https://{}:{}", host, local::environment("KUBERNETES_SERVICE_PORT").value_or("443"));
   account.ca = TRY(read_part("ca.crt"));
   account.token = boost::trim_copy(TRY(read_part("token")));
   account.own_namespace = boost::trim_copy(read_part("namespace").value_or("default"));

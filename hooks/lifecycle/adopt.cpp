@@ -1,5 +1,7 @@
 // Ownership by evidence. What is adopted is set aside when it goes, never deleted.
 
+#include <algorithm>
+
 #include "cni/plugin_list.hpp"
 #include "lifecycle/steps.hpp"
 
@@ -35,8 +37,7 @@ void adopt_file(Draft& draft, const Place& place) {
 
 }  // namespace
 
-void adopt_chain(const Survey& survey, const std::vector<ChainEntry>& entries, bool only_primary,
-                 Manifest& manifest) {
+void adopt_chain(const Survey& survey, const Wanted& described, bool only_primary, Manifest& manifest) {
   // The view leaves out the entries that are recorded already.
   Ledger ledger = survey.stored.ledger;
   ledger[manifest.name] = manifest;
@@ -46,8 +47,11 @@ void adopt_chain(const Survey& survey, const std::vector<ChainEntry>& entries, b
     const bool list =
         text != nullptr && cni::is_list_name(place.path.str()) && draft.view.at(place.path).is(Kind::File);
     const auto config = list ? text->and_then(cni::PluginList::parse) : Failure{Error{}};
-    for (const ChainEntry& entry : entries) {
-      const auto index = config ? config->find_ours({entry}) : std::nullopt;
+    // A config that is the product's own goes whole.
+    const bool own = std::ranges::any_of(
+        described.generated, [&](const auto& item) { return fits_pattern(item.second.place, place.path); });
+    for (const ChainEntry& entry : described.chain) {
+      const auto index = config && !own ? config->find_ours({entry}) : std::nullopt;
       if (!index) continue;
       ChainedConfig& record =
           manifest.chained.try_emplace(place.path, ChainedConfig{.place = place}).first->second;

@@ -14,23 +14,37 @@ bool is_volatile(const HostPath& path) {
                              [&](const char* dir) { return HostPath::literal(dir).contains(path); });
 }
 
-/// A plugin that the config calls and that will not be in the bin dir. Its own `binDir` may have any.
-std::optional<std::string> missing_plugin(const Draft& draft, const cni::Needs& needs) {
-  const HostPath& bin_dir = draft.after.at(draft.name).bin_dir.path;
+}  // namespace
+
+std::optional<std::string> missing_plugin(const Draft& draft, const std::string& config) {
+  const cni::Needs needs = cni::needs_of(config);
+  const HostPath& bin_dir = draft.ahead.at(draft.name).bin_dir.path;
+  // A config's own `binDir` was not looked at, and may have any plugin.
   if (!std::ranges::all_of(needs.bin_dirs, [&](const HostPath& dir) { return dir == bin_dir; }))
     return std::nullopt;
-  for (const std::string& plugin : needs.plugins) {
-    if (!draft.exists_after(bin_dir / plugin))
-      return fmt::format("it calls {}, which is not in {}", plugin, bin_dir.str());
+  for (const std::string& plugin : needs.certain) {
+    const auto has = [&](const Place& dir) { return draft.exists_after(dir.path / plugin); };
+    if (has(Place::at(bin_dir)) || std::ranges::any_of(draft.node->dirs.searched, has)) continue;
+    return fmt::format("it calls {}, which is not in {}", plugin, bin_dir.str());
   }
   return std::nullopt;
 }
 
-}  // namespace
+Result<std::vector<Place>> configs_in_runtime_order(const Draft& draft, const Place& net_dir) {
+  std::vector<Place> configs = TRY(draft.configs_after(net_dir));
+  const NodeDirs& dirs = draft.node->dirs;
+  const auto chosen = std::ranges::find_if(configs, [&](const Place& config) {
+    const std::string text = draft.text_after(config.path).value_or("").value_or("");
+    if (!dirs.default_network.empty()) return cni::needs_of(text).network == dirs.default_network;
+    return !dirs.skips_bad_configs || !cni::defect(config.path.name(), text);
+  });
+  if (chosen != configs.end()) std::rotate(configs.begin(), chosen, chosen + 1);
+  return configs;
+}
 
 Primary primary_after(const Draft& draft, const Place& net_dir) {
   Primary primary{.net_dir = net_dir.given};
-  const auto configs = draft.configs_after(net_dir);
+  const auto configs = configs_in_runtime_order(draft, net_dir);
   if (!configs) primary.problem = configs.error().what + ": " + configs.error().cause;
   if (!configs || configs->empty()) return primary;
 
@@ -42,7 +56,7 @@ Primary primary_after(const Draft& draft, const Place& net_dir) {
     primary.problem = text.error().cause;
   } else {
     const auto defect = cni::defect(config.path.name(), *text);
-    primary.problem = defect ? *defect : missing_plugin(draft, cni::needs_of(*text)).value_or("");
+    primary.problem = defect ? *defect : missing_plugin(draft, *text).value_or("");
   }
   return primary;
 }
@@ -54,7 +68,7 @@ void warn_about_config(Draft& draft, const Place& config, const std::string& tex
   const cni::Needs needs = cni::needs_of(text);
   if (const auto defect = cni::defect(config.path.name(), text))
     warn("a runtime will not load it: " + *defect);
-  if (const auto missing = missing_plugin(draft, needs)) warn(*missing);
+  if (const auto missing = missing_plugin(draft, text)) warn(*missing);
   if (is_volatile(config.given)) return;
   for (const HostPath& path : needs.paths) {
     const bool needed = needs.kubeconfigs.contains(path.str()) || draft.mine_after().files.contains(path);

@@ -36,14 +36,15 @@ Result<Spot> spot_for(const Draft& draft, const Place& base) {
 /// The spot in the primary config. Says why if there is none.
 std::optional<Spot> find_target(Draft& draft) {
   const Place& net_dir = draft.node->dirs.net;
-  const auto configs = draft.configs_after(net_dir);
+  const auto configs = configs_in_runtime_order(draft, net_dir);
   if (!configs || configs->empty()) {
     draft.say(Verdict::Blocked, net_dir,
               "not chained: " + (configs ? "no config is there yet" : configs.error().cause));
     return std::nullopt;
   }
   auto spot = spot_for(draft, configs->front());
-  if (spot && configs->size() > 1 && (*configs)[1].path < spot->list.path) {
+  if (spot && configs->size() > 1 && configs->front().path < (*configs)[1].path &&
+      (*configs)[1].path < spot->list.path) {
     spot = fail(Errc::Obstructed, {}, "as a list it would sort after " + (*configs)[1].path.name());
   }
   if (spot) return *std::move(spot);

@@ -36,7 +36,8 @@ void record(Draft& draft, const WantedPath& want, const std::optional<Original>&
   FileEntry entry{.place = want.place,
                   .placed = want.image.content,
                   .original = original,
-                  .plugin = path.parent() == draft.node->dirs.bin.path, .kubeconfig = want.kubeconfig};
+                  .plugin = path.parent() == draft.node->dirs.bin.path,
+                  .kubeconfig = want.kubeconfig};
   draft.mine_after().files[path] = entry;
   if (const auto old = draft.mine_ahead().files.find(path); old != draft.mine_ahead().files.end()) {
     entry.earlier = old->second.versions();
@@ -140,29 +141,30 @@ class FileClaim {
   std::string sharer_;
 };
 
-Result<> claim_path(Draft& draft, const WantedPath& want, bool adopt, const std::set<std::string>& our_plugins) {
+Result<> claim_path(Draft& draft, const WantedPath& want, bool adopt,
+                    const std::set<std::string>& our_plugins) {
   const HostPath& path = want.place.path;
-    const Seen& seen = draft.view.at(path);
-    const Content& content = want.image.content;
-    const bool directory = content.kind == Kind::Directory;
-    const bool fits = directory ? seen.is(Kind::Directory) : seen.present() && seen.file.content == content;
-    if (seen.read_only && !fits) {
-      if (!want.optional)
-        return os_error(EROFS, "cannot place " + want.place.given.str() + "; nothing was changed");
-      draft.say(Verdict::Skipped, want.place, "optional, and that place is read-only");
-      return {};
-    }
-    for (const Place& dir : draft.node->disk.lineage(want.place))
-      TRY(need_directory(draft, dir, 0755, want.place));
-    claim_lineage(draft, want.place, adopt);
-    if (directory) {
-      TRY(need_directory(draft, want.place, content.mode | 0700U, want.place));
-      claim_directory(draft, want.place, adopt);
-      return {};
-    }
-    if (seen.blocked()) return Failure{seen.obstacle};
-    if (seen.present() && !seen.movable()) return in_the_way(want.place, path, seen.file.content.kind);
-    claim_generated_file(draft, want.place);
+  const Seen& seen = draft.view.at(path);
+  const Content& content = want.image.content;
+  const bool directory = content.kind == Kind::Directory;
+  const bool fits = directory ? seen.is(Kind::Directory) : seen.present() && seen.file.content == content;
+  if (seen.read_only && !fits) {
+    if (!want.optional)
+      return os_error(EROFS, "cannot place " + want.place.given.str() + "; nothing was changed");
+    draft.say(Verdict::Skipped, want.place, "optional, and that place is read-only");
+    return {};
+  }
+  for (const Place& dir : draft.node->disk.lineage(want.place))
+    TRY(need_directory(draft, dir, 0755, want.place));
+  claim_lineage(draft, want.place, adopt);
+  if (directory) {
+    TRY(need_directory(draft, want.place, content.mode | 0700U, want.place));
+    claim_directory(draft, want.place, adopt);
+    return {};
+  }
+  if (seen.blocked()) return Failure{seen.obstacle};
+  if (seen.present() && !seen.movable()) return in_the_way(want.place, path, seen.file.content.kind);
+  claim_generated_file(draft, want.place);
   FileClaim{draft, want}.take(adopt, our_plugins);
   return {};
 }
@@ -170,8 +172,10 @@ Result<> claim_path(Draft& draft, const WantedPath& want, bool adopt, const std:
 bool needs_no_upkeep(Draft& draft, const WantedPath& want) {
   const HostPath& path = want.place.path;
   if (draft.standing(path) == Standing::Absent) return false;
-  if (!draft.mine_ahead().files.contains(path)) return draft.mine_ahead().found.contains(path) && !want.kubeconfig;
-  return !want.kubeconfig || draft.standing(path) != Standing::Ours || draft.claims(path).front().name != draft.name;
+  if (!draft.mine_ahead().files.contains(path))
+    return draft.mine_ahead().found.contains(path) && !want.kubeconfig;
+  return !want.kubeconfig || draft.standing(path) != Standing::Ours ||
+         draft.claims(path).front().name != draft.name;
 }
 
 std::set<std::string> plugins_of(Draft& draft, const Wanted& wanted) {
@@ -198,7 +202,8 @@ bool calls_any(const Draft& draft, const HostPath& path, const std::set<std::str
 
 Result<> claim_paths(Draft& draft, const Wanted& wanted, bool adopt, bool upkeep) {
   const std::set<std::string> our_plugins = plugins_of(draft, wanted);
-  std::erase_if(draft.mine_after().found, [&](const auto& item) { return !wanted.paths.contains(item.first); });
+  std::erase_if(draft.mine_after().found,
+                [&](const auto& item) { return !wanted.paths.contains(item.first); });
   for (const auto& [path, want] : wanted.paths) {
     if (upkeep && needs_no_upkeep(draft, want)) continue;
     draft.mine_after().found.erase(path);

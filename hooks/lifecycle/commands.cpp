@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "lifecycle/late.hpp"
 #include "lifecycle/run.hpp"
+#include "recipe/built_in.hpp"
 
 namespace hosthook {
 namespace {
@@ -35,8 +36,7 @@ Result<> check_request(const UninstallRequest& request) {
     return fail(Errc::BadInput, fmt::format("cannot use the time '{}'", time), "it is not RFC 3339 in UTC",
                 "write it like 2026-03-01T12:00:00Z");
   }
-  if (!request.adopt || !request.recipe.empty()) return {};
-  return no_built_in_recipe(request.name);
+  return {};
 }
 
 Result<bool> is_watched(const Node& node, const std::string& name) {
@@ -49,11 +49,14 @@ Result<Planned> plan_request(const Node& node, StoredState stored, const Uninsta
   const Wanted described = evidence ? TRY(locate(*evidence, node, stored.ledger)) : Wanted{};
   Survey seen = TRY(survey(node, std::move(stored), {request.name}, described));
   seen.set_aside_id = request.set_aside_id;
-  if (auto newer = newer_installation(seen, request, described)) return Planned{.report = {.lines = {*std::move(newer)}}};
+  if (auto newer = newer_installation(seen, request, described))
+    return Planned{.report = {.lines = {*std::move(newer)}}};
 
   if (!request.installed_before.empty() && TRY(is_watched(node, request.name))) {
     if (const auto rival = rival_of(seen.stored.ledger, request.name, request.writers)) {
-      const Line line{.verdict = Verdict::Blocked, .place = node.dirs.state.manifest(request.name), .reason = *rival + ", so it is left alone"};
+      const Line line{.verdict = Verdict::Blocked,
+                      .place = node.dirs.state.manifest(request.name),
+                      .reason = *rival + ", so it is left alone"};
       return Planned{.report = {.lines = {line}}};
     }
     return fail(Errc::Unavailable, fmt::format("cannot uninstall {}; nothing was changed", request.name),
@@ -66,8 +69,8 @@ Result<Planned> plan_from_record(const Node& node, const StoredState& stored, co
   const auto found = std::ranges::find(stored.set_aside, request.id, &SetAside::id);
   if (found == stored.set_aside.end()) {
     if (request.missing_ok) return Planned{.report = {.note = kNoSuchId}};
-    return fail(Errc::BadInput, fmt::format("cannot find '{}'", request.id),
-                kNoSuchId, "hosthook restore, with no id, lists them");
+    return fail(Errc::BadInput, fmt::format("cannot find '{}'", request.id), kNoSuchId,
+                "hosthook restore, with no id, lists them");
   }
   const SetAside& record = *found;
   const Survey seen = TRY(survey(node, stored, record));
@@ -80,15 +83,17 @@ Result<Payload> prepare_install(const Node& node, const InstallRequest& request,
   Payload payload = TRY(load_payload(request.recipe, node.dirs, false));
   if (report.name.empty()) report.name = payload.recipe.name;
   if (report.name.empty()) {
-    return recipe_error(request.recipe, {.cause = "line 1: 'name' is missing", .remedy = "add it, or give --name"});
+    return recipe_error(request.recipe,
+                        {.cause = "line 1: 'name' is missing", .remedy = "add it, or give --name"});
   }
   TRY(check_name(report.name));
+  TRY(node.check_discovery());
   TRY(locate(payload, node, {}));  // A bad path is refused before STATE is made.
   return payload;
 }
 
-Result<Planned> plan_payload(const Node& node, StoredState stored, const Payload& payload, const std::string& name,
-                             const InstallMode& mode) {
+Result<Planned> plan_payload(const Node& node, StoredState stored, const Payload& payload,
+                             const std::string& name, const InstallMode& mode) {
   const Wanted wanted = TRY(locate(payload, node, stored.ledger));
   const Survey seen = TRY(survey(node, std::move(stored), {name}, wanted));
   return plan_install(seen, name, wanted, mode);
@@ -99,10 +104,11 @@ Result<> install_payload(const Node& node, const RunOptions& options, const Inst
   const Planner planner = [&](StoredState stored) -> Result<Planned> {
     const auto rival = rival_of(stored.ledger, report.name, {request.writer});
     if (rival && TRY(is_watched(node, report.name))) {
-      return fail(Errc::Obstructed, fmt::format("cannot install {}; nothing was changed", report.name), *rival,
-                  "give this one another name, with --name or the chart's value hosthook.name");
+      return fail(Errc::Obstructed, fmt::format("cannot install {}; nothing was changed", report.name),
+                  *rival, "give this one another name, with --name or the chart's value hosthook.name");
     }
-    return plan_payload(node, std::move(stored), payload, report.name, {.adopt = request.adopt, .writer = request.writer});
+    return plan_payload(node, std::move(stored), payload, report.name,
+                        {.adopt = request.adopt, .writer = request.writer});
   };
   TRY(converge(node, options, Mode::Create, planner, report));
   if (has(report.lines, Verdict::Held)) {
@@ -122,8 +128,14 @@ Report uninstall(const RunOptions& options, const UninstallRequest& request) {
   return run_command(options, "uninstall", request.name, [&](const Node& node, Report& report) -> Result<> {
     TRY(check_request(request));
     std::optional<Payload> evidence;
-    if (request.adopt) evidence = TRY(load_payload(request.recipe, node.dirs, true));
-    const Planner planner = [&](StoredState stored) { return plan_request(node, std::move(stored), request, evidence); };
+    if (request.adopt) {
+      const std::string source = TRY(recipe_to_adopt(request.name, request.recipe));
+      evidence = TRY(load_payload(source, node.dirs, true));
+      TRY(node.check_discovery());
+    }
+    const Planner planner = [&](StoredState stored) {
+      return plan_request(node, std::move(stored), request, evidence);
+    };
 
     // A writer is waited for without the lock, which it may need in order to stop.
     const Deadline deadline{options.timeout};
@@ -133,7 +145,8 @@ Report uninstall(const RunOptions& options, const UninstallRequest& request) {
       if (result.error().code != Errc::Unavailable || deadline.passed()) return result;
     }
     if (has(report.lines, Verdict::Held)) {
-      report.next.emplace_back("To finish, once nothing holds them", command_line(options.node, {"uninstall", request.name}));
+      report.next.emplace_back("To finish, once nothing holds them",
+                               command_line(options.node, {"uninstall", request.name}));
     }
     return {};
   });

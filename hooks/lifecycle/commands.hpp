@@ -31,7 +31,7 @@ struct UninstallRequest {
   std::string recipe;
   std::string set_aside_id;
   // For a cleanup that may run late (rule 9). Times are RFC 3339 in UTC.
-  std::string installed_before;      ///< A later installation is left alone, and a running watcher waited for.
+  std::string installed_before;  ///< A later installation is left alone, and a running watcher waited for.
   std::vector<std::string> writers;  ///< Installations by these are never taken for later ones.
   std::string changed_before;        ///< Nothing is adopted if any of it has changed since.
 };
@@ -47,7 +47,8 @@ struct RestoreRequest {
 [[nodiscard]] Report install(const RunOptions& options, const InstallRequest& request);
 /// Installs, hands that report to `installed`, and keeps the installation up until a stop is requested.
 /// Returns a report only if the install failed.
-[[nodiscard]] std::optional<Report> install_and_watch(const RunOptions& options, const InstallRequest& request,
+[[nodiscard]] std::optional<Report> install_and_watch(const RunOptions& options,
+                                                      const InstallRequest& request,
                                                       const std::function<void(const Report&)>& installed);
 [[nodiscard]] Report uninstall(const RunOptions& options, const UninstallRequest& request);
 /// An empty name means every installation.

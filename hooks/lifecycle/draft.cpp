@@ -48,7 +48,8 @@ Standing Draft::standing(const HostPath& path) const {
   // An original may have our very bytes and differ only in mode, so it is recognised first.
   if (original_bytes && is_untouched(original->file, seen.file)) return Standing::Original;
   const auto* text = view.text(path);
-  const bool signed_by_us = seen.is(Kind::File) && text != nullptr && *text && kube::is_our_kubeconfig(**text);
+  const bool signed_by_us =
+      seen.is(Kind::File) && text != nullptr && *text && kube::is_our_kubeconfig(**text);
   const auto proves = [&](const Claim& claim) {
     return claim.entry->is_ours(seen.file.content) || (claim.entry->kubeconfig && signed_by_us);
   };
@@ -105,6 +106,7 @@ bool Draft::set_aside(const Place& place, const Original& original, const std::s
 
 bool Draft::exists_after(const HostPath& path) const {
   if (const auto edit = edits.find(path); edit != edits.end()) return edit->second.image.has_value();
+  if (dead_sockets.contains(path)) return false;
   return new_directories.contains(path) || (!spent_directories.contains(path) && !view.at(path).absent());
 }
 

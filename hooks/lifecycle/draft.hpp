@@ -56,6 +56,7 @@ class Draft {
   std::map<HostPath, Edit> edits;
   std::map<HostPath, MakeDirectory> new_directories;
   std::map<HostPath, Place> spent_directories;
+  std::map<HostPath, Place> dead_sockets;
   std::map<std::string, Source> backups;  ///< By hash.
   std::vector<PendingAside> aside;
   std::vector<Line> lines;

@@ -8,11 +8,6 @@
 namespace hosthook {
 namespace {
 
-bool fits_pattern(const Place& pattern, const HostPath& path) {
-  return pattern.base.contains(path) && std::ranges::equal(pattern.path.names_below(pattern.base),
-                                                           path.names_below(pattern.base), name_matches);
-}
-
 /// True for a directory that a recorded pattern leads through, and that is younger than that pattern.
 bool made_for_a_pattern(const Ledger& ledger, const HostPath& dir) {
   for (const auto& [name, manifest] : ledger) {
@@ -25,13 +20,13 @@ bool made_for_a_pattern(const Ledger& ledger, const HostPath& dir) {
   return false;
 }
 
-/// Whether the file is a config that calls the entry's plugin. An error if that cannot be known.
+/// Whether the file is a config that bears the entry's signature. An error if that cannot be known.
 Result<bool> has_signature(const View& view, const GeneratedEntry& entry, const Place& match) {
-  if (entry.plugin.empty()) return true;
+  if (entry.signature.empty()) return true;
   const auto* text = view.text(match.path);
   if (text == nullptr) return false;
   if (!*text) return Failure{text->error()};
-  if (cni::needs_of(**text).plugins.contains(entry.plugin)) return true;
+  if (cni::bears(**text, entry.signature)) return true;
   if (!cni::is_config_name(match.path.str())) return false;
   const auto defect = cni::defect(match.path.name(), **text);
   return defect ? fail(Errc::Obstructed, {}, *defect) : Result<bool>{false};
@@ -76,6 +71,18 @@ std::vector<Place> visible_matches(const Draft& draft, const Place& pattern, std
   return matches;
 }
 
+/// A path that an installation has taken will show its original again, or whatever has replaced our file.
+void add_covered(const Draft& draft, const Place& pattern, std::map<HostPath, Content>& found) {
+  for (const auto& [name, manifest] : draft.ahead) {
+    for (const auto& [path, file] : manifest.files) {
+      if (!fits_pattern(pattern, path)) continue;
+      if (file.original) found[path] = file.original->file.content;
+      if (draft.view.at(path).present() && draft.standing(path) == Standing::Foreign)
+        found[path] = draft.view.at(path).file.content;
+    }
+  }
+}
+
 /// Everything at a pattern's paths that is older than it, also where that is out of sight for now.
 std::map<HostPath, Content> predating(const Draft& draft, const Place& pattern, const Matches& matches) {
   const Ledger& stored = draft.node->stored.ledger;
@@ -92,16 +99,10 @@ std::map<HostPath, Content> predating(const Draft& draft, const Place& pattern, 
   }
   for (const Place& match : visible_matches(draft, pattern, matches.paths)) {
     const Seen& seen = draft.view.at(match.path);
-    if (!generator_of(draft.view, stored, match)) found[match.path] = seen.present() ? seen.file.content : Content{.kind = kUnknown};
+    if (!generator_of(draft.view, stored, match))
+      found[match.path] = seen.present() ? seen.file.content : Content{.kind = kUnknown};
   }
-  // A path that an installation has taken will show its original again, or whatever has replaced our file.
-  for (const auto& [name, manifest] : draft.ahead) {
-    for (const auto& [path, file] : manifest.files) {
-      if (!fits_pattern(pattern, path)) continue;
-      if (file.original) found[path] = file.original->file.content;
-      if (draft.view.at(path).present() && draft.standing(path) == Standing::Foreign) found[path] = draft.view.at(path).file.content;
-    }
-  }
+  add_covered(draft, pattern, found);
   return found;
 }
 
@@ -151,7 +152,8 @@ class Resolver {
     if (const auto doubt = draft_->node->doubt(draft_->name, match)) return hold(entry, match, *doubt);
     const auto signature = has_signature(draft_->view, entry, match);
     if (!signature) return hold(entry, match, "cannot tell whose it is: " + signature.error().cause);
-    if (!*signature) return refuse(Verdict::Kept, match, "not a config that calls " + entry.plugin);
+    if (!*signature) return refuse(Verdict::Kept, match, "not a config of this product");
+    if (draft_->dead_sockets.contains(match.path)) return;
     if (draft_->view.at(match.path).is(Kind::Special))
       return refuse(Verdict::Kept, match, "a FIFO, socket or device");
     take(entry, match, predates);
@@ -163,9 +165,12 @@ class Resolver {
     if (seen.is(Kind::Directory)) {
       take_directory(match, adopted);
     } else {
-      FileEntry file{.place = match,
-                     .placed = seen.file.content,
-                     .plugin = match.path.parent() == draft_->mine_ahead().bin_dir.path, .generated = true};
+      FileEntry file{
+          .place = match,
+          .placed = seen.file.content,
+          .plugin = match.path.parent() == draft_->mine_ahead().bin_dir.path ||
+                    std::ranges::count(draft_->node->dirs.searched, match.path.parent(), &Place::path) != 0,
+          .generated = true};
       if (adopted) file.original = Original{.file = seen.file, .adopted = true};
       leaving_->files.push_back(std::move(file));
     }
@@ -218,7 +223,7 @@ Result<> claim_pattern(Draft& draft, const WantedPattern& pattern, bool adopt) {
     entry.predating = predating(draft, pattern.place, *matches);
   }
   entry.place = pattern.place;
-  entry.plugin = pattern.plugin;
+  entry.signature = pattern.signature;
   entry.adopted = entry.adopted || adopt;
   draft.mine_ahead().generated[path] = entry;
   draft.mine_after().generated[path] = entry;
@@ -230,9 +235,23 @@ Result<> claim_pattern(Draft& draft, const WantedPattern& pattern, bool adopt) {
   return {};
 }
 
+std::optional<std::string> recorded_owner(const Draft& draft, const Ledger& ledger, const Place& place,
+                                          const std::set<std::string>& entries) {
+  for (const auto& [name, manifest] : ledger) {
+    const auto chained = manifest.chained.find(place.path);
+    const auto meant = [&](const ChainEntry& entry) { return entries.contains(entry.type); };
+    const bool chains =
+        chained != manifest.chained.end() && std::ranges::any_of(chained->second.entries, meant);
+    if (chains || manifest.files.contains(place.path) || generates(draft.view, manifest, place)) return name;
+  }
+  return std::nullopt;
+}
+
 void claim_generated_file(Draft& draft, const Place& place) {
   const Seen& seen = draft.view.at(place.path);
-  if (!seen.movable() || !draft.claims(place.path).empty() || !generates(draft.view, draft.mine_ahead(), place)) return;
+  if (!seen.movable() || !draft.claims(place.path).empty() ||
+      !generates(draft.view, draft.mine_ahead(), place))
+    return;
   draft.mine_ahead().files[place.path] = {.place = place, .placed = seen.file.content};
 }
 

@@ -17,7 +17,8 @@ std::string may_need(const HostPath& path, const Error& error) {
 Holds::Holds(const Draft& draft, const std::set<HostPath>& ignored) : draft_{&draft} {
   const Survey& node = *draft.node;
   const Manifest& mine = draft.ahead.at(draft.name);
-  bin_dirs_ = {node.dirs.bin.path, mine.bin_dir.path};
+  bin_dirs_ = {mine.bin_dir.path};
+  for (const Place& dir : node.dirs.searched) bin_dirs_.insert(dir.path);
   for (const auto& [path, entry] : mine.files) {
     if (entry.plugin) bin_dirs_.insert(path.parent());
   }

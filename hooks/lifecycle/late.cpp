@@ -6,7 +6,8 @@
 
 namespace hosthook {
 
-std::optional<std::string> rival_of(const Ledger& ledger, const std::string& name, const std::vector<std::string>& ours) {
+std::optional<std::string> rival_of(const Ledger& ledger, const std::string& name,
+                                    const std::vector<std::string>& ours) {
   const auto found = ledger.find(name);
   if (found == ledger.end() || ours.empty()) return std::nullopt;
   const Writer& theirs = found->second.writer;
@@ -15,12 +16,14 @@ std::optional<std::string> rival_of(const Ledger& ledger, const std::string& nam
   return fmt::format("that name is in use by {}, which is running", theirs.id);
 }
 
-std::optional<Line> newer_installation(const Survey& survey, const UninstallRequest& request, const Wanted& described) {
+std::optional<Line> newer_installation(const Survey& survey, const UninstallRequest& request,
+                                       const Wanted& described) {
   if (const auto found = survey.stored.ledger.find(request.name); found != survey.stored.ledger.end()) {
     // A known writer settles it without trusting the node's clock.
     const Writer& writer = found->second.writer;
     const bool known = std::ranges::count(request.writers, writer.id) != 0;
-    if (request.installed_before.empty() || known || writer.since <= request.installed_before) return std::nullopt;
+    if (request.installed_before.empty() || known || writer.since <= request.installed_before)
+      return std::nullopt;
     return Line{.verdict = Verdict::Blocked,
                 .place = survey.dirs.state.manifest(request.name),
                 .reason = fmt::format("a newer installation, of {}, is left alone", writer.since)};
@@ -37,7 +40,8 @@ std::optional<Line> newer_installation(const Survey& survey, const UninstallRequ
     for (const auto& [path, text] : survey.disk.texts) {
       const auto called = cni::needs_of(text.value_or("")).plugins;
       const auto calls = [&](const ChainEntry& entry) { return called.contains(entry.type); };
-      if (survey.is_config(path) && std::ranges::any_of(described.chain, calls)) places.push_back(survey.dirs.net / path.name());
+      if (survey.is_config(path) && std::ranges::any_of(described.chain, calls))
+        places.push_back(survey.dirs.net / path.name());
     }
   }
   for (const Place& place : places) {
@@ -46,7 +50,8 @@ std::optional<Line> newer_installation(const Survey& survey, const UninstallRequ
     if (!seen.movable() || changed <= request.changed_before) continue;
     return Line{.verdict = Verdict::Blocked,
                 .place = place,
-                .reason = fmt::format("written at {}, perhaps by a newer installation, so nothing is adopted", changed)};
+                .reason = fmt::format("written at {}, perhaps by a newer installation, so nothing is adopted",
+                                      changed)};
   }
   return std::nullopt;
 }

@@ -14,6 +14,7 @@ namespace hosthook {
 
 /// Says so if the name was installed by a writer of another scope than ours: a release of the same name in
 /// another namespace.
-[[nodiscard]] std::optional<std::string> rival_of(const Ledger& ledger, const std::string& name, const std::vector<std::string>& ours);
+[[nodiscard]] std::optional<std::string> rival_of(const Ledger& ledger, const std::string& name,
+                                                  const std::vector<std::string>& ours);
 
 }  // namespace hosthook

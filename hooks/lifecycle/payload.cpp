@@ -1,11 +1,13 @@
 #include <fmt/format.h>
 
 #include "base/limits.hpp"
+#include "base/text.hpp"
 #include "base/yaml.hpp"
 #include "cni/config.hpp"
 #include "host/local.hpp"
 #include "kube/service_account.hpp"
 #include "lifecycle/wanted.hpp"
+#include "recipe/built_in.hpp"
 
 namespace hosthook {
 namespace {
@@ -26,7 +28,9 @@ Result<std::vector<Payload::Item>> list_items(const FileRule& rule, const std::s
         {.image = {.content = Content::of_text(rule.value, rule.mode.value_or(0644)), .source = rule.value}}};
   }
   const auto tree = local::walk(local::beside(origin, rule.value), limits::kPaths);
-  if (!tree) return paths_only ? Result<Items>{Items{{.unlisted = true}}} : source_error(rule.where.line, tree.error());
+  if (!tree)
+    return paths_only ? Result<Items>{Items{{.unlisted = true}}}
+                      : source_error(rule.where.line, tree.error());
 
   Items items;
   for (const auto& [path, names, content] : *tree) {
@@ -105,21 +109,31 @@ Result<> renew_kubeconfigs(Payload& payload) {
     const auto account = kube::ServiceAccount::read();
     if (!account) return error_at(rule.where.line, account.error().cause, account.error().remedy);
     const std::string text = account->kubeconfig();
-    payload.items[index] = {{.image = {.content = Content::of_text(text, rule.mode.value_or(0600)), .source = text}}};
+    payload.items[index] = {
+        {.image = {.content = Content::of_text(text, rule.mode.value_or(0600)), .source = text}}};
   }
   return {};
 }
 
-Failure no_built_in_recipe(const std::string& name) {
-  return fail(Errc::BadInput, "cannot adopt " + name, "there is no built-in recipe of that name",
-              "describe its files in a recipe, and give that with --recipe");
+Variables variables_of(const NodeDirs& dirs) {
+  return {.bin_dir = dirs.bin.given,
+          .net_dir = dirs.net.given,
+          .kubelet_dir = dirs.kubelet.given,
+          .environment = local::environment};
 }
 
 Result<std::string> read_recipe(const std::string& source) {
+  const auto or_built_in = [](const std::string& text) {
+    const auto built_in = built_in_texts().find(text);
+    return built_in != built_in_texts().end() ? std::string{built_in->second} : text;
+  };
+  if (built_in_texts().contains(source)) return or_built_in(source);
   constexpr std::string_view kFromEnvironment = "env:";
   if (source.starts_with(kFromEnvironment)) {
-    if (auto text = local::environment(source.substr(kFromEnvironment.size()))) return *std::move(text);
-    return recipe_error(source, {.cause = "that environment variable is not set"});
+    const auto text = local::environment(source.substr(kFromEnvironment.size()));
+    if (!text) return recipe_error(source, {.cause = "that environment variable is not set"});
+    if (is_installation_name(*text) && !built_in_texts().contains(*text)) return no_built_in_recipe(*text);
+    return or_built_in(*text);
   }
   auto text = local::read(source, limits::kRecipeBytes);
   return text ? text : recipe_error(source, {.cause = text.error().cause});
@@ -127,11 +141,8 @@ Result<std::string> read_recipe(const std::string& source) {
 
 Result<Payload> load_payload(const std::string& recipe_path, const NodeDirs& dirs, bool paths_only) {
   const std::string text = TRY(read_recipe(recipe_path));
-  const Variables variables{.bin_dir = dirs.bin.given,
-                            .net_dir = dirs.net.given,
-                            .kubelet_dir = dirs.kubelet.given,
-                            .environment = local::environment,
-                            .paths_only = paths_only};
+  Variables variables = variables_of(dirs);
+  variables.paths_only = paths_only;
   Payload payload;
   payload.recipe = TRY(parse_recipe(text, recipe_path, variables));
   if (const auto gathered = gather(payload, paths_only); !gathered)

@@ -56,11 +56,15 @@ Leaving take_leaving(Draft& draft, Predicate goes) {
   take(draft.mine_ahead().files, draft.mine_after().files, leaving.files);
   take(draft.mine_ahead().directories, draft.mine_after().directories, leaving.directories);
   take(draft.mine_ahead().generated, draft.mine_after().generated, leaving.generated);
+  take(draft.mine_ahead().sockets, draft.mine_after().sockets, leaving.sockets);
   return leaving;
 }
 
 /// Configs are decided first, since what they call decides which other files may go.
 void release(Draft& draft, Leaving leaving, const std::vector<ChainEntry>& chain) {
+  for (const FileEntry& entry : std::vector{leaving.files})
+    std::ranges::move(renamed_copies(draft, entry), std::back_inserter(leaving.files));
+  release_sockets(draft, leaving.sockets);
   resolve_patterns(draft, leaving);
   const std::vector<FileEntry> removals = release_files(draft, leaving.files);
   plan_chain(draft, chain);
@@ -106,7 +110,8 @@ std::optional<Planned> make_way(const Survey& survey, const Manifest& mine,
                                 const std::set<HostPath>& obstacles) {
   Draft draft = start_draft(survey, mine);
   const Leaving leaving = take_leaving(draft, [&](const auto& entry) {
-    const bool pattern = std::is_same_v<decltype(entry), const GeneratedEntry&>;
+    const bool pattern = std::is_same_v<decltype(entry), const GeneratedEntry&> ||
+                         std::is_same_v<decltype(entry), const SocketEntry&>;
     return !pattern && is_inside(obstacles, entry.place.path);
   });
   remove_or_hold(draft, release_files(draft, leaving.files));
@@ -146,7 +151,8 @@ void warn_about_configs(Draft& draft, const Wanted& wanted) {
 
 }  // namespace
 
-Result<Planned> plan_install(const Survey& survey, const std::string& name, const Wanted& wanted, const InstallMode& mode) {
+Result<Planned> plan_install(const Survey& survey, const std::string& name, const Wanted& wanted,
+                             const InstallMode& mode) {
   const bool adopt = mode.adopt && !mode.upkeep;
   Manifest mine = manifest_for(survey, name);
   if (const auto obstacles = own_obstacles(survey, mine, wanted); !obstacles.empty()) {
@@ -158,12 +164,15 @@ Result<Planned> plan_install(const Survey& survey, const std::string& name, cons
     if (auto planned = make_way(survey, mine, obstacles)) return *std::move(planned);
   }
   mine.phase = Phase::Installed;
-  if (mine.writer.since.empty() || mine.writer.id != mode.writer) mine.writer = {.id = mode.writer, .since = survey.now};
+  if (mine.writer.since.empty() || mine.writer.id != mode.writer)
+    mine.writer = {.id = mode.writer, .since = survey.now};
   if (!mode.upkeep) mine.serial = serial_for(survey.stored.ledger, mine, wanted);
   mine.bin_dir = survey.dirs.bin;
   mine.net_dir = survey.dirs.net;
   mine.chain = wanted.chain;
-  if (adopt) adopt_chain(survey, wanted.chain, true, mine);
+  mine.renames = wanted.renames;
+  mine.sockets.insert(wanted.sockets.begin(), wanted.sockets.end());
+  if (adopt) adopt_chain(survey, wanted, true, mine);
 
   Draft draft = start_draft(survey, std::move(mine));
   draft.mine_ahead().phase = Phase::Installing;
@@ -177,6 +186,7 @@ Result<Planned> plan_install(const Survey& survey, const std::string& name, cons
     const HostPath& path = entry.place.path;
     if constexpr (std::is_same_v<Entry, DirectoryEntry>) return !directories.contains(path);
     if constexpr (std::is_same_v<Entry, GeneratedEntry>) return !wanted.generated.contains(path);
+    if constexpr (std::is_same_v<Entry, SocketEntry>) return !wanted.sockets.contains(path);
     const auto want = wanted.paths.find(path);
     return want == wanted.paths.end() || want->second.image.content.kind == Kind::Directory;
   };
@@ -195,7 +205,10 @@ Result<Planned> plan_uninstall(const Survey& survey, const std::string& name, co
   Manifest mine = manifest_for(survey, name);
   mine.chain.clear();
   mine.found.clear();
-  if (adopted != nullptr) adopt_chain(survey, adopted->chain, false, mine);
+  if (adopted != nullptr) {
+    adopt_chain(survey, *adopted, false, mine);
+    mine.sockets.insert(adopted->sockets.begin(), adopted->sockets.end());
+  }
 
   Draft draft = start_draft(survey, std::move(mine));
   if (adopted != nullptr) {
@@ -206,6 +219,9 @@ Result<Planned> plan_uninstall(const Survey& survey, const std::string& name, co
     }
   }
   release(draft, take_leaving(draft, [](const auto& /*entry*/) { return true; }), {});
+  if (adopted != nullptr) draft.mine_ahead().renames = adopted->renames;
+  undo_renames(draft, draft.mine_ahead().renames);
+  draft.mine_after().renames.clear();
   draft.mine_ahead().phase = draft.mine_after().phase = Phase::Uninstalling;
   record_bases(survey, draft.mine_after(), {});
 

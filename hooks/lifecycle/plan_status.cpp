@@ -32,11 +32,17 @@ void check_file(Draft& draft, const FileEntry& entry) {
   if (entry.original && !entry.original->adopted && !draft.bytes_of(place, entry.original->file.content)) {
     return draft.say(Verdict::Missing, place, "the backup of the original is missing or damaged");
   }
+  for (const FileEntry& copy : renamed_copies(draft, entry)) {
+    if (draft.view.at(place.path).absent())
+      draft.say(Verdict::Moved, copy.place, "another product has renamed " + place.path.name() + " to this");
+  }
   Content expected = entry.placed;
-  if (const auto* text = draft.view.text(place.path); entry.kubeconfig && text != nullptr && *text && draft.standing(place.path) == Standing::Ours) {
+  if (const auto* text = draft.view.text(place.path);
+      entry.kubeconfig && text != nullptr && *text && draft.standing(place.path) == Standing::Ours) {
     const auto expiry = kube::token_expiry(**text);
     if (expiry && *expiry <= draft.node->now) {
-      return draft.say(Verdict::Expired, place, fmt::format("its token expired at {}; is install --watch running?", *expiry));
+      return draft.say(Verdict::Expired, place,
+                       fmt::format("its token expired at {}; is install --watch running?", *expiry));
     }
     expected.sha256 = draft.view.at(place.path).file.content.sha256;
   }
@@ -65,7 +71,7 @@ void check_chain(Draft& draft, const Manifest& manifest) {
     if (list.state == ChainedList::State::Unreadable) draft.say(Verdict::Unknown, config.place, list.why);
   }
   draft.view.reveal();
-  const auto configs = draft.configs_after(manifest.net_dir);
+  const auto configs = configs_in_runtime_order(draft, manifest.net_dir);
   for (const ChainEntry& entry : manifest.chain) {
     if (!configs || configs->empty()) {
       draft.say(Verdict::Missing, manifest.net_dir, "no config is there to call " + entry.type);
@@ -86,7 +92,8 @@ Section check(const Survey& survey, const Manifest& manifest) {
   for (const Place& base : manifest.base_places()) {
     const auto now = survey.leads_to.find(base.given);
     if (now == survey.leads_to.end() || now->second == base.path) continue;
-    draft.say(Verdict::Moved, base, fmt::format("it now leads to {}; install places our files there", now->second.str()));
+    draft.say(Verdict::Moved, base,
+              fmt::format("it now leads to {}; install places our files there", now->second.str()));
   }
   const auto each = [&](const auto& entries, const auto& check_entry) {
     for (const auto& [path, entry] : entries) {
@@ -102,7 +109,9 @@ Section check(const Survey& survey, const Manifest& manifest) {
   each(manifest.directories, [&](const DirectoryEntry& entry) {
     // Those on the way to a pattern are the product's to make.
     const auto inside = [&](const auto& pattern) { return entry.place.path.contains(pattern.first); };
-    if (draft.view.at(entry.place.path).is(Kind::Directory) || std::ranges::any_of(manifest.generated, inside)) return;
+    if (draft.view.at(entry.place.path).is(Kind::Directory) ||
+        std::ranges::any_of(manifest.generated, inside))
+      return;
     draft.say(Verdict::Missing, entry.place, "directory");
   });
   each(manifest.generated, [&](const GeneratedEntry& entry) { check_pattern(draft, entry); });

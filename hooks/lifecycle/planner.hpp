@@ -25,7 +25,8 @@ struct InstallMode {
   std::string writer;
 };
 
-[[nodiscard]] Result<Planned> plan_install(const Survey& survey, const std::string& name, const Wanted& wanted, const InstallMode& mode);
+[[nodiscard]] Result<Planned> plan_install(const Survey& survey, const std::string& name,
+                                           const Wanted& wanted, const InstallMode& mode);
 
 /// With `adopted`, what that describes is taken as the installation's too.
 [[nodiscard]] Result<Planned> plan_uninstall(const Survey& survey, const std::string& name,

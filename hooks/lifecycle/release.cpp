@@ -146,7 +146,8 @@ std::vector<FileEntry> release_files(Draft& draft, const std::vector<FileEntry>&
     if (!claims.empty()) entry.original = claims.front().entry->original;
     // A generated file has no claim: its entry was made of what is there.
     Standing standing = claims.empty() ? Standing::Ours : draft.standing(place.path);
-    if (standing == Standing::Foreign && entry.generated && !entry.plugin && claims.size() == 1 && draft.view.at(place.path).movable()) {
+    if (standing == Standing::Foreign && entry.generated && !entry.plugin && claims.size() == 1 &&
+        draft.view.at(place.path).movable()) {
       // Such a file changes by design, but this one has done so since its product left, so it is set aside.
       entry.original = Original{.file = draft.view.at(place.path).file, .adopted = true};
       standing = Standing::Ours;

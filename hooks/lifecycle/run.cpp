@@ -74,10 +74,16 @@ Result<> check_name(const std::string& name) {
               "hosthook status lists the names on this node");
 }
 
-Report run_command(const RunOptions& options, std::string command, std::string name, const CommandBody& body) {
+Report run_command(const RunOptions& options, std::string command, std::string name,
+                   const CommandBody& body) {
   Report report{.command = std::move(command), .name = std::move(name), .dry_run = options.dry_run};
   const auto node = Node::open(options.node);
   const Result<> result = node ? body(*node, report) : Failure{node.error()};
+  if (node) {
+    for (const auto& [setting, value, source] : node->origins)
+      report.settings.push_back({.name = setting, .value = value, .source = source});
+    report.warnings.insert(report.warnings.begin(), node->warnings.begin(), node->warnings.end());
+  }
   if (!result) report.error = node ? node->explain(result.error()) : result.error();
   if (options.dry_run) report.set_aside_id.clear();
   if (!report.set_aside_id.empty()) {

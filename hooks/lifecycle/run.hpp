@@ -15,14 +15,16 @@ namespace hosthook {
 
 /// Opens the node and runs `body`, whose error becomes part of the report.
 using CommandBody = std::function<Result<>(const Node&, Report&)>;
-[[nodiscard]] Report run_command(const RunOptions& options, std::string command, std::string name, const CommandBody& body);
+[[nodiscard]] Report run_command(const RunOptions& options, std::string command, std::string name,
+                                 const CommandBody& body);
 
 /// An install's recipe. It also gives the report its name.
-[[nodiscard]] Result<Payload> prepare_install(const Node& node, const InstallRequest& request, Report& report);
+[[nodiscard]] Result<Payload> prepare_install(const Node& node, const InstallRequest& request,
+                                              Report& report);
 [[nodiscard]] Result<Planned> plan_payload(const Node& node, StoredState stored, const Payload& payload,
                                            const std::string& name, const InstallMode& mode);
-[[nodiscard]] Result<> install_payload(const Node& node, const RunOptions& options, const InstallRequest& request,
-                                       const Payload& payload, Report& report);
+[[nodiscard]] Result<> install_payload(const Node& node, const RunOptions& options,
+                                       const InstallRequest& request, const Payload& payload, Report& report);
 
 using Planner = std::function<Result<Planned>(StoredState stored)>;
 

@@ -44,8 +44,11 @@ int turn_of(const Draft& draft, const Edit& edit) {
   return draft.node->disk.at(edit.place.path).absent() ? kConfigs : kConfigs + 1;
 }
 
+std::string actor(const Draft& draft) { return draft.name.empty() ? "doctor" : draft.name; }
+
 std::string new_id(const Survey& survey, const std::string& name) {
-  const std::string first = survey.set_aside_id.empty() ? compact_time(survey.now) + '-' + name : survey.set_aside_id;
+  const std::string first =
+      survey.set_aside_id.empty() ? compact_time(survey.now) + '-' + name : survey.set_aside_id;
   std::string id = first;
   const auto taken = [&](const Place& folder) {
     return folder.path == survey.dirs.state.set_aside().path / id;
@@ -60,7 +63,7 @@ std::string new_id(const Survey& survey, const std::string& name) {
 void schedule_set_aside(const Draft& draft, const std::string& id, Plan& plan) {
   const StateLayout& state = draft.node->dirs.state;
   const Place folder = state.set_aside() / id;
-  SetAside record{.id = id, .name = draft.name, .created = draft.node->now};
+  SetAside record{.id = id, .name = actor(draft), .created = draft.node->now};
   Stage copies;
   std::set<std::string> copied;
   for (const auto& [item, source] : draft.aside) {
@@ -126,9 +129,10 @@ bool adds_to_the_record(const Draft& draft) {
     const auto old = stored.find(name);
     if (old == stored.end()) return true;
     const Manifest& before = old->second;
-    return std::tie(ahead.serial, ahead.writer, ahead.files, ahead.directories, ahead.generated, ahead.chained,
-                    ahead.bases) != std::tie(before.serial, before.writer, before.files, before.directories,
-                                             before.generated, before.chained, before.bases);
+    return std::tie(ahead.serial, ahead.writer, ahead.files, ahead.directories, ahead.generated,
+                    ahead.sockets, ahead.renames, ahead.chained, ahead.bases) !=
+           std::tie(before.serial, before.writer, before.files, before.directories, before.generated,
+                    before.sockets, before.renames, before.chained, before.bases);
   });
 }
 
@@ -177,6 +181,8 @@ void schedule_edits(const Draft& draft, Plan& plan) {
   for (auto& [turn, stage] : turns) add(plan, std::move(stage));
 
   Stage spent;
+  for (const auto& [path, place] : draft.dead_sockets)
+    spent.emplace_back(Remove{.place = place, .guard = ExpectDeadSocket{}});
   for (const auto& [path, place] : draft.spent_directories | std::views::reverse) {
     spent.emplace_back(RemoveDirectory{.place = place});
   }
@@ -187,11 +193,12 @@ Planned schedule(Draft draft) {
   const Survey& survey = *draft.node;
   const Manifest& mine = draft.mine_after();
   if (mine.phase == Phase::Uninstalling && mine.owns_nothing()) draft.after.erase(draft.name);
+  if (draft.name.empty()) draft.ahead.clear();  // A repair has no manifest.
 
   Planned planned;
   Plan plan;
   if (!draft.aside.empty()) {
-    planned.report.set_aside_id = new_id(survey, draft.name);
+    planned.report.set_aside_id = new_id(survey, actor(draft));
     schedule_set_aside(draft, planned.report.set_aside_id, plan);
   }
   Plan changes;

@@ -3,6 +3,7 @@
 #include "base/sha256.hpp"
 #include "base/time.hpp"
 #include "node/observer.hpp"
+#include "recipe/built_in.hpp"
 
 namespace hosthook {
 namespace {
@@ -17,7 +18,7 @@ class Surveyor {
                 .temp_prefix = node.temp_prefix(),
                 .now = utc_now()} {
     add_net_dir(node.dirs.net);
-    observer_.see_bin_dir(node.dirs.bin);
+    for (const Place& dir : node.dirs.searched) observer_.see_bin_dir(dir);
   }
 
   void see_installations(const std::vector<std::string>& names) {
@@ -38,7 +39,13 @@ class Surveyor {
         if (entry.original) read_stored(path, survey_.dirs.state.backups(), entry.original->file.content);
       }
     }
-    survey_.caches = read_caches(*node_);
+    if (!names.empty()) survey_.caches = read_caches(*node_);
+    if (survey_.stored.ledger.empty()) return;
+    for (const Recipe& product : built_in_recipes(variables_of(node_->dirs))) {
+      for (const Rename& rename : product.renames) {
+        if (!rename.only_if_no_config) survey_.rename_suffixes.insert(rename.suffix);
+      }
+    }
   }
 
   void see(const Wanted& wanted) {
@@ -48,7 +55,8 @@ class Surveyor {
       if (survey_.is_config(path)) read_link_target(path, want.image.content);
     }
     see_with_directories(places);
-    for (const auto& [path, pattern] : wanted.generated) see_pattern(pattern.place, pattern.plugin);
+    add_sockets(wanted.sockets);
+    for (const auto& [path, pattern] : wanted.generated) see_pattern(pattern.place, pattern.signature);
   }
 
   void see(const SetAside& record) {
@@ -67,6 +75,7 @@ class Surveyor {
   }
 
   Result<Survey> finish() && {
+    survey_.sockets = probe_sockets(*node_, socket_patterns_);
     survey_.disk = TRY(std::move(observer_).finish());
     return std::move(survey_);
   }
@@ -86,9 +95,16 @@ class Surveyor {
     }
   }
 
-  void see_pattern(const Place& pattern, const std::string& plugin) {
-    observer_.see_matches(pattern, !plugin.empty());
+  void see_pattern(const Place& pattern, const Signature& signature) {
+    observer_.see_matches(pattern, !signature.empty());
     see_with_directories({pattern});
+  }
+
+  void add_sockets(const std::map<HostPath, SocketEntry>& patterns) {
+    for (const auto& [path, pattern] : patterns) {
+      observer_.see({pattern.place});
+      socket_patterns_.push_back(pattern.place);
+    }
   }
 
   void read_link_target(const HostPath& config, const Content& content) {
@@ -113,15 +129,17 @@ class Surveyor {
     }
     for (const auto& [path, config] : manifest.chained) add_net_dir(config.place.parent());
     see_with_directories(manifest.places());
+    add_sockets(manifest.sockets);
     for (const auto& [path, entry] : manifest.files) {
       if (entry.kubeconfig) observer_.read_text(path);
     }
-    for (const auto& [path, pattern] : manifest.generated) see_pattern(pattern.place, pattern.plugin);
+    for (const auto& [path, pattern] : manifest.generated) see_pattern(pattern.place, pattern.signature);
   }
 
   const Node* node_;
   Observer observer_;
   Survey survey_;
+  std::vector<Place> socket_patterns_;
 };
 
 }  // namespace
@@ -140,10 +158,14 @@ bool Survey::is_config(const HostPath& path) const {
   return cni::is_config_name(path.str()) && net_dirs.contains(path.parent());
 }
 
+std::optional<std::string> Survey::doubt_about_base(const std::string& name, const HostPath& base) const {
+  const auto doubts = stored.doubts.find(name);
+  if (doubts == stored.doubts.end() || !doubts->second.contains(base)) return std::nullopt;
+  return doubts->second.at(base);
+}
+
 std::optional<std::string> Survey::doubt(const std::string& name, const Place& place) const {
-  if (const auto doubts = stored.doubts.find(name); doubts != stored.doubts.end()) {
-    if (const auto why = doubts->second.find(place.base); why != doubts->second.end()) return why->second;
-  }
+  if (auto why = doubt_about_base(name, place.base)) return why;
   const Seen& seen = disk.at(place.path);
   if (!seen.blocked()) return std::nullopt;
   return seen.obstacle.code == Errc::Obstructed ? seen.obstacle.cause + ", which has to go first"

@@ -9,6 +9,7 @@
 #include "lifecycle/wanted.hpp"
 #include "node/caches.hpp"
 #include "node/snapshot.hpp"
+#include "node/sockets.hpp"
 #include "node/stored_state.hpp"
 
 namespace hosthook {
@@ -19,7 +20,9 @@ struct Survey {
   StoredState stored;
   Snapshot disk;
   std::vector<CachedConfig> caches;
-  std::map<HostPath, Place> net_dirs;  ///< Whose configs are in `disk`.
+  std::map<HostPath, SeenSocket> sockets;
+  std::set<std::string> rename_suffixes;  ///< What known products add to the names of other configs.
+  std::map<HostPath, Place> net_dirs;     ///< Whose configs are in `disk`.
   /// Where each recorded base, as given, leads now.
   std::map<HostPath, HostPath> leads_to;
   std::string temp_prefix;
@@ -34,6 +37,9 @@ struct Survey {
 
   /// Why a path of this installation cannot be judged from here, if so.
   [[nodiscard]] std::optional<std::string> doubt(const std::string& name, const Place& place) const;
+
+  [[nodiscard]] std::optional<std::string> doubt_about_base(const std::string& name,
+                                                            const HostPath& base) const;
 
   /// The temp files that a killed run left in the directories that were looked at.
   [[nodiscard]] std::vector<Place> temp_files() const;

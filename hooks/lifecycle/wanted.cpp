@@ -70,7 +70,9 @@ Result<> locate_files(const Payload& payload, const Node& node, Locator& locator
     const bool tree = payload.items[index].front().image.content.kind == Kind::Directory;
     const Place top = TRY(locator.place(rule.where, tree ? rule.where.path : rule.where.path.parent()));
     if (payload.items[index].front().unlisted && TRY(node.root.resolve(top.path)).is_directory()) {
-      return error_at(rule.where.line, fmt::format("{} is missing, so what in {} is the product's is unknown", rule.value, top.given.str()),
+      return error_at(rule.where.line,
+                      fmt::format("{} is missing, so what in {} is the product's is unknown", rule.value,
+                                  top.given.str()),
                       "provide that directory, or list the files one by one");
     }
     for (const auto& [names, image, unlisted] : payload.items[index]) {
@@ -81,7 +83,10 @@ Result<> locate_files(const Payload& payload, const Node& node, Locator& locator
       if (place.path == place.base) continue;  // A directory that merges into its base.
 
       const auto [slot, added] = wanted.paths.emplace(
-          place.path, WantedPath{.place = place, .image = image, .optional = rule.optional, .kubeconfig = rule.source == FileRule::Source::Kubeconfig});
+          place.path, WantedPath{.place = place,
+                                 .image = image,
+                                 .optional = rule.optional,
+                                 .kubeconfig = rule.source == FileRule::Source::Kubeconfig});
       if (!added && (!directory || slot->second.image.content.kind != Kind::Directory)) {
         return error_at(rule.where.line,
                         fmt::format("{} is repeated from line {}", place.given.str(), lines[place.path]));
@@ -99,14 +104,29 @@ Result<> locate_files(const Payload& payload, const Node& node, Locator& locator
   return {};
 }
 
+Result<Place> locate_pattern(const RecipePath& where, const Node& node, Locator& locator) {
+  HostPath literal = where.path.parent();
+  while (literal.str().find('*') != std::string::npos) literal = literal.parent();
+  Place place = TRY(locator.place(where, literal));
+  TRY(check_place(place, false, where.line, node.dirs));
+  if (place.path == place.base) return error_at(where.line, "a pattern cannot be a base directory");
+  return place;
+}
+
 Result<> locate_patterns(const Recipe& recipe, const Node& node, Locator& locator, Wanted& wanted) {
-  for (const auto& [where, plugin] : recipe.generated) {
-    HostPath literal = where.path.parent();
-    while (literal.str().find('*') != std::string::npos) literal = literal.parent();
-    const Place place = TRY(locator.place(where, literal));
-    TRY(check_place(place, false, where.line, node.dirs));
-    if (place.path == place.base) return error_at(where.line, "a base directory cannot be generated");
-    wanted.generated[place.path] = {.place = place, .plugin = plugin};
+  for (const auto& [where, signature] : recipe.generated) {
+    const Place place = TRY(locate_pattern(where, node, locator));
+    wanted.generated[place.path] = {.place = place, .signature = signature};
+    // The product may have used any of the runtime's bin dirs.
+    for (const Place& dir : node.dirs.searched) {
+      if (place.path.parent() != node.dirs.bin.path) break;
+      wanted.generated[dir.path / place.path.name()] = {.place = dir / place.path.name(),
+                                                        .signature = signature};
+    }
+  }
+  for (const SocketRule& rule : recipe.sockets) {
+    const Place place = TRY(locate_pattern(rule.where, node, locator));
+    wanted.sockets[place.path] = {.place = place};
   }
   return {};
 }
@@ -115,7 +135,7 @@ Result<> locate_patterns(const Recipe& recipe, const Node& node, Locator& locato
 
 Result<Wanted> locate(const Payload& payload, const Node& node, const Ledger& ledger) {
   Locator locator{node, ledger};
-  Wanted wanted{.chain = payload.recipe.chain};
+  Wanted wanted{.renames = payload.recipe.renames, .chain = payload.recipe.chain};
   auto located = locate_files(payload, node, locator, wanted);
   if (located) located = locate_patterns(payload.recipe, node, locator, wanted);
   if (located) return wanted;

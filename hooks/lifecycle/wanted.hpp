@@ -22,10 +22,11 @@ struct Payload {
   std::vector<std::vector<Item>> items;  ///< For each of the recipe's files.
 };
 
-/// The text of a recipe file, or for `env:NAME`, of an environment variable.
+/// The text of a built-in recipe, a file, or for `env:NAME` an environment variable, which may in turn name a
+/// built-in one.
 [[nodiscard]] Result<std::string> read_recipe(const std::string& source);
 
-[[nodiscard]] Failure no_built_in_recipe(const std::string& name);
+[[nodiscard]] Variables variables_of(const NodeDirs& dirs);
 
 /// Reads a recipe and its sources, and nothing of the host. With `paths_only`, for adoption, sources are
 /// listed where they exist and none is read.
@@ -44,13 +45,15 @@ struct WantedPath {
 
 struct WantedPattern {
   Place place;
-  std::string plugin;
+  Signature signature;
 };
 
 /// What an installation should consist of, by resolved path. An uninstall wants nothing.
 struct Wanted {
   std::map<HostPath, WantedPath> paths;
   std::map<HostPath, WantedPattern> generated;
+  std::map<HostPath, SocketEntry> sockets;
+  std::vector<Rename> renames;
   std::vector<ChainEntry> chain;
 };
 

@@ -22,7 +22,10 @@ constexpr Duration kIdle = 60s;
 class Watcher {
  public:
   Watcher(RunOptions options, std::string name, std::string writer, Payload payload)
-      : options_{std::move(options)}, name_{std::move(name)}, writer_{std::move(writer)}, payload_{std::move(payload)} {}
+      : options_{std::move(options)},
+        name_{std::move(name)},
+        writer_{std::move(writer)},
+        payload_{std::move(payload)} {}
 
   /// Returns when a stop is requested, or the installation is no longer ours.
   void watch() {
@@ -55,9 +58,11 @@ class Watcher {
       const auto opened = watch_dir(*node, dir);
       if (!opened) continue;
       for (const std::string& name : opened->list().value_or(std::vector<std::string>{})) {
-        if (!paths_.contains(dir / name) && !(dir == node->dirs.net.path && cni::is_config_name(name))) continue;
+        if (!paths_.contains(dir / name) && !(dir == node->dirs.net.path && cni::is_config_name(name)))
+          continue;
         const Stamp stamp = opened->stat(name).value_or(std::nullopt).value_or(Stat{}).stamp;
-        sum.add(fmt::format("{} {} {} {}.{}", name, stamp.inode, stamp.size, stamp.changed.seconds, stamp.changed.nanoseconds));
+        sum.add(fmt::format("{} {} {} {}.{}", name, stamp.inode, stamp.size, stamp.changed.seconds,
+                            stamp.changed.nanoseconds));
       }
     }
     // Any symlink on the way to a base may be retargeted.
@@ -73,9 +78,9 @@ class Watcher {
 
   std::optional<Dir> watch_dir(const Node& node, const HostPath& dir) {
     auto opened = node.locate(dir).and_then([&](const Place& place) { return node.root.open(place); });
-    if (!opened || !*opened) return std::nullopt;
-    notifier_.add((*opened)->handle());
-    return *std::move(opened);
+    std::optional<Dir> found = opened ? *std::move(opened) : std::nullopt;
+    if (found) notifier_.add(found->handle());
+    return found;
   }
 
   Report upkeep() {
@@ -83,7 +88,8 @@ class Watcher {
       if (const auto renewed = renew_kubeconfigs(payload_); !renewed) log::warn(renewed.error().cause);
       const Planner planner = [&](StoredState stored) -> Result<Planned> {
         const auto mine = stored.ledger.find(name_);
-        ours_ = mine != stored.ledger.end() && mine->second.phase != Phase::Uninstalling && mine->second.writer.id == writer_;
+        ours_ = mine != stored.ledger.end() && mine->second.phase != Phase::Uninstalling &&
+                mine->second.writer.id == writer_;
         if (!ours_) return Planned{};
         paths_ = {node.dirs.state.manifest(name_).path};
         dirs_.clear();
@@ -100,8 +106,9 @@ class Watcher {
   /// Logs each change, and each problem once.
   void tell(const Report& report) {
     std::set<std::string> problems;
-    for (const auto& [verdict, place, reason] : report.lines) {
-      const std::string text = fmt::format("{} {}{}{}", to_string(verdict), place.given.str(), reason.empty() ? "" : ": ", reason);
+    for (const auto& [verdict, place, reason, finding] : report.lines) {
+      const std::string text =
+          fmt::format("{} {}{}{}", to_string(verdict), place.given.str(), reason.empty() ? "" : ": ", reason);
       if (is_change(verdict)) log::info(text);
       if (needs_attention(verdict) && !problems_.contains(*problems.insert(text).first)) log::warn(text);
     }
@@ -111,13 +118,16 @@ class Watcher {
 
   /// Each repair that follows another within a quiet spell waits twice as long.
   void back_off(const Report& report) {
-    const auto repaired = [](const Line& line) { return line.verdict == Verdict::Chained || line.verdict == Verdict::Created; };
+    const auto repaired = [](const Line& line) {
+      return line.verdict == Verdict::Chained || line.verdict == Verdict::Created;
+    };
     const auto repair = std::ranges::find_if(report.lines, repaired);
     if (!report.error && repair == report.lines.end()) return;
     pause_ = quiet_.passed() ? 250ms : std::min(pause_ * 2, kIdle);
     quiet_ = Deadline{pause_ + kIdle};
     if (!report.error && pause_ >= 1s) {
-      log::warn(fmt::format("something keeps undoing {}; backing off for {} s", repair->place.given.str(), pause_ / 1s));
+      log::warn(fmt::format("something keeps undoing {}; backing off for {} s", repair->place.given.str(),
+                            pause_ / 1s));
     }
     process::wait_for(-1, pause_);
   }
@@ -142,19 +152,21 @@ std::optional<Report> install_and_watch(const RunOptions& options, const Install
   process::catch_stop_signals();
   Payload payload;
   std::optional<Dir> state;  // While it is open and marked, a late cleanup waits for us.
-  const Report first = run_command(options, "install", request.name, [&](const Node& node, Report& report) -> Result<> {
-    payload = TRY(prepare_install(node, request, report));
-    TRY(install_payload(node, options, request, payload, report));
-    state = TRY(node.root.open(node.dirs.state.top));
-    return state ? state->mark(report.name) : Result<>{};
-  });
+  Report first =
+      run_command(options, "install", request.name, [&](const Node& node, Report& report) -> Result<> {
+        payload = TRY(prepare_install(node, request, report));
+        TRY(install_payload(node, options, request, payload, report));
+        state = TRY(node.root.open(node.dirs.state.top));
+        return state ? state->mark(report.name) : Result<>{};
+      });
   if (first.error || options.dry_run) return first;
   installed(first);
 
   Watcher{options, first.name, request.writer, std::move(payload)}.watch();
   state.reset();
   // Exiting would have the kubelet start us again, and install again.
-  if (!process::stop_requested()) log::info(first.name + " was uninstalled or taken over, so nothing more is written");
+  if (!process::stop_requested())
+    log::info(first.name + " was uninstalled or taken over, so nothing more is written");
   process::idle();
   return std::nullopt;
 }

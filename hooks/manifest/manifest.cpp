@@ -38,7 +38,7 @@ bool FileEntry::is_ours(const Content& seen) const {
 }
 
 bool Manifest::owns_nothing() const {
-  return files.empty() && directories.empty() && generated.empty() && chained.empty();
+  return files.empty() && directories.empty() && generated.empty() && sockets.empty() && chained.empty();
 }
 
 std::vector<Place> Manifest::places() const {
@@ -50,16 +50,14 @@ std::vector<Place> Manifest::places() const {
   add(found);
   add(directories);
   add(generated);
+  add(sockets);
   add(chained);
   return all;
 }
 
 std::set<Place> Manifest::base_places() const {
   std::set<Place> all;
-  for (Place place : places()) {
-    while (place.path != place.base) place = place.parent();
-    all.insert(std::move(place));
-  }
+  for (const Place& place : places()) all.insert(place.top());
   return all;
 }
 
@@ -70,6 +68,7 @@ void Manifest::move_base(const HostPath& from, const HostPath& to) {
   move_entries(found, from, to);
   move_entries(directories, from, to);
   move_entries(generated, from, to);
+  move_entries(sockets, from, to);
   move_entries(chained, from, to);
   if (const auto base = bases.extract(from)) bases[to] = base.mapped();
 }

@@ -11,6 +11,7 @@
 #include "base/chain_entry.hpp"
 #include "base/file_state.hpp"
 #include "base/path.hpp"
+#include "base/signature.hpp"
 
 namespace hosthook {
 
@@ -28,8 +29,8 @@ struct FileEntry {
   std::optional<Original> original;  ///< Every manifest that shares the path has the same one.
   bool plugin = false;               ///< Directly in the bin dir, so a config may call it.
   bool kubeconfig = false;  ///< Its token changes by design, so its signature proves it too (rule 4).
-  bool generated = false;  ///< A match of a pattern, recorded here since it is held.
-  bool held = false;                 ///< No longer wanted, but it could not go yet.
+  bool generated = false;   ///< A match of a pattern, recorded here since it is held.
+  bool held = false;        ///< No longer wanted, but it could not go yet.
 
   /// `placed`, then `earlier`.
   [[nodiscard]] std::vector<Content> versions() const;
@@ -53,10 +54,16 @@ struct DirectoryEntry {
 /// A pattern for files that the product writes itself.
 struct GeneratedEntry {
   Place place;
-  std::string plugin;
+  Signature signature;
   std::map<HostPath, Content> predating;  ///< Matches, and directories on the way, older than this entry.
   bool adopted = false;                   ///< The predating matches are the product's too.
   friend bool operator==(const GeneratedEntry&, const GeneratedEntry&) = default;
+};
+
+/// A pattern for sockets, which go on uninstall if they are dead.
+struct SocketEntry {
+  Place place;
+  friend bool operator==(const SocketEntry&, const SocketEntry&) = default;
 };
 
 /// A config as it is without anybody's chain entries. The edit is exactly reversible, so no copy is kept.
@@ -106,6 +113,8 @@ struct Manifest {
   std::map<HostPath, FoundEntry> found;
   std::map<HostPath, DirectoryEntry> directories;
   std::map<HostPath, GeneratedEntry> generated;
+  std::map<HostPath, SocketEntry> sockets;
+  std::vector<Rename> renames;    ///< To undo on uninstall.
   std::vector<ChainEntry> chain;  ///< What the recipe wants in the primary config.
   std::map<HostPath, ChainedConfig> chained;
 

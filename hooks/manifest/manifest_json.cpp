@@ -84,7 +84,8 @@ void write_entry(Json& json, const DirectoryEntry& entry) { write_flag(json, "ad
 void read_entry(const Json& json, DirectoryEntry& entry) { entry.adopted = json.value("adopted", false); }
 
 void write_entry(Json& json, const GeneratedEntry& entry) {
-  if (!entry.plugin.empty()) json["plugin"] = entry.plugin;
+  json["plugins"] = entry.signature.plugins;
+  json["fields"] = entry.signature.fields;
   json["predating"] = write_list(entry.predating, [](Json& item, const auto& match) {
     item["resolved"] = write_bytes(match.first.str());
     write_content(item, match.second);
@@ -93,12 +94,16 @@ void write_entry(Json& json, const GeneratedEntry& entry) {
 }
 
 void read_entry(const Json& json, GeneratedEntry& entry) {
-  entry.plugin = json.value("plugin", "");
+  json.at("plugins").get_to(entry.signature.plugins);
+  json.at("fields").get_to(entry.signature.fields);
   for (const Json& item : read_list(json.at("predating"))) {
     entry.predating[read_path(item.at("resolved"))] = read_content(item);
   }
   entry.adopted = json.value("adopted", false);
 }
+
+void write_entry(Json& /*json*/, const SocketEntry& /*entry*/) {}
+void read_entry(const Json& /*json*/, SocketEntry& /*entry*/) {}
 
 void write_entry(Json& json, const ChainedConfig& config) {
   if (!config.converted_from.empty()) json["convertedFrom"] = write_bytes(config.converted_from);
@@ -168,6 +173,11 @@ Manifest read_manifest(const Json& json) {
   read_entries(json.at("found"), manifest.found);
   read_entries(json.at("directories"), manifest.directories);
   read_entries(json.at("generated"), manifest.generated);
+  read_entries(json.at("sockets"), manifest.sockets);
+  for (const Json& rename : read_list(json.at("renames"))) {
+    manifest.renames.push_back({.suffix = read_bytes(rename.at("suffix")),
+                                .only_if_no_config = rename.value("onlyIfNoConfig", false)});
+  }
   manifest.chain = read_chain(json.at("chain"));
   read_entries(json.at("chained"), manifest.chained);
   return manifest;
@@ -191,6 +201,11 @@ std::string serialize(const Manifest& manifest) {
   json["found"] = write_entries(manifest.found);
   json["directories"] = write_entries(manifest.directories);
   json["generated"] = write_entries(manifest.generated);
+  json["sockets"] = write_entries(manifest.sockets);
+  json["renames"] = write_list(manifest.renames, [](Json& item, const Rename& rename) {
+    item["suffix"] = write_bytes(rename.suffix);
+    write_flag(item, "onlyIfNoConfig", rename.only_if_no_config);
+  });
   json["chain"] = write_chain(manifest.chain);
   json["chained"] = write_entries(manifest.chained);
   json["files"] = write_entries(manifest.files);  // Last, since an ordered object copies its members to grow.

@@ -1,5 +1,6 @@
 #include "node/node.hpp"
 
+#include <algorithm>
 #include <cerrno>
 
 #include <fmt/format.h>
@@ -7,32 +8,35 @@
 #include "base/limits.hpp"
 #include "base/sha256.hpp"
 #include "host/local.hpp"
+#include "node/discovery.hpp"
 
 namespace hosthook {
 namespace {
 
-Result<Place> locate_flag(const Node& node, const char* flag, const std::string& value,
-                          const char* fallback) {
-  const auto path = HostPath::parse(value.empty() ? fallback : value);
+/// A flag's directory, or else the first discovered one. It warns of a flag that names none of those.
+Result<Place> settle(Node& node, const char* flag, const std::string& value,
+                     const Sourced<std::vector<HostPath>>& found) {
+  const auto path = value.empty() ? found.value.front() : HostPath::parse(value);
   if (!path || path->is_root()) {
-    return fail(Errc::BadInput, fmt::format("cannot use '{}' for {}", value, flag),
+    return fail(Errc::BadInput, fmt::format("cannot use '{}' for --{}", value, flag),
                 path ? "it is the root itself" : path.error().cause,
                 "give the absolute path as the host sees it, without --root in front");
   }
-  return node.locate(*path);
+  Place place = TRY(node.locate(*path));
+  const std::string source = found.source.empty() ? "the upstream default" : found.source;
+  node.origins.push_back({.setting = flag, .value = path->str(), .source = value.empty() ? source : "given"});
+  const auto same = [&](const HostPath& dir) {
+    return node.locate(dir).value_or(Place{}).path == place.path;
+  };
+  if (!found.source.empty() && std::ranges::none_of(found.value, same)) {
+    node.warnings.push_back(fmt::format("--{} is {}, but the node uses {} (from {})", flag, path->str(),
+                                        found.value.front().str(), source));
+  }
+  return place;
 }
 
-bool exists(const Root& root, const char* path) {
-  const auto resolved = root.resolve(HostPath::literal(path));
-  if (!resolved) return false;
-  const auto dir = root.open(Place::at(resolved->path.parent()));
-  return dir && *dir && (*dir)->stat(resolved->path.name()).value_or(std::nullopt).has_value();
-}
-
-bool runs_containerd(const Root& root, const NodeFlags& flags) {
-  if (!flags.runtime.empty()) return flags.runtime.starts_with("containerd");
-  if (!flags.cri_socket.empty()) return flags.cri_socket.ends_with("containerd.sock");
-  return exists(root, "/run/containerd/containerd.sock") && !exists(root, "/run/crio/crio.sock");
+Sourced<std::vector<HostPath>> as_list(const Sourced<HostPath>& one) {
+  return {.value = {one.value}, .source = one.source};
 }
 
 }  // namespace
@@ -40,19 +44,42 @@ bool runs_containerd(const Root& root, const NodeFlags& flags) {
 Result<Node> Node::open(const NodeFlags& flags) {
   Root root = TRY(Root::open(flags.root));
   Node node{.root = std::move(root)};
+  const Discovered found = discover(node.root, flags.runtime, flags.cri_socket);
   NodeDirs& dirs = node.dirs;
-  dirs.bin = TRY(locate_flag(node, "--cni-bin-dir", flags.bin_dir, kDefaultBinDir));
-  dirs.net = TRY(locate_flag(node, "--cni-net-dir", flags.net_dir, kDefaultNetDir));
-  dirs.kubelet = TRY(locate_flag(node, "--kubelet-dir", flags.kubelet_dir, kDefaultKubeletDir));
-  dirs.state.top = TRY(locate_flag(node, "--state-dir", flags.state_dir, kDefaultStateDir));
+  dirs.bin = TRY(settle(node, "cni-bin-dir", flags.bin_dir, found.bin_dirs));
+  dirs.net = TRY(settle(node, "cni-net-dir", flags.net_dir, as_list(found.net_dir)));
+  dirs.kubelet = TRY(settle(node, "kubelet-dir", flags.kubelet_dir, as_list(found.kubelet_dir)));
+  dirs.state.top =
+      TRY(settle(node, "state-dir", flags.state_dir, {.value = {HostPath::literal(kDefaultStateDir)}}));
+  node.origins.back() = {
+      .setting = "cri-socket",
+      .value = found.socket.value.str(),
+      .source = found.socket.source.empty() ? "the upstream default" : found.socket.source};
+  dirs.searched = {dirs.bin};
+  for (const HostPath& dir : found.bin_dirs.value) {
+    if (!found.bin_dirs.source.empty() && dir != dirs.bin.given)
+      dirs.searched.push_back(TRY(node.locate(dir)));
+  }
+  dirs.bin_is_a_guess = flags.bin_dir.empty() && (found.bin_dirs.source.empty() || !found.unreadable.empty());
+  dirs.default_network = found.default_network;
+  dirs.skips_bad_configs = found.runtime == "cri-o";
+  if (flags.bin_dir.empty() || flags.net_dir.empty()) node.unreadable = found.unreadable;
   for (const Place* dir : {&dirs.bin, &dirs.net, &dirs.kubelet}) {
     if (dirs.state.top.path.contains(dir->path)) {
       return fail(Errc::BadInput, "cannot keep state in " + dirs.state.top.given.str(),
                   dir->given.str() + " would be part of it", "give --state-dir a directory of its own");
     }
   }
-  node.replays_cache = !runs_containerd(node.root, flags);
+  node.replays_cache = found.runtime != "containerd";
   return node;
+}
+
+Result<> Node::check_discovery() const {
+  if (unreadable.empty()) return {};
+  const auto& [file, cause] = unreadable.front();
+  return fail(Errc::System, "cannot tell which CNI directories this node uses; nothing was changed",
+              fmt::format("{}: {}", file.str(), cause),
+              "repair that file, or give --cni-bin-dir and --cni-net-dir");
 }
 
 Result<Place> Node::locate(const HostPath& dir) const {
@@ -66,6 +93,7 @@ std::string Node::temp_prefix() const {
 }
 
 Error Node::explain(Error error) const {
+  if (error.os_errno == EROFS && !warnings.empty()) error.remedy = warnings.front();
   if (error.os_errno != EACCES) return error;
   constexpr const char* kEnforce = "/sys/fs/selinux/enforce";
   const auto on_host = root.read(HostPath::literal(kEnforce), limits::kMiB).value_or(std::nullopt);

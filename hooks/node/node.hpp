@@ -30,6 +30,17 @@ struct NodeDirs {
   Place net;
   Place kubelet;
   StateLayout state;
+  std::vector<Place> searched;  ///< Every directory in which the runtime looks for plugins.
+  bool bin_is_a_guess = false;
+  std::string default_network;     ///< If set, the runtime uses the config of this name.
+  bool skips_bad_configs = false;  ///< CRI-O does. containerd then has no network.
+};
+
+/// Where one of a node's settings came from.
+struct Origin {
+  std::string setting;
+  std::string value;
+  std::string source;
 };
 
 /// A host, and where things are on it.
@@ -40,6 +51,14 @@ struct Node {
   /// not, so this is false only if the runtime is known to be containerd.
   bool replays_cache = true;
 
+  std::vector<Origin> origins;
+  std::vector<std::string> warnings;
+  /// The configs that discovery could not read, if it was needed.
+  std::vector<std::pair<HostPath, std::string>> unreadable;
+
+  /// Fails if the directories may be wrong because of those. For commands that act without a record.
+  [[nodiscard]] Result<> check_discovery() const;
+
   [[nodiscard]] static Result<Node> open(const NodeFlags& flags);
 
   /// A directory as a base: as given, and resolved as of now.
@@ -49,7 +68,7 @@ struct Node {
   /// any such file is left over. No temp name ends as a config's does (rule 2).
   [[nodiscard]] std::string temp_prefix() const;
 
-  /// Adds SELinux as the likely cause of a refusal, where it is enforcing.
+  /// Adds the likely cause of a refusal: SELinux, or a directory that the runtime does not use.
   [[nodiscard]] Error explain(Error error) const;
 };
 

@@ -88,7 +88,9 @@ void Observer::see_net_dir(const Place& dir) {
   const auto see_configs = [&](const Place& in) {
     std::vector<Place> configs;
     for (const std::string& name : list(in).value_or(std::vector<std::string>{})) {
-      if (cni::is_config_name(name)) configs.push_back(in / name);
+      // A config's name with something added is how products disable one.
+      if (name.find(".conf") != std::string::npos || name.find(".json") != std::string::npos)
+        configs.push_back(in / name);
     }
     see(configs);
     for (const Place& config : configs) read_text(config.path);
@@ -98,8 +100,12 @@ void Observer::see_net_dir(const Place& dir) {
   for (const Place& config : see_configs(dir)) {
     const auto text = snapshot_.texts.find(config.path);
     if (text == snapshot_.texts.end() || !text->second) continue;
-    const std::string network = cni::needs_of(*text->second).network;
-    if (is_file_name(network) && !snapshot_.at(dir.path / network).absent()) see_configs(dir / network);
+    const cni::Needs needs = cni::needs_of(*text->second);
+    const bool has_parts = cni::is_list_name(config.path.str()) && is_file_name(needs.network);
+    if (has_parts && !snapshot_.at(dir.path / needs.network).absent()) see_configs(dir / needs.network);
+    if (cni::is_config_name(config.path.str())) continue;
+    for (const std::string& kubeconfig : needs.kubeconfigs)
+      read_text(dir.path.follow(kubeconfig));  // For reviving it.
   }
 }
 
@@ -125,10 +131,7 @@ Result<std::vector<Place>> Observer::step(const Place& dir, const std::string& n
 
 Result<Matches> Observer::expand(const Place& pattern) {
   const auto names = pattern.path.names_below(pattern.base);
-  Place top = pattern;
-  while (top.path != top.base) top = top.parent();
-
-  Matches matches{.paths = {top}};
+  Matches matches{.paths = {pattern.top()}};
   for (const std::string& name : names) {
     const bool wild = name.find('*') != std::string::npos;
     for (const Place& dir : std::exchange(matches.paths, {})) {

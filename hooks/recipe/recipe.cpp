@@ -55,10 +55,10 @@ Result<unsigned> mode_of(const Yaml& member) {
                   R"(write it like "0644")");
 }
 
-Result<std::string> plugin_name_of(const Yaml& member) {
+Result<std::string> file_name_of(const Yaml& member) {
   std::string name = TRY(text_of(member));
   if (is_file_name(name) && is_utf8(name)) return name;
-  return error_at(member.line, fmt::format("'{}' must be the file name of a plugin", member.key));
+  return error_at(member.line, fmt::format("'{}' must be a name, with no /", member.key));
 }
 
 Result<RecipePath> path_of(const Yaml& entry, const Variables& variables) {
@@ -105,7 +105,8 @@ Result<FileRule> parse_file(const Yaml& entry, const Variables& variables) {
       rule.value = TRY(source_value(rule, member, variables));
     }
   }
-  if (given != 1) return error_at(entry.line, "a file needs exactly one of from, content, symlink and kubeconfig");
+  if (given != 1)
+    return error_at(entry.line, "a file needs exactly one of from, content, symlink and kubeconfig");
   if (rule.mode && rule.source == FileRule::Source::Symlink)
     return error_at(entry.line, "a symlink has no mode");
   return rule;
@@ -125,18 +126,49 @@ Result<ChainEntry> parse_chain_entry(Yaml entry, const Variables& variables) {
   if (entry.type != Yaml::Type::Map) return error_at(entry.line, "a chain entry must be a map with a 'type'");
   TRY(expand_strings(entry, variables));
   const Yaml* member = TRY(required(entry, "type"));
-  const std::string type = TRY(plugin_name_of(*member));
+  const std::string type = TRY(file_name_of(*member));
   Json object = yaml_to_json(entry);
   object["type"] = type;  // Text, even if it looks like a number.
   return ChainEntry{.type = type, .json = dump_json(object)};
 }
 
+/// One name or a list of them; none if the key is absent.
+Result<std::vector<std::string>> names_at(const Yaml& map, std::string_view key) {
+  std::vector<std::string> names;
+  const Yaml* member = map.find(key);
+  if (member == nullptr) return names;
+  for (Yaml item : member->type == Yaml::Type::List ? member->items : std::vector{*member}) {
+    item.key = key;
+    names.push_back(TRY(file_name_of(item)));
+  }
+  return names;
+}
+
 Result<GeneratedRule> parse_generated(const Yaml& entry, const Variables& variables) {
-  TRY(expect_map(entry, "a generated entry", {"path", "plugin"}));
+  TRY(expect_map(entry, "a generated entry", {"path", "plugin", "field"}));
   GeneratedRule rule;
   rule.where = TRY(path_of(entry, variables));
-  if (const Yaml* plugin = entry.find("plugin")) rule.plugin = TRY(plugin_name_of(*plugin));
+  for (const std::string& plugin : TRY(names_at(entry, "plugin"))) rule.signature.plugins.insert(plugin);
+  if (const Yaml* fields = entry.find("field")) {
+    if (fields->type != Yaml::Type::Map)
+      return error_at(fields->line, "'field' must be a map of keys to text");
+    for (const Yaml& field : fields->items) rule.signature.fields[field.key] = TRY(text_of(field));
+  }
   return rule;
+}
+
+Result<SocketRule> parse_socket(const Yaml& entry, const Variables& variables) {
+  TRY(expect_map(entry, "a socket", {"path"}));
+  return path_of(entry, variables).map([](const RecipePath& where) { return SocketRule{.where = where}; });
+}
+
+Result<Rename> parse_rename(const Yaml& entry, const Variables& /*variables*/) {
+  TRY(expect_map(entry, "a rename", {"suffix", "onlyIfNoConfig"}));
+  const Yaml* suffix = TRY(required(entry, "suffix"));
+  Rename rename;
+  rename.suffix = TRY(file_name_of(*suffix));
+  if (const Yaml* flag = entry.find("onlyIfNoConfig")) rename.only_if_no_config = TRY(flag_of(*flag));
+  return rename;
 }
 
 /// Parses the list under `key`, if there is one. No two entries may have the same `identity`.
@@ -159,7 +191,8 @@ Result<> parse_list(const Yaml& top, std::string_view key, const Variables& vari
 Result<Recipe> compile(const std::string& text, const Variables& variables) {
   const Yaml top = TRY(parse_yaml(text, limits::kRecipeBytes));
   if (top.type == Yaml::Type::Null) return error_at(1, "the recipe is empty");
-  TRY(expect_map(top, "a recipe", {"apiVersion", "name", "files", "chain", "generated"}));
+  TRY(expect_map(top, "a recipe",
+                 {"apiVersion", "name", "files", "chain", "generated", "sockets", "renames", "writers"}));
 
   const Yaml* version = TRY(required(top, "apiVersion"));
   if (version->text != kApiVersion) {
@@ -174,6 +207,13 @@ Result<Recipe> compile(const std::string& text, const Variables& variables) {
   TRY(parse_list(top, "files", variables, parse_file, path, recipe.files));
   TRY(parse_list(top, "chain", variables, parse_chain_entry, &ChainEntry::type, recipe.chain));
   TRY(parse_list(top, "generated", variables, parse_generated, path, recipe.generated));
+  TRY(parse_list(top, "sockets", variables, parse_socket, path, recipe.sockets));
+  TRY(parse_list(top, "renames", variables, parse_rename, &Rename::suffix, recipe.renames));
+  if (const Yaml* writers = top.find("writers")) {
+    TRY(expect_map(*writers, "writers", {"daemonSets", "processes"}));
+    recipe.writers.daemon_sets = TRY(names_at(*writers, "daemonSets"));
+    recipe.writers.processes = TRY(names_at(*writers, "processes"));
+  }
   return recipe;
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/chain_entry.hpp"
 #include "base/path.hpp"
+#include "base/signature.hpp"
 #include "recipe/variables.hpp"
 
 namespace hosthook {
@@ -22,8 +23,18 @@ struct FileRule {
 };
 
 struct GeneratedRule {
-  RecipePath where;    ///< May hold `*`.
-  std::string plugin;  ///< If set, a match is the product's only if it is a config that calls this.
+  RecipePath where;  ///< May hold `*`.
+  Signature signature;
+};
+
+struct SocketRule {
+  RecipePath where;  ///< May hold `*`.
+};
+
+/// What keeps writing the product's files.
+struct WriterNames {
+  std::vector<std::string> daemon_sets;
+  std::vector<std::string> processes;
 };
 
 /// What one product puts on a node, with its variables filled in. Nothing here has met the disk yet.
@@ -33,6 +44,9 @@ struct Recipe {
   std::vector<FileRule> files;
   std::vector<ChainEntry> chain;
   std::vector<GeneratedRule> generated;
+  std::vector<SocketRule> sockets;
+  std::vector<Rename> renames;
+  WriterNames writers;
 };
 
 /// Every error is `Errc::BadInput` and names its line.

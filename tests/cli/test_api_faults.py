@@ -22,7 +22,11 @@ def ready_node(name):
 def worker(node, version, message=None, code=0):
     state = {} if message is None else {"terminated": {"exitCode": code, "message": message}}
     status = {"containerStatuses": [{"state": state}]}
-    return {"metadata": {"uid": node, "resourceVersion": version}, "spec": {"nodeName": node}, "status": status}
+    return {
+        "metadata": {"uid": node, "resourceVersion": version},
+        "spec": {"nodeName": node},
+        "status": status,
+    }
 
 
 DONE = json.dumps({"outcome": "done", "detail": "fine"})
@@ -77,7 +81,9 @@ class Api:
             context = {"name": "c", "context": {"cluster": "k"}}
             (self.home / "config").write_text(json.dumps({"clusters": [cluster], "contexts": [context]}))
             flags = ["--kubeconfig", self.home / "config", "--context", "c", "--timeout", "6", "-o", "json"]
-            done = subprocess.run([BINARY, "cluster", "status", *flags], capture_output=True, text=True, env={})
+            done = subprocess.run(
+                [BINARY, "cluster", "status", *flags], capture_output=True, text=True, env={}
+            )
             server.shutdown()
         assert done.returncode == code, done.stdout + done.stderr
         return Report(json.loads(done.stdout))
@@ -119,7 +125,9 @@ def test_rule_10_a_reply_that_is_no_list_is_not_an_empty_one(api, body):
     assert "not a Kubernetes object" in api.status(1).error
 
 
-@pytest.mark.parametrize(("message", "code"), [("", 0), (DONE[9:], 0), (DONE, 137), ('{"outcome": "new"}', 0)])
+@pytest.mark.parametrize(
+    ("message", "code"), [("", 0), (DONE[9:], 0), (DONE, 137), ('{"outcome": "new"}', 0)]
+)
 def test_rule_10_only_a_whole_result_makes_a_node_clean(api, message, code):
     api.scripts["pods"] = [listing([worker("a", "1", message, code)])]
     assert api.status(1)["nodes"][0]["outcome"] == "failed"

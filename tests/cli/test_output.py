@@ -68,7 +68,9 @@ def test_a_report_that_cannot_be_written_is_a_failure(node):
         assert subprocess.run(node.command("status"), stdout=full, stderr=subprocess.DEVNULL).returncode == 1
 
 
-@pytest.mark.parametrize("command", [[], ["install"], ["uninstall"], ["status"], ["restore"]])
+@pytest.mark.parametrize(
+    "command", [[], ["install"], ["uninstall"], ["status"], ["restore"], ["doctor"], ["cluster", "uninstall"]]
+)
 def test_help_has_examples(command):
     assert "Examples:\n  hosthook " in subprocess.check_output([BINARY, *command, "--help"], text=True)
 

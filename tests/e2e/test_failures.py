@@ -48,7 +48,9 @@ def test_a_second_uninstall_finishes_the_job(lab, release, ending):
         eventually(lambda: release.is_clean("node1"), "the canary")
         [pod] = release.get("pods", "-l", "job-name=demo-hosthook")
         container = pod["status"]["containerStatuses"][0]["containerID"].removeprefix("containerd://")
-        lab.lab("on", pod["spec"]["nodeName"], "ctr", "-n", "k8s.io", "tasks", "kill", "-s", "KILL", container)
+        lab.lab(
+            "on", pod["spec"]["nodeName"], "ctr", "-n", "k8s.io", "tasks", "kill", "-s", "KILL", container
+        )
         helm.communicate(timeout=60)
         assert helm.returncode != 0
     assert not release.is_clean("node3")
@@ -58,7 +60,13 @@ def test_a_second_uninstall_finishes_the_job(lab, release, ending):
 
 def test_missing_rbac_and_pod_security(lab, release):
     def enforce(level):
-        lab.kubectl("label", "--overwrite", "namespace", release.namespace, f"pod-security.kubernetes.io/enforce={level}")
+        lab.kubectl(
+            "label",
+            "--overwrite",
+            "namespace",
+            release.namespace,
+            f"pod-security.kubernetes.io/enforce={level}",
+        )
 
     enforce("baseline")
     assert "enforces the Pod Security level baseline" in release.install(OWN, ok=False)

@@ -20,7 +20,13 @@ class Setup:
         return {
             "current-context": "c",
             "contexts": [{"name": "c", "context": {"cluster": "k", "user": "u", "namespace": "kube-system"}}],
-            "clusters": [{"name": "k", "cluster": {"server": "https://10.96.0.1/", "certificate-authority": "ca.crt"} | (cluster or {})}],
+            "clusters": [
+                {
+                    "name": "k",
+                    "cluster": {"server": "https://10.96.0.1/", "certificate-authority": "ca.crt"}
+                    | (cluster or {}),
+                }
+            ],
             "users": [{"name": "u", "user": user or {"token": self.token}}],
         }
 
@@ -43,7 +49,19 @@ class Setup:
 
     def certificate(self, *signer):
         subject = ["-subj", "/O=system:masters/CN=tester", "-addext", "basicConstraints=CA:FALSE"]
-        self.openssl("req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", "key", "-out", "crt", *subject, *signer)
+        self.openssl(
+            "req",
+            "-x509",
+            "-newkey",
+            "rsa:2048",
+            "-nodes",
+            "-keyout",
+            "key",
+            "-out",
+            "crt",
+            *subject,
+            *signer,
+        )
         return (self.home / "crt").read_text(), (self.home / "key").read_text()
 
     def signed_certificate(self):
@@ -52,7 +70,9 @@ class Setup:
     def plugin(self, *statuses):
         """An exec plugin that prints each status in turn."""
         for number, status in enumerate(statuses):
-            (self.home / f"status{number}").write_text(json.dumps({"kind": "ExecCredential", "status": status}))
+            (self.home / f"status{number}").write_text(
+                json.dumps({"kind": "ExecCredential", "status": status})
+            )
         script = self.home / "plugin"
         script.write_text(
             '#!/bin/sh\ncd "$WHERE" && printf %s "$1$KUBERNETES_EXEC_INFO" >input\n'
@@ -60,7 +80,15 @@ class Setup:
         )
         script.chmod(0o755)
         variables = [{"name": "WHERE", "value": str(self.home)}]
-        return {"exec": {"apiVersion": "v", "command": "./plugin", "args": ["$(x);"], "env": variables, "provideClusterInfo": True}}
+        return {
+            "exec": {
+                "apiVersion": "v",
+                "command": "./plugin",
+                "args": ["$(x);"],
+                "env": variables,
+                "provideClusterInfo": True,
+            }
+        }
 
 
 @pytest.fixture
@@ -111,4 +139,6 @@ def test_ipv6_and_verified_tls(setup):
 
 
 def test_impersonation_is_honoured(setup):
-    assert 'User "nobody" cannot list' in setup.run(setup.config(user={"token": setup.token, "as": "nobody"}), code=1)
+    assert 'User "nobody" cannot list' in setup.run(
+        setup.config(user={"token": setup.token, "as": "nobody"}), code=1
+    )

@@ -41,11 +41,16 @@ def test_files_outlast_upgrades_restarts_and_a_reboot_and_go_on_uninstall(lab, r
         release.await_rollout()
         lab.lab("stop", "node3")
         lab.power_on("node3")
-        eventually(lambda: "unchanged" in release.kubectl("logs", "-l", "app", "-c", "hosthook-watch", check=False), "logs")
+        eventually(
+            lambda: "unchanged" in release.kubectl("logs", "-l", "app", "-c", "hosthook-watch", check=False),
+            "logs",
+        )
         assert set(outcomes(release.hosthook("status", "demo")).values()) == {"done"}
         assert set(outcomes(release.hosthook("uninstall", "demo", "--dry-run")).values()) == {"planned"}
     kubeconfig = lab.path("node1", f"{NET}/own.d/kubeconfig")
-    assert f"serviceaccount:{release.namespace}:default" in lab.kubectl("--kubeconfig", kubeconfig, "auth", "whoami")
+    assert f"serviceaccount:{release.namespace}:default" in lab.kubectl(
+        "--kubeconfig", kubeconfig, "auth", "whoami"
+    )
 
     assert "cluster uninstall demo: 3 nodes done" in release.uninstall()
     release.assert_nothing_is_left()
@@ -78,7 +83,9 @@ def test_cordoned_tainted_and_networkless_nodes_and_a_plugin_that_is_still_calle
     release.assert_nothing_is_left()
     for number, (node, path) in enumerate(moved):
         os.replace(tmp_path / str(number), lab.path(node, f"{path}.new"))
-        os.replace(lab.path(node, f"{path}.new"), lab.path(node, path))  # containerd sees only renames within it.
+        os.replace(
+            lab.path(node, f"{path}.new"), lab.path(node, path)
+        )  # containerd sees only renames within it.
     lab.kubectl("uncordon", "node1")
     lab.kubectl("taint", "node", "node2", "own-")
     for node in lab.nodes:
@@ -115,7 +122,9 @@ def test_a_new_installation_survives_a_deferred_cleanup_whichever_runs_first(lab
     release.install(OWN)
     lab.power_off("node2", "node3")
     assert "2 nodes deferred (node2, node3)" in release.uninstall()
-    jobs = {job["spec"]["template"]["spec"]["nodeName"]: job["metadata"]["name"] for job in release.get("jobs")}
+    jobs = {
+        job["spec"]["template"]["spec"]["nodeName"]: job["metadata"]["name"] for job in release.get("jobs")
+    }
 
     def suspend(node, value):
         release.kubectl("patch", "job", jobs[node], "-p", f'{{"spec": {{"suspend": {value}}}}}')
@@ -164,7 +173,12 @@ def test_a_template_that_is_applied_installs_and_cleans_nothing(lab, release):
         assert len(release.get("daemonsets")) == 1
 
     # With that value, and applied only at deletion, it is what Argo CD would run.
-    waived = ["--set", "hosthook.cleanup.requireHelmRecord=false", "-s", "charts/hosthook/templates/pre-delete.yaml"]
+    waived = [
+        "--set",
+        "hosthook.cleanup.requireHelmRecord=false",
+        "-s",
+        "charts/hosthook/templates/pre-delete.yaml",
+    ]
     hook = lab.lab("run", release.program, "template", "demo", OWN, "-n", release.namespace, *waived).stdout
     release.kubectl("replace", "--force", "-f", "-", stdin=hook)
     release.kubectl("wait", "--for=condition=Complete", "job/demo-hosthook", "--timeout=60s")

@@ -53,7 +53,9 @@ class Release:
 
     def hosthook(self, *words, code=0):
         """The same binary, as on a laptop."""
-        done = self.lab.lab("run", BINARY, "cluster", words[0], "-n", self.namespace, "-o", "json", *words[1:], check=False)
+        done = self.lab.lab(
+            "run", BINARY, "cluster", words[0], "-n", self.namespace, "-o", "json", *words[1:], check=False
+        )
         assert done.returncode in (code if isinstance(code, tuple) else (code,)), done.stdout + done.stderr
         report = Report(json.loads(done.stdout))
         schema("report").validate(report)

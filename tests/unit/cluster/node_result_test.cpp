@@ -11,7 +11,8 @@ Report many_held() {
   Report report{.command = "uninstall", .name = "demo"};
   for (int number = 0; number < 100; ++number) {
     const Place place = Place::at(HostPath::literal("/bin")) / std::to_string(number);
-    report.lines.push_back({.verdict = number % 2 == 0 ? Verdict::Held : Verdict::Removed, .place = place, .reason = "called"});
+    report.lines.push_back(
+        {.verdict = number % 2 == 0 ? Verdict::Held : Verdict::Removed, .place = place, .reason = "called"});
   }
   return report;
 }

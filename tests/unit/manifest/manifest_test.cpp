@@ -22,25 +22,35 @@ Manifest full_manifest() {
   const Place& place = somewhere();
   const Content link{.kind = Kind::Symlink, .target = "../\xfe"};
   const ChainEntry entry{.type = "t", .json = R"({"z":1,"type":"t"})"};
-  Manifest manifest{
-      .name = "n", .phase = Phase::Uninstalling, .serial = 7, .updated = "now", .writer = {.id = "pod", .since = "then"}, .chain = {entry}};
+  Manifest manifest{.name = "n",
+                    .phase = Phase::Uninstalling,
+                    .serial = 7,
+                    .updated = "now",
+                    .writer = {.id = "pod", .since = "then"},
+                    .chain = {entry}};
   manifest.bases[place.base] = "1@2";
   manifest.files[place.path] = {.place = place,
                                 .placed = link,
                                 .earlier = {some_file().content},
                                 .original = Original{.file = some_file(), .adopted = true},
                                 .plugin = true,
-                                .kubeconfig = true, .generated = true, .held = true};
+                                .kubeconfig = true,
+                                .generated = true,
+                                .held = true};
   manifest.found[place.path] = {.place = place, .content = link};
   manifest.directories[place.path] = {.place = place, .adopted = true};
-  manifest.generated[place.path] = {
-      .place = place, .plugin = "p", .predating = {{place.path, link}}, .adopted = true};
+  manifest.generated[place.path] = {.place = place,
+                                    .signature = {.plugins = {"p"}, .fields = {{"k", "v"}}},
+                                    .predating = {{place.path, link}},
+                                    .adopted = true};
   manifest.chained[place.path] = {
       .place = place,
       .converted_from = "x.conf",
       .entries = {entry},
       .unchained = {{.sha256 = some_file().content.sha256, .times = some_file().attributes.times}},
       .adopted = true};
+  manifest.sockets[place.path] = {.place = place};
+  manifest.renames = {{.suffix = ".bak", .only_if_no_config = true}};
   return manifest;
 }
 

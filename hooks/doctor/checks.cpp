@@ -1,0 +1,147 @@
+// Every check but that of the configs themselves.
+
+#include "doctor/checks.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "cni/plugins.hpp"
+#include "lifecycle/planner.hpp"
+#include "lifecycle/steps.hpp"
+
+namespace hosthook::doctor {
+
+void Examination::repairable(Verdict repaired, const Place& place, std::string evidence_text,
+                             std::string effect, const std::string& repair) {
+  const bool fixing = evidence->request.fix;
+  report(fixing ? repaired : Verdict::Stale, place, std::move(evidence_text), std::move(effect),
+         "doctor --fix " + repair);
+}
+
+void Examination::report(Verdict verdict, const Place& place, std::string evidence_text, std::string effect,
+                         std::string advice) {
+  findings.push_back(
+      {.verdict = verdict,
+       .place = place,
+       .reason = std::move(evidence_text),
+       .finding = Finding{.check = check, .effect = std::move(effect), .fix = std::move(advice)}});
+}
+
+void Examination::unknown(const Place& place, const std::string& cause) {
+  report(Verdict::Unknown, place, cause, "unknown", "make it readable, then run again");
+}
+
+void Examination::set_aside(const Place& place, const std::string& reason) {
+  draft.set_aside(place, draft.view.image(place), reason);
+  draft.edits[place.path] = {.place = place};
+}
+
+bool names_config(const GeneratedRule& rule, const Place& config) {
+  return !rule.signature.empty() && name_matches(rule.where.path.name(), config.path.name());
+}
+
+std::vector<std::pair<std::string, RenamedConfig>> renamed_by_the_departed(const Examination& exam) {
+  const Survey& survey = exam.evidence->survey;
+  const auto was_here = [&](const GeneratedRule& rule) {
+    return std::ranges::any_of(survey.disk.texts, [&](const auto& text) {
+      return survey.is_config(text.first) && names_config(rule, Place::at(text.first));
+    });
+  };
+  std::vector<std::pair<std::string, RenamedConfig>> found;
+  for (const Recipe& product : exam.evidence->products) {
+    for (const Rename& rename : product.renames) {
+      // A suffix that people use too counts only beside the product's own config.
+      if (exam.evidence->running.contains(product.name) ||
+          (rename.only_if_no_config && std::ranges::none_of(product.generated, was_here)))
+        continue;
+      for (RenamedConfig& config : renamed_configs(exam.draft, survey.dirs.net, rename.suffix))
+        found.emplace_back(product.name, std::move(config));
+    }
+  }
+  return found;
+}
+
+void check_renamed(Examination& exam) {
+  // Beside a config that stays, one that was renamed long ago harms nothing, and reviving it might.
+  const Place& net_dir = exam.draft.node->dirs.net;
+  if (!exam.draft.configs_after(net_dir).map(&std::vector<Place>::empty).value_or(false)) return;
+  for (const auto& [product, config] : renamed_by_the_departed(exam)) {
+    const std::string evidence = fmt::format("{} renames configs so, and is gone", product);
+    const std::string effect = "the runtime has no config, so new pods cannot start";
+    if (!config.obstacle.empty()) {
+      exam.report(Verdict::Stale, config.now, evidence, effect,
+                  "it cannot be renamed back: " + config.obstacle);
+      continue;
+    }
+    rename_back(exam.draft, config);
+    exam.repairable(Verdict::SetAside, config.now, evidence, effect,
+                    "gives it back the name " + config.former.path.name());
+  }
+}
+
+void check_temp_files(Examination& exam) {
+  const Survey& survey = exam.evidence->survey;
+  for (const std::string& name :
+       survey.disk.listings.at(survey.dirs.net.path).value_or(std::vector<std::string>{})) {
+    const Place place = survey.dirs.net / name;
+    if (!cni::is_temp_name(name) || !survey.disk.at(place.path).is(Kind::File)) continue;
+    // A running installer may be about to rename it.
+    const bool young = utc_time(survey.disk.at(place.path).stamp.changed.seconds + 60) > survey.now;
+    if ((young && !exam.evidence->running.empty()) ||
+        recorded_owner(exam.draft, survey.stored.ledger, place, {}))
+      continue;
+    const std::string evidence = "a temp file of a config that was never put in place";
+    exam.set_aside(place, evidence);
+    exam.repairable(Verdict::SetAside, place, evidence, "none", "sets it aside");
+  }
+  for (const Place& place : survey.temp_files()) {
+    exam.repairable(Verdict::Removed, place, "a temp file of an interrupted run of hosthook", "none",
+                    "removes it");
+  }
+}
+
+void check_caches(Examination& exam) {
+  for (const Place& place : exam.evidence->damaged_caches) {
+    if (!exam.draft.view.at(place.path).is(Kind::File)) continue;
+    const std::string evidence = "a CNI cache file that is empty or not JSON";
+    exam.set_aside(place, evidence);
+    exam.repairable(Verdict::SetAside, place, evidence, "its pod may never finish terminating",
+                    "sets it aside");
+  }
+}
+
+void check_sockets(Examination& exam) {
+  const Survey& survey = exam.evidence->survey;
+  for (const auto& [path, socket] : survey.sockets) {
+    if (!socket.state) exam.unknown(socket.place, socket.state.error().cause);
+    if (socket.state != Liveness::Dead) continue;
+    exam.draft.dead_sockets[path] = socket.place;
+    exam.repairable(Verdict::Removed, socket.place, "a socket that refused two connections",
+                    "the kubelet or its clients keep dialling it, which delays other plugins", "removes it");
+  }
+}
+
+void check_installations(Examination& exam) {
+  const Survey& survey = exam.evidence->survey;
+  for (const auto& [name, manifest] : survey.stored.ledger) {
+    const Place record = survey.dirs.state.manifest(name);
+    if (manifest.phase == Phase::Uninstalling) {
+      exam.report(Verdict::Held, record, "its uninstall holds files", "none",
+                  "doctor --fix finishes it once nothing needs them");
+      continue;
+    }
+    const std::string advice = fmt::format("install {0} again, or run hosthook uninstall {0}", name);
+    if (manifest.phase == Phase::Installing)
+      exam.report(Verdict::Missing, record, "its install was interrupted", "pods that need it may fail",
+                  advice);
+    const Report status = plan_status(survey, {name});
+    for (const Line& line : status.installations.front().lines) {
+      if (needs_attention(line.verdict))
+        exam.report(line.verdict, line.place, name + ": " + line.reason, "pods that need it may fail",
+                    advice);
+    }
+  }
+}
+
+}  // namespace hosthook::doctor

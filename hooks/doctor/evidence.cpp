@@ -1,0 +1,107 @@
+#include "doctor/evidence.hpp"
+
+#include <algorithm>
+#include <sstream>
+
+#include <nlohmann/json.hpp>
+
+#include "base/json.hpp"
+#include "base/limits.hpp"
+#include "cni/plugins.hpp"
+#include "recipe/built_in.hpp"
+
+namespace hosthook::doctor {
+namespace {
+
+/// The names of the programs that run on the host, and of the scripts that they interpret.
+std::set<std::string> programs(const Root& root) {
+  std::set<std::string> names;
+  const HostPath proc = HostPath::literal("/proc");
+  for (const std::string& pid : root.list(proc).value_or(std::vector<std::string>{})) {
+    if (pid.find_first_not_of("0123456789") != std::string::npos) continue;
+    const std::string words =
+        root.read(proc / pid / "cmdline", limits::kMiB).value_or(std::nullopt).value_or("");
+    std::istringstream stream{words};
+    for (std::string word; std::getline(stream, word, '\0');) {
+      if (word.starts_with('-')) continue;
+      const std::string name = *names.insert(HostPath{}.follow(word).name()).first;
+      if (name != "sh" && name != "bash" && name != "ash" && name != "dash") break;
+    }
+  }
+  return names;
+}
+
+void gather_config(const Node& node, const std::string& text, Evidence& evidence) {
+  const cni::Needs needs = cni::needs_of(text);
+  std::set dirs = needs.bin_dirs;
+  for (const Place& dir : node.dirs.searched) dirs.insert(dir.path);
+  for (const HostPath& dir : dirs) {
+    for (const std::string& plugin : needs.plugins) {
+      evidence.binaries.emplace(
+          dir / plugin, node.root.kind_of(dir / plugin).map([](auto kind) { return kind == Kind::File; }));
+    }
+  }
+  for (const std::string& kubeconfig : needs.kubeconfigs) {
+    const HostPath path = node.dirs.net.given.follow(kubeconfig);
+    if (!evidence.kubeconfigs.contains(path)) evidence.kubeconfigs[path] = try_kubeconfig(node.root, path);
+  }
+}
+
+Result<> find_damaged_caches(const Node& node, Evidence& evidence) {
+  const Place results = TRY(node.locate(HostPath::literal(kCniStateDir) / "results"));
+  const auto dir = TRY(node.root.open(results));
+  if (!dir) return {};
+  for (const std::string& name : TRY(dir->list())) {
+    const auto found = TRY(dir->stat(name));
+    if (!found || found->kind != Kind::File) continue;
+    const auto text =
+        dir->open_file(name).and_then([](const Fd& file) { return file.read_all(limits::kCacheBytes); });
+    if (text && !Json::accept(*text)) evidence.damaged_caches.push_back(results / name);
+    if (!text && text.error().os_errno != ENOENT)
+      evidence.unreadable.emplace_back(results.given / name, text.error().cause);
+  }
+  return {};
+}
+
+}  // namespace
+
+bool Evidence::wants(std::string_view check) const {
+  return request.only.empty() || std::ranges::count(request.only, check) != 0;
+}
+
+Result<Evidence> gather(const Node& node, StoredState stored, const Request& request) {
+  Evidence evidence{.request = request,
+                    .products = built_in_recipes(variables_of(node.dirs)),
+                    .unreadable = node.unreadable};
+  if (const auto found = evidence.wants("caches") ? find_damaged_caches(node, evidence) : Result<>{};
+      !found) {
+    evidence.unreadable.emplace_back(HostPath::literal(kCniStateDir), found.error().cause);
+  }
+
+  Wanted wanted;
+  for (const Place& place : evidence.damaged_caches) wanted.paths[place.path] = {.place = place};
+  for (const std::string& name : node.root.list(node.dirs.net.path).value_or(std::vector<std::string>{})) {
+    if (cni::is_temp_name(name)) wanted.paths[node.dirs.net.path / name] = {.place = node.dirs.net / name};
+  }
+  for (const Recipe& product : evidence.products) {
+    if (product.sockets.empty() || !evidence.wants("sockets")) continue;
+    wanted.sockets.merge(TRY(locate({.recipe = product}, node, {})).sockets);
+  }
+  std::vector<std::string> names;
+  for (const auto& [name, manifest] : stored.ledger) names.push_back(name);
+  evidence.survey = TRY(survey(node, std::move(stored), names, wanted));
+  evidence.survey.set_aside_id = request.set_aside_id;
+
+  for (const auto& [path, text] : evidence.survey.disk.texts) {
+    if (text && evidence.wants("configs") && evidence.survey.is_config(path))
+      gather_config(node, *text, evidence);
+  }
+  const std::set<std::string> running = programs(node.root);
+  for (const Recipe& product : evidence.products) {
+    const auto runs = [&](const std::string& program) { return running.contains(program); };
+    if (std::ranges::any_of(product.writers.processes, runs)) evidence.running.insert(product.name);
+  }
+  return evidence;
+}
+
+}  // namespace hosthook::doctor

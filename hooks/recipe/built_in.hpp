@@ -1,0 +1,23 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "recipe/recipe.hpp"
+
+namespace hosthook {
+
+/// The text of each file in manifests/recipes/, by name.
+[[nodiscard]] const std::map<std::string, std::string_view>& built_in_texts();
+
+/// All of them, for a node with these directories.
+[[nodiscard]] std::vector<Recipe> built_in_recipes(const Variables& variables);
+
+/// What `uninstall NAME --adopt` goes by: the given recipe, or else the built-in one of that name.
+[[nodiscard]] Result<std::string> recipe_to_adopt(const std::string& name, const std::string& given);
+
+[[nodiscard]] Failure no_built_in_recipe(const std::string& name);
+
+}  // namespace hosthook

@@ -1,0 +1,14 @@
+# Linkerd's CNI plugin, which it chains into every config.
+apiVersion: hosthook/v1
+name: linkerd-cni
+generated:
+  - path: ${hostCNINetDir}/01-linkerd-cni.conf*
+    plugin: linkerd-cni
+  - path: ${hostCNINetDir}/ZZZ-linkerd-cni-kubeconfig
+  - path: ${hostCNIBinDir}/linkerd-cni
+  - path: ${hostCNIBinDir}/linkerd-cni.install
+chain:
+  - type: linkerd-cni
+writers:
+  daemonSets: [linkerd-cni]
+  processes: [install-cni.sh]

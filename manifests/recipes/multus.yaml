@@ -1,0 +1,20 @@
+# Multus, thin and thick.
+apiVersion: hosthook/v1
+name: multus
+generated:
+  - path: ${hostCNINetDir}/*multus*.conf*
+    plugin: [multus, multus-shim]
+  - path: ${hostCNINetDir}/multus.d/*
+  - path: ${hostCNIBinDir}/multus
+  - path: ${hostCNIBinDir}/multus-shim
+  - path: ${hostCNIBinDir}/passthru
+  - path: ${hostCNIBinDir}/_multus*
+  - path: ${hostCNIBinDir}/multus*.temp*
+  - path: ${hostCNIBinDir}/passthru.temp*
+renames:
+  # With --rename-conf-file. People name their own backups so too, hence the condition.
+  - suffix: .old
+    onlyIfNoConfig: true
+writers:
+  daemonSets: [kube-multus-ds, kube-multus-ds-amd64, multus, rke2-multus, multus-cni]
+  processes: [thin_entrypoint, multus-daemon]

@@ -1,0 +1,127 @@
+"""Finding the directories that the runtime and the kubelet really use."""
+
+import pytest
+from support.node import BIN, DEMO, NET, conflist
+
+CONTAINERD = "/etc/containerd/config.toml"
+KUBELET, SOCKET = "/var/lib/kubelet", "/run/containerd/containerd.sock"
+V2 = 'version = 2\n[plugins."io.containerd.grpc.v1.cri".cni]\nbin_dir = "/b"\nconf_dir = "/n"\n'
+V3 = "[plugins.'io.containerd.cri.v1.runtime'.cni]\nbin_dir = ''\nbin_dirs = ['/x']"
+K3S, MICRO = "/var/lib/rancher/k3s", "/var/snap/microk8s"
+K3S_SOCKET = "/run/k3s/containerd/containerd.sock"
+CRIO = {
+    "/etc/crio/crio.conf": '[crio.network]\nnetwork_dir = "/n"\nplugin_dirs = ["/old"]\n',
+    "/etc/crio/crio.conf.d/10-site": '[crio.network]\nplugin_dirs = ["/b/", "/b2"]\n',
+}
+FLAGS = "/var/lib/kubelet/kubeadm-flags.env"
+
+NODES = {
+    "containerd 2, as people save it": (
+        {CONTAINERD: "\ufeff# note\r\n" + V2.replace("\n", "\r\n")},
+        ("/b", "/n", KUBELET, SOCKET),
+    ),
+    "containerd 3, imported": (
+        {CONTAINERD: "imports = ['conf.d/*.toml', 'config.toml']\n" + V2 + "[grpc]\naddress = '/s'\n"}
+        | {"/etc/containerd/conf.d/a.toml": V3},
+        ("/x", "/n", KUBELET, "/s"),
+    ),
+    "CRI-O beside an idle containerd": (
+        CRIO | {CONTAINERD: V2.replace("/b", "/no"), SOCKET: "", "/run/crio/crio.sock": ""},
+        ("/b", "/n", KUBELET, "/run/crio/crio.sock"),
+    ),
+    "the kubelet's flags win": (
+        CRIO
+        | {
+            CONTAINERD: V2.replace("/b", "/x"),
+            f"{KUBELET}/config.yaml": "containerRuntimeEndpoint: /run/crio/crio.sock",
+        }
+        | {FLAGS: f'# --root-dir=/no\nARGS="--root-dir /k --container-runtime-endpoint=unix://{SOCKET}"'},
+        ("/x", "/n", "/k", SOCKET),
+    ),
+    "k3s": (
+        {f"{K3S}/agent/etc/cni/net.d/x": "", f"{K3S}/data/current/bin/x": ""},
+        (f"{K3S}/data/current/bin", f"{K3S}/agent/etc/cni/net.d", KUBELET, K3S_SOCKET),
+    ),
+    "k3s without its flannel": (
+        {f"{K3S}/agent/etc/containerd/config.toml": "version = 3", f"{K3S}/data/cni/x": ""},
+        (BIN, NET, KUBELET, K3S_SOCKET),
+    ),
+    "the leftovers of k3s": (
+        {
+            f"{K3S}/agent/etc/cni/net.d/x": "",
+            K3S_SOCKET: "",
+            CONTAINERD: V2,
+            FLAGS: f"--container-runtime-endpoint={SOCKET}",
+        },
+        ("/b", "/n", KUBELET, SOCKET),
+    ),
+    "a table of another version": ({CONTAINERD: V2 + V3}, ("/b", "/n", KUBELET, SOCKET)),
+    "a wildcard directory": (
+        {CONTAINERD: "imports = ['*/x']", "/etc/containerd/d/x": V2},
+        ("/b", "/n", KUBELET, SOCKET),
+    ),
+    "a variable in the unit": (
+        {"/etc/systemd/system/kubelet.service": "Environment=D=/k\nExecStart=kubelet --root-dir=${D}"},
+        (BIN, NET, "/k", SOCKET),
+    ),
+    "RKE2": (
+        {"/var/lib/rancher/rke2/agent/etc/containerd/config.toml": V2},
+        ("/b", "/n", KUBELET, K3S_SOCKET),
+    ),
+    "k0s": ({"/var/lib/k0s/kubelet/x": ""}, (BIN, NET, "/var/lib/k0s/kubelet", "/run/k0s/containerd.sock")),
+    "MicroK8s": (
+        {
+            f"{MICRO}/current/args/kubelet": "--root-dir=${SNAP_COMMON}/k\n",
+            f"{MICRO}/current/args/containerd.toml": V2,
+        },
+        ("/b", "/n", f"{MICRO}/common/k", f"{MICRO}/common/run/containerd.sock"),
+    ),
+    "the k8s snap": (
+        {"/var/snap/k8s/common/args/kubelet": '--root-dir="/k"\n', CONTAINERD: V2},
+        ("/b", "/n", "/k", SOCKET),
+    ),
+}
+
+
+@pytest.mark.parametrize("case", NODES)
+def test_directories_and_socket(node, case):
+    files, expected = NODES[case]
+    for path, text in files.items():
+        node.write(path, text)
+    stamps = node.stamps()
+    assert tuple(setting["value"] for setting in node.run("doctor")["settings"]) == expected
+    assert node.stamps() == stamps  # F19: no default directory is made.
+
+
+def test_f17_install_uses_the_runtimes_bin_dir_and_names_it_when_told_another(node):
+    node.write(CONTAINERD, V2.replace("/b", "/home/kubernetes/bin").replace('"/n"', f'"{NET}"'))
+    node.make_read_only(BIN)
+    assert "/home/kubernetes/bin" in node.install(DEMO, "--cni-bin-dir", BIN, code=1).error
+    assert node.listdir(NET) == []
+    report = node.install(DEMO)
+    assert report["settings"][0] == {
+        "name": "cni-bin-dir",
+        "value": "/home/kubernetes/bin",
+        "source": CONTAINERD,
+    }
+    assert node.listdir("/home/kubernetes/bin") == ["demo"]
+    assert f"but the node uses {NET}" in node.run("status", "--cni-net-dir", "/elsewhere")["warnings"][0]
+
+
+def test_rule_10_a_runtime_config_that_cannot_be_read_is_not_passed_over(node):
+    node.install(DEMO)
+    node.write(CONTAINERD, V2 + "[broken")
+    assert node.run("doctor", code=3).verdicts(CONTAINERD) == ["unknown"]
+    assert "line 5 is not valid TOML" in node.install(DEMO, code=1).error
+    node.uninstall("multus", "--adopt", code=1)
+    node.install(DEMO, "--cni-bin-dir", BIN, "--cni-net-dir", NET)
+    node.uninstall()
+
+
+def test_crios_default_network_is_the_primary_wherever_it_sorts(node):
+    node.write("/etc/crio/crio.conf", '[crio.network]\ncni_default_network = "second"\n')
+    node.write(f"{NET}/10.conflist", conflist("a"))
+    node.write(f"{NET}/20.conflist", conflist("b", name="second"))
+    node.install(chain=[{"type": "demo"}])
+    assert node.types(f"{NET}/20.conflist") == ["b", "demo"]
+    assert node.uninstall()["primary"]["config"] == f"{NET}/20.conflist"

@@ -1,0 +1,130 @@
+"""Repairing real nodes on which pods really fail."""
+
+import json
+import os
+import socket
+import time
+from contextlib import chdir
+
+import pytest
+from support.lab import BUSYBOX, eventually
+from support.node import BIN, NET, PROJECT, conflist
+from support.release import Release, outcomes
+
+CONFIG, KUBECONFIG = f"{NET}/00-multus.conflist", f"{NET}/multus.d/multus.kubeconfig"
+# It stands for Multus: it fails a pod, as that does once its token is dead.
+PLUGIN = (
+    '#!/bin/sh\n[ "$CNI_COMMAND" != ADD ] || { echo \'{"code": 999, "msg": "Unauthorized"}\'; exit 1; }\n'
+)
+
+
+@pytest.fixture
+def cluster(lab, request):
+    return Release(lab, "helm", f"doctor-{abs(hash(request.node.name))}")
+
+
+def leave_multus(lab, token, binary=True):
+    kubeconfig = json.loads((lab.home / "kubeconfig").read_text())
+    kubeconfig["users"][0]["user"]["token"] = token
+    for node in lab.nodes:
+        lab.path(node, KUBECONFIG).parent.mkdir()
+        lab.path(node, KUBECONFIG).write_text(json.dumps(kubeconfig))
+        if binary:
+            lab.path(node, f"{BIN}/multus").write_text(PLUGIN)
+            lab.path(node, f"{BIN}/multus").chmod(0o755)
+        lab.path(node, CONFIG).write_text(conflist({"type": "multus", "kubeconfig": KUBECONFIG}))
+
+
+def start_stuck_pods(lab, cause):
+    for node in lab.nodes:
+        lab.start_pod(f"stuck-{node}", node)
+    for node in lab.nodes:
+        eventually(
+            lambda node=node: cause in lab.kubectl("events", "--for", f"pod/stuck-{node}"), "a failing pod"
+        )
+
+
+def assert_stuck_pods_start(lab):
+    for number, node in enumerate(lab.nodes, 1):
+        assert lab.address_of(f"stuck-{node}").startswith(f"10.244.{number}.")
+        lab.delete_pod(f"stuck-{node}", node)
+
+
+def run_job(lab, name):
+    file = PROJECT / f"manifests/kubernetes/{name}.yaml"
+    lab.kubectl("apply", "-f", file)
+    lab.kubectl(
+        "-n", "kube-system", "wait", "--for=condition=Complete", f"job/hosthook-{name}", "--timeout=60s"
+    )
+    log = lab.kubectl("-n", "kube-system", "logs", f"job/hosthook-{name}")
+    lab.kubectl("delete", "-f", file)
+    return log
+
+
+def clear_up(lab, cluster):
+    cluster.hosthook("uninstall", "multus", "--adopt")
+    for identifier in os.listdir(lab.path("node1", "/var/lib/hosthook/set-aside")):
+        cluster.hosthook("restore", identifier, "--discard")
+    cluster.assert_nothing_is_left()
+
+
+def test_with_only_kubectl_a_dead_credential_is_seen_and_fixed(lab, cluster):
+    leave_multus(lab, cluster.kubectl("create", "token", "default").strip())
+    assert set(outcomes(cluster.hosthook("doctor")).values()) == {"done"}
+    for node in lab.nodes:
+        text = lab.path(node, KUBECONFIG).read_text()
+        lab.path(node, KUBECONFIG).write_text(text.replace('"token": "', '"token": "dead'))
+    start_stuck_pods(lab, "Unauthorized")
+
+    assert run_job(lab, "doctor").count(f"rejects the credential in {KUBECONFIG}") == 3
+    assert "cluster doctor: 3 nodes done" in run_job(lab, "doctor-fix")
+    assert_stuck_pods_start(lab)
+    clear_up(lab, cluster)
+
+
+def test_a_missing_binary_is_fixed_by_one_command_which_can_be_undone(lab, cluster):
+    leave_multus(lab, "unused", binary=False)
+    for node in lab.nodes:
+        lab.path(node, CONFIG).write_text(conflist("multus"))
+    hurt = {node: lab.cni_dirs(node) for node in lab.nodes}
+    start_stuck_pods(lab, "failed to find plugin")
+    report = cluster.hosthook("doctor", "--fix")
+    assert_stuck_pods_start(lab)
+    cluster.hosthook("restore", report["setAsideId"])
+    assert {node: lab.cni_dirs(node) for node in lab.nodes} == hurt
+
+    # Adopting the product also stops its DaemonSet, in whichever namespace.
+    pod = {
+        "hostNetwork": True,
+        "terminationGracePeriodSeconds": 1,
+        "containers": [{"name": "main", "image": BUSYBOX}],
+        "volumes": [{"name": "cni", "hostPath": {"path": NET}}],
+    }
+    spec = {
+        "selector": {"matchLabels": {"app": "m"}},
+        "template": {"metadata": {"labels": {"app": "m"}}, "spec": pod},
+    }
+    metadata = {"name": "kube-multus-ds", "namespace": "kube-system"}
+    lab.apply({"apiVersion": "apps/v1", "kind": "DaemonSet", "metadata": metadata, "spec": spec})
+    lab.kubectl("-n", "kube-system", "rollout", "status", "daemonset/kube-multus-ds")
+    clear_up(lab, cluster)
+    assert lab.get("-n", "kube-system", "daemonsets,pods,controllerrevisions", "-l", "app=m")["items"] == []
+
+
+def test_a_kubelet_stops_dialling_a_dead_socket(lab, cluster):
+    with chdir(lab.path("node2", "/var/lib/kubelet/plugins_registry")), socket.socket(socket.AF_UNIX) as dead:
+        dead.bind("gone-reg.sock")
+
+    def attempts():
+        return lab.path("node2", "/var/log/kubelet.log").read_text().count("gone-reg.sock")
+
+    first = eventually(attempts, "the kubelet to dial it")
+    eventually(lambda: attempts() > first, "the kubelet to try again")
+    assert "1 removed" in cluster.hosthook("doctor", "--fix", "--node", "node2")["nodes"][0]["detail"]
+
+    def has_stopped():
+        before = attempts()
+        time.sleep(12)  # Longer than one dial and the pause after it.
+        return attempts() == before
+
+    eventually(has_stopped, "the kubelet to stop", 30)
