@@ -1,6 +1,8 @@
 """Faults that a real API server will not show on demand, played by a fake one on loopback."""
 
 import json
+import os
+import pty
 import subprocess
 import threading
 import time
@@ -59,7 +61,7 @@ class Api:
     def queries(self, key, parameter):
         return [query.get(parameter) for name, query, _ in self.requests if name == key]
 
-    def status(self, code):
+    def status(self, code, stderr=subprocess.PIPE):
         api = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -82,16 +84,26 @@ class Api:
             (self.home / "config").write_text(json.dumps({"clusters": [cluster], "contexts": [context]}))
             flags = ["--kubeconfig", self.home / "config", "--context", "c", "--timeout", "6", "-o", "json"]
             done = subprocess.run(
-                [BINARY, "cluster", "status", *flags], capture_output=True, text=True, env={}
+                [BINARY, "cluster", "status", *flags],
+                stdout=subprocess.PIPE,
+                stderr=stderr,
+                text=True,
+                env={},
             )
             server.shutdown()
-        assert done.returncode == code, done.stdout + done.stderr
+        assert done.returncode == code, (done.stdout, done.stderr)
         return Report(json.loads(done.stdout))
 
 
 @pytest.fixture
 def api(tmp_path):
     return Api(tmp_path)
+
+
+def test_a_terminal_shows_progress(api):
+    screen, terminal = pty.openpty()
+    api.status(0, stderr=terminal)
+    assert b"1 of 1 node finished" in os.read(screen, 4096)
 
 
 def test_retry_after_is_waited_out(api):
