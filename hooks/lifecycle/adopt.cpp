@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cni/plugin_list.hpp"
+#include "cni/plugins.hpp"
 #include "lifecycle/steps.hpp"
 
 namespace hosthook {
@@ -59,6 +60,34 @@ void adopt_chain(const Survey& survey, const Wanted& described, bool only_primar
       record.adopted = true;
     }
     if (only_primary) return;
+  }
+}
+
+void report_entries_left(Draft& draft, const std::vector<ChainEntry>& described) {
+  // Anyone may chain a reference plugin, and a recorded entry is reported by its own installation.
+  std::set<std::string> types;
+  for (const ChainEntry& entry : described) {
+    if (!cni::plugin_facts().reference.contains(entry.type)) types.insert(entry.type);
+  }
+  for (const auto& [name, manifest] : draft.after) {
+    for (const auto& [path, config] : manifest.chained) {
+      for (const ChainEntry& entry : config.entries) types.erase(entry.type);
+    }
+  }
+  if (types.empty()) return;
+
+  const Place& net_dir = draft.node->dirs.net;
+  const auto configs = draft.configs_after(net_dir);
+  if (!configs) return draft.say(Verdict::Unknown, net_dir, configs.error().cause);
+  for (const Place& config : *configs) {
+    const auto text = draft.text_after(config.path).value_or("");
+    if (!text) {
+      draft.say(Verdict::Unknown, config, "it may have the product's entry: " + text.error().cause);
+    } else if (cni::bears(*text, {.plugins = types})) {
+      const auto defect = cni::defect(config.path.name(), *text);
+      draft.say(Verdict::Blocked, config,
+                "it still calls the product, and was not edited: " + defect.value_or("mend it by hand"));
+    }
   }
 }
 

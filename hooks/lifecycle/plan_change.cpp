@@ -222,6 +222,7 @@ Result<Planned> plan_uninstall(const Survey& survey, const std::string& name, co
   if (adopted != nullptr) draft.mine_ahead().renames = adopted->renames;
   undo_renames(draft, draft.mine_ahead().renames);
   draft.mine_after().renames.clear();
+  if (adopted != nullptr) report_entries_left(draft, adopted->chain);
   draft.mine_ahead().phase = draft.mine_after().phase = Phase::Uninstalling;
   record_bases(survey, draft.mine_after(), {});
 

@@ -85,6 +85,8 @@ void undo_renames(Draft& draft, const std::vector<Rename>& renames);
 
 /// Records entries that an earlier installer chained as this installation's own.
 void adopt_chain(const Survey& survey, const Wanted& described, bool only_primary, Manifest& manifest);
+/// Names the configs from which such entries could not be taken, or that could not be read (rule 10).
+void report_entries_left(Draft& draft, const std::vector<ChainEntry>& described);
 /// Records whatever is at the described paths as this installation's own.
 void adopt_paths(Draft& draft, const Wanted& described);
 

@@ -97,6 +97,18 @@ def test_every_bin_dir_of_the_runtime_is_cleared(node):
     assert node.listdir("/second") == []
 
 
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [(conflist("bridge", "istio-cni")[:-9], "blocked"), (" " * (2 << 20), "unknown")],
+    ids=["cut off", "unreadable"],
+)
+def test_rule_10_a_config_that_may_keep_the_products_entry_is_not_clean(node, text, verdict):
+    node.write(SITE, text)
+    before = node.tree()
+    assert node.uninstall("istio-cni", "--adopt", code=3).verdicts(SITE) == [verdict]
+    assert node.tree() == before
+
+
 def test_multus_on_k3s(node):
     k3s = "/var/lib/rancher/k3s"
     net, binaries = f"{k3s}/agent/etc/cni/net.d", f"{k3s}/data/abc/bin"
