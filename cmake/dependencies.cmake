@@ -28,6 +28,8 @@ target_link_libraries(dep::curl INTERFACE ${CURL_LIBRARY} OpenSSL::SSL)
 target_include_directories(dep::curl INTERFACE ${CURL_INCLUDE_DIR})
 
 if(HOSTHOOK_STATIC)
+  find_library(NGHTTP2_LIBRARY nghttp2 REQUIRED)
+  target_link_libraries(dep::curl INTERFACE ${NGHTTP2_LIBRARY})
   # The distribution's CMake targets for these two always pull in shared libraries.
   target_compile_definitions(dep::fmt INTERFACE FMT_HEADER_ONLY)
   target_compile_definitions(dep::spdlog INTERFACE SPDLOG_FMT_EXTERNAL)

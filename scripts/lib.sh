@@ -45,7 +45,8 @@ need_conda() {
 
 need_toolchain() {
   need g++ cmake ninja-build libssl-dev libyaml-cpp-dev libboost-filesystem-dev nlohmann-json3-dev \
-    libspdlog-dev libfmt-dev libcli11-dev libexpected-dev libcurl4-openssl-dev libtomlplusplus-dev
+    libspdlog-dev libfmt-dev libcli11-dev libexpected-dev libcurl4-openssl-dev libtomlplusplus-dev \
+    libnghttp2-dev libprotozero-dev
 }
 
 need_test_tools() {

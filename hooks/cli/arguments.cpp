@@ -100,7 +100,9 @@ Arguments::Arguments(std::span<const char* const> words)
   app_->set_version_flag("--version", "hosthook " HOSTHOOK_VERSION);
   app_->get_formatter()->column_width(30);
   add_node_commands(program_);
+  add_package_commands(program_);
   add_cluster_commands(program_);
+  add_inject_command(program_);
   app_->footer(help::kProgram.details);
 
   std::string misuse;

@@ -69,7 +69,13 @@ class Command {
   std::list<Command> commands_;
 };
 
+struct RunOptions;
+/// The options that every command for one node takes.
+void add_node_options(Command& command, RunOptions& run);
+
 void add_node_commands(Command& program);
+void add_package_commands(Command& program);
 void add_cluster_commands(Command& program);
+void add_inject_command(Command& program);
 
 }  // namespace hosthook

@@ -17,19 +17,6 @@ struct Values {
   bool watch = false;
 };
 
-void add_node_options(Command& command, RunOptions& run) {
-  NodeFlags& node = run.node;
-  command.group("The node", true);
-  command.option("--root", node.root, "DIR", "Where the host's / is. Default: /");
-  command.option("--cni-bin-dir", node.bin_dir, "DIR", "The node's CNI plugins. Default: discovered");
-  command.option("--cni-net-dir", node.net_dir, "DIR", "The node's CNI configs. Default: discovered");
-  command.option("--kubelet-dir", node.kubelet_dir, "DIR", "Default: discovered");
-  command.option("--state-dir", node.state_dir, "DIR", "Manifests and backups. Default: /var/lib/hosthook");
-  command.option("--cri-socket", node.cri_socket, "PATH", "The container runtime's socket");
-  command.option("--runtime", node.runtime, "NAME", "containerd or cri-o, where its socket is out of sight");
-  command.run_options(run.dry_run, run.timeout, "How long to wait for another run. Default: 2m");
-}
-
 void add_install(Command& command) {
   const auto values = std::make_shared<Values<InstallRequest>>();
   InstallRequest& request = values->request;
@@ -107,6 +94,19 @@ void add_recipes(Command& command) {
 }
 
 }  // namespace
+
+void add_node_options(Command& command, RunOptions& run) {
+  NodeFlags& node = run.node;
+  command.group("The node", true);
+  command.option("--root", node.root, "DIR", "Where the host's / is. Default: /");
+  command.option("--cni-bin-dir", node.bin_dir, "DIR", "The node's CNI plugins. Default: discovered");
+  command.option("--cni-net-dir", node.net_dir, "DIR", "The node's CNI configs. Default: discovered");
+  command.option("--kubelet-dir", node.kubelet_dir, "DIR", "Default: discovered");
+  command.option("--state-dir", node.state_dir, "DIR", "Manifests and backups. Default: /var/lib/hosthook");
+  command.option("--cri-socket", node.cri_socket, "PATH", "The container runtime's socket");
+  command.option("--runtime", node.runtime, "NAME", "containerd or cri-o, where its socket is out of sight");
+  command.run_options(run.dry_run, run.timeout, "How long to wait for another run. Default: 2m");
+}
 
 void add_node_commands(Command& program) {
   add_install(program.command("install", help::kInstall));
