@@ -26,6 +26,9 @@ hosthook_layer(cluster USES doctor)
 
 hosthook_layer(cli USES cluster PRIVATE CLI11::CLI11)
 
+include(inject/layer.cmake OPTIONAL)
+include(packages/layer.cmake OPTIONAL)
+
 add_executable(hosthook cli/main.cpp)
 target_link_libraries(hosthook PRIVATE hosthook_cli)
 set_target_properties(hosthook PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -4,6 +4,8 @@
 #include <poll.h>
 #include <spawn.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,6 +17,7 @@
 #include <csignal>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/limits.hpp"
 #include "host/fd.hpp"
@@ -40,15 +43,19 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
   return pointers;
 }
 
-Result<pid_t> spawn(std::vector<std::string> words, const std::map<std::string, std::string>& extra,
-                    int stdout_fd) {
+std::vector<std::string> environment_with(const std::map<std::string, std::string>& extra) {
   std::vector<std::string> environment;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string text = *entry;
     if (!extra.contains(text.substr(0, text.find('=')))) environment.push_back(text);
   }
   for (const auto& [name, value] : extra) environment.push_back(fmt::format("{}={}", name, value));
+  return environment;
+}
 
+Result<pid_t> spawn(std::vector<std::string> words, const std::map<std::string, std::string>& extra,
+                    int stdout_fd) {
+  std::vector<std::string> environment = environment_with(extra);
   posix_spawn_file_actions_t actions{};
   ::posix_spawn_file_actions_init(&actions);
   ::posix_spawn_file_actions_adddup2(&actions, stdout_fd, STDOUT_FILENO);
@@ -60,7 +67,81 @@ Result<pid_t> spawn(std::vector<std::string> words, const std::map<std::string, 
   return child;
 }
 
+constexpr std::array kProgramDirs{"/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"};
+
+/// Starts a program in another root, which `posix_spawn` cannot. The child sends back why it could not.
+Result<pid_t> start_in(const Root& root, const HostPath& program, Call call, const std::array<Fd, 3>& streams) {
+  const std::string what = "cannot run " + program.str();
+  call.environment.insert({{"PATH", fmt::format("{}", fmt::join(kProgramDirs, ":"))}, {"LC_ALL", "C"}});
+  std::vector<std::string> environment = environment_with(call.environment);
+  const std::vector<char*> arguments = pointers_to(call.words);
+  const std::vector<char*> variables = pointers_to(environment);
+  const bool own_root = root.is_own();
+
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) return os_error(errno, what);
+  const Fd news{ends[0], what};
+  const pid_t child = ::fork();
+  if (child == 0) {
+    ::umask(022);
+    for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_DFL));
+    for (int stream = 0; const Fd& file : streams) ::dup2(file.get(), stream++);
+    if (::fchdir(root.top().fd()) == 0 && (own_root || ::chroot(".") == 0))
+      ::execve(program.str().c_str(), arguments.data(), variables.data());
+    const int number = errno;
+    ::_exit(::write(ends[1], &number, sizeof number) < 0 ? 127 : 126);
+  }
+  int number = errno;
+  ::close(ends[1]);
+  if (child > 0 && ::read(news.get(), &number, sizeof number) <= 0) return child;
+  if (child > 0) ::waitpid(child, nullptr, 0);
+  return os_error(number, what);
+}
+
+/// The child's status; empty if it had to be killed.
+std::optional<int> reap(pid_t child, const Deadline& deadline) {
+  int status = 0;
+  while (::waitpid(child, &status, WNOHANG) == 0) {
+    if (deadline.passed() || stop_requested()) {
+      ::kill(child, SIGKILL);
+      ::waitpid(child, &status, 0);
+      return std::nullopt;
+    }
+    deadline.sleep(Duration{2});
+  }
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
 }  // namespace
+
+Result<std::optional<HostPath>> find_program(const Root& root, const std::string& name) {
+  for (const char* dir : kProgramDirs) {
+    const HostPath path = HostPath::literal(dir) / name;
+    if (TRY(root.kind_of(path)) == Kind::File) return path;
+  }
+  return std::nullopt;
+}
+
+Result<Finished> run(const Root& root, const Call& call, const Deadline& deadline) {
+  const std::string& name = call.words.front();
+  const auto program = TRY(find_program(root, name));
+  if (!program) return os_error(ENOENT, "cannot run " + name);
+
+  // Files in memory, since no pipe can then fill up.
+  const auto stream = [&] { return Fd{::memfd_create("stream", MFD_CLOEXEC), "the output of " + name}; };
+  const std::array streams{stream(), stream(), stream()};
+  TRY(streams[0].write(call.input));
+  ::lseek(streams[0].get(), 0, SEEK_SET);
+  const pid_t child = TRY(start_in(root, *program, call, streams));
+  const auto status = reap(child, deadline);
+  if (!status) return fail(Errc::Timeout, "cannot run " + name, "it did not finish in time");
+
+  Finished finished{.status = *status};
+  for (const Fd& file : streams) ::lseek(file.get(), 0, SEEK_SET);
+  finished.out = TRY(streams[1].read_all(limits::kReplyBytes));
+  finished.err = TRY(streams[2].read_all(limits::kReplyBytes));
+  return finished;
+}
 
 Result<std::string> output_of(const std::vector<std::string>& words,
                               const std::map<std::string, std::string>& extra, const Deadline& deadline) {
@@ -77,19 +158,12 @@ Result<std::string> output_of(const std::vector<std::string>& words,
     if (got <= 0) break;
     output.append(chunk.data(), static_cast<std::size_t>(got));
   }
-  int status = 0;
-  while (::waitpid(child, &status, WNOHANG) == 0) {
-    if (deadline.passed() || stop_requested() || output.size() > limits::kMiB) {
-      ::kill(child, SIGKILL);
-      ::waitpid(child, &status, 0);
-      return fail(Errc::Timeout, what,
-                  output.size() > limits::kMiB ? "it printed over 1 MiB" : "it did not finish in time");
-    }
-    deadline.sleep(Duration{5});
-  }
-  if (status == 0) return output;
-  return fail(Errc::System, what,
-              WIFEXITED(status) ? fmt::format("it exited with {}", WEXITSTATUS(status)) : "it was killed");
+  const bool too_much = output.size() > limits::kMiB;
+  const auto status = reap(child, too_much ? Deadline{Duration{}} : deadline);
+  if (too_much || !status)
+    return fail(Errc::Timeout, what, too_much ? "it printed over 1 MiB" : "it did not finish in time");
+  if (*status != 0) return fail(Errc::System, what, fmt::format("it exited with {}", *status));
+  return output;
 }
 
 void catch_stop_signals() {

@@ -6,6 +6,7 @@
 
 #include "base/result.hpp"
 #include "base/time.hpp"
+#include "host/root.hpp"
 
 namespace hosthook::process {
 
@@ -14,6 +15,26 @@ namespace hosthook::process {
 [[nodiscard]] Result<std::string> output_of(const std::vector<std::string>& words,
                                             const std::map<std::string, std::string>& extra,
                                             const Deadline& deadline);
+
+/// One run of one of the host's own programs.
+struct Call {
+  std::vector<std::string> words;  ///< The first is a name to look for in the host's bin and sbin dirs.
+  std::string input;
+  std::map<std::string, std::string> environment;  ///< Added to ours, after PATH and LC_ALL=C.
+};
+
+struct Finished {
+  int status = 0;  ///< The exit code, or 128 plus the signal that ended it.
+  std::string out;
+  std::string err;
+};
+
+/// Where the host has a program, if it does.
+[[nodiscard]] Result<std::optional<HostPath>> find_program(const Root& root, const std::string& name);
+
+/// Runs it with no shell, and with `root` as its `/`. It is killed at the deadline.
+/// A program that the host lacks is an error with `ENOENT`; one that exits with a failure is not an error.
+[[nodiscard]] Result<Finished> run(const Root& root, const Call& call, const Deadline& deadline);
 
 /// From now on, SIGTERM and SIGINT only set `stop_requested`. As PID 1 we would otherwise ignore them.
 void catch_stop_signals();

@@ -106,6 +106,11 @@ Result<bool> Root::is_mount_point(const HostPath& dir) const {
   return TRY(mount_of(dir)) != above;
 }
 
+bool Root::is_own() const {
+  const auto own = Dir::open_root("/");
+  return own && own->is(top_);
+}
+
 Result<std::shared_ptr<const Dir>> DirCursor::open(const Place& dir) {
   if (dir_ && dir.path == place_.path && dir.base == place_.base) return dir_;
   auto opened = TRY(root_->open(dir));

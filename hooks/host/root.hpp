@@ -39,6 +39,10 @@ class Root {
   [[nodiscard]] Result<bool> is_mounted_in(const HostPath& path) const;
   [[nodiscard]] Result<bool> is_mount_point(const HostPath& dir) const;
 
+  [[nodiscard]] const Dir& top() const { return top_; }
+  /// True if this is the `/` of our own process.
+  [[nodiscard]] bool is_own() const;
+
  private:
   explicit Root(Dir top) : top_{std::move(top)} {}
   [[nodiscard]] Result<std::uint64_t> mount_of(const HostPath& path) const;
