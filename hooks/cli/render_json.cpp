@@ -7,18 +7,22 @@
 namespace hosthook {
 namespace {
 
-Json lines_json(const std::vector<Line>& lines) {
-  Json list = Json::array();
-  for (const auto& [verdict, place, reason, finding] : lines) {
-    Json& line = list.emplace_back(Json{{"path", place.given.str()},
-                                        {"resolved", place.path.str()},
-                                        {"verdict", to_string(verdict)},
-                                        {"attention", needs_attention(verdict)},
-                                        {"reason", reason}});
+/// Adds the lines to `json`, as its `paths` and its `objects`.
+Json with_lines(Json json, const std::vector<Line>& lines) {
+  Json paths = Json::array();
+  Json objects = Json::array();
+  for (const auto& [verdict, place, reason, finding, object] : lines) {
+    Json& line = object
+                     ? objects.emplace_back(Json{{"kind", object->kind}, {"name", object->name}})
+                     : paths.emplace_back(Json{{"path", place.given.str()}, {"resolved", place.path.str()}});
+    line.update(
+        {{"verdict", to_string(verdict)}, {"attention", needs_attention(verdict)}, {"reason", reason}});
     if (finding) line.update({{"check", finding->check}, {"effect", finding->effect}, {"fix", finding->fix}});
     if (!is_utf8(place.path.str())) line["resolvedBase64"] = to_base64(place.path.str());
   }
-  return list;
+  json["objects"] = std::move(objects);
+  json["paths"] = std::move(paths);
+  return json;
 }
 
 }  // namespace
@@ -46,31 +50,26 @@ std::string render_json(const Report& report) {
     json["next"].push_back({{"purpose", purpose}, {"command", command}});
   json["installations"] = Json::array();
   for (const Section& section : report.installations) {
-    json["installations"].push_back({{"name", section.name},
-                                     {"phase", section.state},
-                                     {"updated", section.time},
-                                     {"attention", section.attention},
-                                     {"paths", lines_json(section.lines)}});
+    json["installations"].push_back(with_lines({{"name", section.name},
+                                                {"phase", section.state},
+                                                {"updated", section.time},
+                                                {"attention", section.attention}},
+                                               section.lines));
   }
   json["setAside"] = Json::array();
   for (const Section& section : report.set_aside) {
-    json["setAside"].push_back({{"id", section.name},
-                                {"name", section.state},
-                                {"created", section.time},
-                                {"paths", lines_json(section.lines)}});
+    json["setAside"].push_back(with_lines(
+        {{"id", section.name}, {"name", section.state}, {"created", section.time}}, section.lines));
   }
   json["settings"] = Json::array();
   for (const auto& [name, value, source] : report.settings)
     json["settings"].push_back({{"name", name}, {"value", value}, {"source", source}});
   json["nodes"] = Json::array();
   for (const NodeRow& row : report.nodes) {
-    json["nodes"].push_back({{"name", row.node},
-                             {"outcome", to_string(row.outcome)},
-                             {"detail", row.detail},
-                             {"paths", lines_json(row.lines)}});
+    json["nodes"].push_back(with_lines(
+        {{"name", row.node}, {"outcome", to_string(row.outcome)}, {"detail", row.detail}}, row.lines));
   }
-  json["paths"] = lines_json(report.lines);
-  return dump_json(json, 2) + '\n';
+  return dump_json(with_lines(std::move(json), report.lines), 2) + '\n';
 }
 
 }  // namespace hosthook

@@ -11,6 +11,10 @@ namespace {
 /// One very long path should not push every reason off the screen.
 constexpr std::size_t kWidestColumn = 64;
 
+std::string label_of(const Line& line) {
+  return printable(line.object ? line.object->kind + ' ' + line.object->name : line.place.given.str());
+}
+
 class Page {
  public:
   explicit Page(bool colour) : colour_{colour} {}
@@ -32,14 +36,15 @@ class Page {
   void table(const std::vector<Line>& lines, const char* indent = "  ") {
     std::size_t width = 0;
     for (const Line& row : lines) {
-      const std::size_t size = printable(row.place.given.str()).size();
+      const std::size_t size = label_of(row).size();
       if (size <= kWidestColumn) width = std::max(width, size);
     }
-    for (const auto& [verdict, place, reason, finding] : lines) {
+    for (const Line& row : lines) {
+      const auto& [verdict, place, reason, finding, object] = row;
       std::string detail = reason;
       if (place.path != place.given)
         detail += fmt::format("{}(at {})", reason.empty() ? "" : " ", place.path.str());
-      const std::string path = printable(place.given.str());
+      const std::string path = label_of(row);
       text += indent + paint(to_string(verdict), needs_attention(verdict), is_change(verdict)) + "  ";
       text += detail.empty() ? path : fmt::format("{:<{}}  {}", path, width, printable(detail));
       text += '\n';

@@ -36,6 +36,8 @@ void read_lines(const Json& paths, std::vector<Line>& lines) {
       lines.push_back({.verdict = verdict,
                        .place = Place::at(HostPath{}.follow(string_at(path, "path"))),
                        .reason = string_at(path, "reason")});
+      if (path.contains("kind"))
+        lines.back().object = {.kind = string_at(path, "kind"), .name = string_at(path, "name")};
       if (!path.contains("check")) continue;
       lines.back().finding = {.check = string_at(path, "check"),
                               .effect = string_at(path, "effect"),
@@ -56,8 +58,10 @@ std::string termination_message(const Report& report) {
   std::size_t omitted = 0;
   for (const Line* line : report.all_lines()) {
     if (!needs_attention(line->verdict)) continue;
-    Json path{
-        {"path", line->place.given.str()}, {"verdict", to_string(line->verdict)}, {"reason", line->reason}};
+    const auto& object = line->object;
+    Json path = object ? Json{{"kind", object->kind}, {"name", object->name}}
+                       : Json{{"path", line->place.given.str()}};
+    path.update({{"verdict", to_string(line->verdict)}, {"reason", line->reason}});
     if (const auto& finding = line->finding)
       path.update({{"check", finding->check}, {"effect", finding->effect}, {"fix", finding->fix}});
     const std::size_t size = dump_json(path).size() + 1;
@@ -100,9 +104,11 @@ std::optional<std::vector<Line>> read_worker_log(const std::string& log) {
   const auto json = parse_json(report);
   if (!json) return std::nullopt;
   std::vector<Line> lines;
-  read_lines(json_at(*json, "paths"), lines);
-  for (const Json& installation : json_at(*json, "installations"))
-    read_lines(json_at(installation, "paths"), lines);
+  for (const char* key : {"paths", "objects"}) {
+    read_lines(json_at(*json, key), lines);
+    for (const Json& installation : json_at(*json, "installations"))
+      read_lines(json_at(installation, key), lines);
+  }
   return lines;
 }
 

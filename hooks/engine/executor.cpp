@@ -3,10 +3,12 @@
 #include <cerrno>
 #include <map>
 
+#include <boost/algorithm/string/trim.hpp>
 #include <fmt/format.h>
 
 #include "base/log.hpp"
 #include "host/local.hpp"
+#include "host/process.hpp"
 #include "host/socket.hpp"
 #include "host/staged_file.hpp"
 
@@ -37,9 +39,9 @@ Result<> check(const Dir& dir, const Place& place, const Guard& guard) {
 class Executor {
  public:
   Executor(const Root& root, std::string temp_prefix)
-      : targets_{root}, sources_{root}, temp_prefix_{std::move(temp_prefix)} {}
+      : root_{&root}, targets_{root}, sources_{root}, temp_prefix_{std::move(temp_prefix)} {}
 
-  std::set<HostPath> changed;
+  std::set<Object> changed;
 
   Result<> run(const Stage& stage) {
     Result<> outcome;
@@ -66,7 +68,7 @@ class Executor {
 
   void note(std::string_view verb, const Place& place) {
     log::debug(fmt::format("{} {}", verb, place.path.str()));
-    changed.insert(place.path);
+    changed.insert({.name = place.path.str()});
     dirty_.try_emplace(place.path.parent(), place.parent());
   }
 
@@ -157,6 +159,18 @@ class Executor {
     return {};
   }
 
+  Result<> perform(const RunProgram& run) {
+    const process::Call call{.words = run.words, .input = run.input, .environment = run.environment};
+    const auto [status, out, err] = TRY(process::run(*root_, call, Deadline{run.timeout}));
+    if (status != 0) {
+      return fail(Errc::System, fmt::format("{} exited with {}", run.words.front(), status),
+                  boost::trim_copy(err.empty() ? out : err));
+    }
+    changed.insert(run.objects.begin(), run.objects.end());
+    return {};
+  }
+
+  const Root* root_;
   DirCursor targets_;
   DirCursor sources_;
   std::string temp_prefix_;

@@ -9,8 +9,9 @@
 namespace hosthook {
 
 struct Applied {
-  std::set<HostPath> changed;  ///< Also after a failure, so that the report can name them.
-  Result<> result;             ///< `Errc::Changed` if the node is no longer as the plan saw it.
+  /// As `Line::subject` gives them. Also after a failure, so that the report can name them.
+  std::set<Object> changed;
+  Result<> result;  ///< `Errc::Changed` if the node is no longer as the plan saw it.
 };
 
 /// Applies a plan. Nothing else changes a node.

@@ -1,12 +1,15 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "base/file_state.hpp"
+#include "base/object.hpp"
 #include "base/path.hpp"
+#include "base/time.hpp"
 
 namespace hosthook {
 
@@ -66,8 +69,18 @@ struct RemoveDirectory {
 struct SyncDirectory {
   Place place;
 };
-using Action =
-    std::variant<Put, Remove, MakeDirectory, SetDirectoryAttributes, RemoveDirectory, SyncDirectory>;
+
+/// Has one of the host's own programs change these objects. It fails unless that exits with 0.
+struct RunProgram {
+  std::vector<Object> objects;
+  std::vector<std::string> words;
+  std::string input;
+  std::map<std::string, std::string> environment;
+  Duration timeout{};
+};
+
+using Action = std::variant<Put, Remove, MakeDirectory, SetDirectoryAttributes, RemoveDirectory,
+                            SyncDirectory, RunProgram>;
 
 /// Actions that share their syncs. A power cut may keep any of them and lose the others.
 using Stage = std::vector<Action>;
@@ -75,9 +88,5 @@ using Stage = std::vector<Action>;
 /// Everything that a run will change. Each stage is durable before the next begins, which is how the
 /// planners' ordering (rules 1 and 3) reaches the disk.
 using Plan = std::vector<Stage>;
-
-[[nodiscard]] inline const Place& place_of(const Action& action) {
-  return std::visit([](const auto& step) -> const Place& { return step.place; }, action);
-}
 
 }  // namespace hosthook

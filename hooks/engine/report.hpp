@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/object.hpp"
 #include "base/path.hpp"
 
 namespace hosthook {
@@ -59,6 +60,10 @@ struct Line {
   Place place;
   std::string reason;
   std::optional<Finding> finding;
+  std::optional<Object> object;  ///< If set, the line is about this and not about `place`.
+
+  /// What the line is about. For a path, the kind is empty and the name is the resolved path.
+  [[nodiscard]] Object subject() const { return object.value_or(Object{.name = place.path.str()}); }
 };
 
 /// One of a node's settings, and where it came from.

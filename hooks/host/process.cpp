@@ -67,10 +67,12 @@ Result<pid_t> spawn(std::vector<std::string> words, const std::map<std::string, 
   return child;
 }
 
-constexpr std::array kProgramDirs{"/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"};
+constexpr std::array kProgramDirs{"/usr/local/sbin", "/usr/local/bin", "/usr/sbin",
+                                  "/usr/bin",        "/sbin",          "/bin"};
 
 /// Starts a program in another root, which `posix_spawn` cannot. The child sends back why it could not.
-Result<pid_t> start_in(const Root& root, const HostPath& program, Call call, const std::array<Fd, 3>& streams) {
+Result<pid_t> start_in(const Root& root, const HostPath& program, Call call,
+                       const std::array<Fd, 3>& streams) {
   const std::string what = "cannot run " + program.str();
   call.environment.insert({{"PATH", fmt::format("{}", fmt::join(kProgramDirs, ":"))}, {"LC_ALL", "C"}});
   std::vector<std::string> environment = environment_with(call.environment);

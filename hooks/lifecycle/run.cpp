@@ -15,21 +15,21 @@ constexpr int kAttempts = 8;
 
 /// Keeps only the lines that came true.
 void keep_done(Report& report, const Applied& applied, const StateLayout& state) {
-  const bool stored =
-      !report.set_aside_id.empty() &&
-      applied.changed.contains(state.set_aside().path / report.set_aside_id / StateLayout::kRecordName);
-  if (!stored) report.set_aside_id.clear();
+  if (!report.set_aside_id.empty()) {
+    const HostPath record = state.set_aside().path / report.set_aside_id / StateLayout::kRecordName;
+    if (!applied.changed.contains({.name = record.str()})) report.set_aside_id.clear();
+  }
   std::erase_if(report.lines, [&](const Line& line) {
-    return !is_change(line.verdict) || !applied.changed.contains(line.place.path);
+    return !is_change(line.verdict) || !applied.changed.contains(line.subject());
   });
 }
 
 void merge(Report& total, Report part) {
-  std::set<HostPath> changed;
-  for (const Line& line : total.lines) changed.insert(line.place.path);
+  std::set<Object> changed;
+  for (const Line& line : total.lines) changed.insert(line.subject());
   for (Line& line : part.lines) {
     const bool news = is_change(line.verdict) || needs_attention(line.verdict);
-    if (news || !changed.contains(line.place.path)) total.lines.push_back(std::move(line));
+    if (news || !changed.contains(line.subject())) total.lines.push_back(std::move(line));
   }
   total.installations = std::move(part.installations);
   total.set_aside = std::move(part.set_aside);
@@ -106,8 +106,9 @@ Result<> converge(const Node& node, const RunOptions& options, StateLock::Mode m
     if (!again) log::debug("planning again: " + again.error().what);
     again = attempt(node, lock.held(), dry_run, planner, report);
   }
-  std::ranges::stable_sort(report.lines, {},
-                           [](const Line& line) -> const HostPath& { return line.place.path; });
+  std::ranges::stable_sort(report.lines, [](const Line& left, const Line& right) {
+    return std::tie(left.object, left.place.path) < std::tie(right.object, right.place.path);
+  });
 
   auto tidied =
       dry_run ? Result<>{} : lock.tidy(node.root, {state.manifests(), state.backups(), state.set_aside()});

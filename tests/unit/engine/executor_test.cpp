@@ -57,7 +57,7 @@ TEST_F(Executor, FinishesAStagesRemovalsButStartsNoLaterStage) {
   const auto remove = [&](const char* name) { return Remove{.place = place(name), .guard = observe(name)}; };
   const Plan plan{{remove("a"), remove("b")}, {remove("c")}};
   host.write("/dir/a", "theirs");
-  EXPECT_EQ(apply(plan, root, ".tmp-").changed, std::set{place("b").path});
+  EXPECT_EQ(apply(plan, root, ".tmp-").changed, std::set{Object{.name = place("b").path.str()}});
   EXPECT_EQ(host.files("/dir"), (Files{{"/dir/a", "theirs"}, {"/dir/c", "ours"}}));
 }
 
