@@ -106,11 +106,11 @@ class Watcher {
   /// Logs each change, and each problem once.
   void tell(const Report& report) {
     std::set<std::string> problems;
-    for (const auto& [verdict, place, reason, finding] : report.lines) {
-      const std::string text =
-          fmt::format("{} {}{}{}", to_string(verdict), place.given.str(), reason.empty() ? "" : ": ", reason);
-      if (is_change(verdict)) log::info(text);
-      if (needs_attention(verdict) && !problems_.contains(*problems.insert(text).first)) log::warn(text);
+    for (const Line& line : report.lines) {
+      const std::string text = fmt::format("{} {}{}{}", to_string(line.verdict), line.place.given.str(),
+                                           line.reason.empty() ? "" : ": ", line.reason);
+      if (is_change(line.verdict)) log::info(text);
+      if (needs_attention(line.verdict) && !problems_.contains(*problems.insert(text).first)) log::warn(text);
     }
     problems_ = std::move(problems);
     if (report.error) log::error(*report.error);
