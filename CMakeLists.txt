@@ -20,6 +20,7 @@ include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
 
 add_subdirectory(hooks)
+include(cmake/install.cmake)
 
 if(HOSTHOOK_TESTS)
   enable_testing()

@@ -2,4 +2,5 @@
 #   scripts/build && podman build -t localhost/hosthook -f Containerfile .
 FROM scratch
 COPY build/hosthook /hosthook
+COPY LICENSE build/static/NOTICES /usr/share/doc/hosthook/
 ENTRYPOINT ["/hosthook"]

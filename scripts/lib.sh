@@ -28,7 +28,8 @@ need() {
   ((${#missing[@]})) || return 0
   say "Installing ${missing[*]}"
   as_root apt-get update -qq
-  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+    -o DPkg::Lock::Timeout=300 "${missing[@]}" >/dev/null
 }
 
 # need_conda NAME SPEC...: installs conda-forge packages in $TOOLS/NAME, once for each list of them.
@@ -43,11 +44,24 @@ need_conda() {
   echo "$*" | as_root tee "$prefix/specs" >/dev/null
 }
 
-need_toolchain() {
-  need g++ cmake ninja-build libssl-dev libyaml-cpp-dev libboost-filesystem-dev nlohmann-json3-dev \
-    libspdlog-dev libfmt-dev libcli11-dev libexpected-dev libcurl4-openssl-dev libtomlplusplus-dev \
-    libnghttp2-dev libprotozero-dev
+# Every library that goes into the binary. Cross builds and the licence notices follow this list.
+LIBRARIES=(libssl-dev libyaml-cpp-dev libboost-filesystem-dev nlohmann-json3-dev libspdlog-dev libfmt-dev
+  libcli11-dev libexpected-dev libcurl4-openssl-dev libtomlplusplus-dev libnghttp2-dev libprotozero-dev)
+
+need_toolchain() { need g++ cmake ninja-build python3 "${LIBRARIES[@]}"; }
+
+# Architectures go by Debian's names. cpu_of ARCH gives the compiler's and rpm's.
+cpu_of() {
+  case $1 in
+    amd64) echo x86_64 ;;
+    arm64) echo aarch64 ;;
+    *) die "cannot build for '$1'; the architectures are amd64 and arm64" ;;
+  esac
 }
+own_arch() { uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/'; }
+# Where `scripts/build --arch ARCH` builds, and the root that holds that architecture's packages.
+build_dir() { if [[ $1 == "$(own_arch)" ]]; then echo build; else echo "build/$1"; fi; }
+root_of() { [[ $1 == "$(own_arch)" ]] || echo "$PWD/build/$1/root"; }
 
 need_test_tools() {
   need libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-jsonschema python3-yaml \
