@@ -38,7 +38,8 @@ void Command::option(const char* name, std::string& value, const char* type, con
 }
 
 void Command::option(const char* name, std::vector<std::string>& values, const char* type, const char* help) {
-  grouped(app_->add_option(name, values, help))->type_name(type)->allow_extra_args(false);
+  CLI::Option* added = grouped(app_->add_option(name, values, help))->type_name(type);
+  added->allow_extra_args(added->get_positional());
 }
 
 void Command::option(const char* name, std::size_t& value, const char* help) {

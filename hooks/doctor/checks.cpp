@@ -11,6 +11,27 @@
 #include "lifecycle/steps.hpp"
 
 namespace hosthook::doctor {
+namespace {
+
+std::string way_to_repair(const Manifest& manifest) {
+  if (manifest.package) return "reinstall " + describe(*manifest.package);
+  return fmt::format("{} {} again", manifest.pins ? "pin" : "install", manifest.name);
+}
+
+void check_package(Examination& exam, const std::string& name, const Package& package) {
+  const Result<bool>& installed = exam.evidence->packages.at(name);
+  if (!installed) {
+    exam.draft.warnings.push_back(fmt::format("cannot tell whether {} is installed: {}: {}",
+                                              describe(package), installed.error().what,
+                                              installed.error().cause));
+  } else if (!*installed) {
+    exam.report(Verdict::Stale, exam.evidence->survey.dirs.state.manifest(name),
+                fmt::format("{} installed {}, and is no longer there", describe(package), name),
+                "its files stay on the node", "run hosthook uninstall " + name);
+  }
+}
+
+}  // namespace
 
 void Examination::repairable(Verdict repaired, const Place& place, std::string evidence_text,
                              std::string effect, const std::string& repair) {
@@ -131,15 +152,17 @@ void check_installations(Examination& exam) {
                   "doctor --fix finishes it once nothing needs them");
       continue;
     }
-    const std::string advice = fmt::format("install {0} again, or run hosthook uninstall {0}", name);
+    if (manifest.package) check_package(exam, name, *manifest.package);
+    const std::string advice = fmt::format("{}, or run hosthook uninstall {}", way_to_repair(manifest), name);
+    const char* effect =
+        manifest.pins ? "the node's packages may not fit each other" : "pods that need it may fail";
     if (manifest.phase == Phase::Installing)
-      exam.report(Verdict::Missing, record, "its install was interrupted", "pods that need it may fail",
-                  advice);
+      exam.report(Verdict::Missing, record, "its install was interrupted", effect, advice);
     const Report status = plan_status(survey, {name});
     for (const Line& line : status.installations.front().lines) {
-      if (needs_attention(line.verdict))
-        exam.report(line.verdict, line.place, name + ": " + line.reason, "pods that need it may fail",
-                    advice);
+      if (!needs_attention(line.verdict)) continue;
+      exam.report(line.verdict, line.place, name + ": " + line.reason, effect, advice);
+      exam.findings.back().object = line.object;
     }
   }
 }

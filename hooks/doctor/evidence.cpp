@@ -96,6 +96,10 @@ Result<Evidence> gather(const Node& node, StoredState stored, const Request& req
     if (text && evidence.wants("configs") && evidence.survey.is_config(path))
       gather_config(node, *text, evidence);
   }
+  for (const auto& [name, manifest] : evidence.survey.stored.ledger) {
+    if (manifest.package && evidence.wants("installations"))
+      evidence.packages[name] = pkgdb::is_installed(node.root, *manifest.package);
+  }
   const std::set<std::string> running = programs(node.root);
   for (const Recipe& product : evidence.products) {
     const auto runs = [&](const std::string& program) { return running.contains(program); };

@@ -31,6 +31,8 @@ struct Evidence {
   /// Whether each path at which a config's plugin could be leads to a file.
   std::map<HostPath, Result<bool>> binaries;
   std::set<std::string> running;  ///< The products whose writer runs on this node.
+  /// By installation: whether the package whose script made it is still installed.
+  std::map<std::string, Result<bool>> packages;
   std::vector<Place> damaged_caches;
   std::vector<std::pair<HostPath, std::string>> unreadable;
 

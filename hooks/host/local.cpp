@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/auxv.h>
 
 #include <algorithm>
 #include <atomic>
@@ -76,6 +77,10 @@ Result<std::vector<TreeEntry>> walk(const std::string& top, std::size_t max_entr
 std::optional<std::string> environment(const std::string& name) {
   const char* value = std::getenv(name.c_str());
   return value != nullptr ? std::optional<std::string>{value} : std::nullopt;
+}
+
+std::string own_program() {
+  return reinterpret_cast<const char*>(::getauxval(AT_EXECFN));  // NOLINT(performance-no-int-to-ptr)
 }
 
 void in_parallel(std::size_t count, const std::function<void(const NextIndex&)>& work) {

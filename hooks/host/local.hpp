@@ -32,6 +32,9 @@ struct TreeEntry {
 
 [[nodiscard]] std::optional<std::string> environment(const std::string& name);
 
+/// The path that this program was started by. It needs no /proc, which a package's chroot may lack.
+[[nodiscard]] std::string own_program();
+
 /// Calls `work` on a few threads, which share the indexes below `count` by calling `next` until it is empty.
 using NextIndex = std::function<std::optional<std::size_t>()>;
 void in_parallel(std::size_t count, const std::function<void(const NextIndex& next)>& work);

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "lifecycle/pins.hpp"
 #include "lifecycle/planner.hpp"
 #include "lifecycle/schedule.hpp"
 #include "lifecycle/steps.hpp"
@@ -137,6 +138,15 @@ std::set<HostPath> directories_of(const Survey& survey, const Wanted& wanted) {
   return dirs;
 }
 
+/// An installation belongs to whoever installed last.
+void record_package(Draft& draft, const std::optional<Package>& package) {
+  if (const auto& former = draft.mine_after().package; former && former != package) {
+    draft.warnings.push_back(fmt::format("{} had installed {}; removing that package will now leave it",
+                                         describe(*former), draft.name));
+  }
+  draft.mine_ahead().package = draft.mine_after().package = package;
+}
+
 void warn_about_configs(Draft& draft, const Wanted& wanted) {
   std::map<HostPath, Place> configs;
   for (const auto& [path, want] : wanted.paths) {
@@ -155,6 +165,10 @@ Result<Planned> plan_install(const Survey& survey, const std::string& name, cons
                              const InstallMode& mode) {
   const bool adopt = mode.adopt && !mode.upkeep;
   Manifest mine = manifest_for(survey, name);
+  if (mine.pins) {
+    return fail(Errc::BadInput, fmt::format("cannot install {}; nothing was changed", name),
+                "that name has packages pinned", "give another --name");
+  }
   if (const auto obstacles = own_obstacles(survey, mine, wanted); !obstacles.empty()) {
     // Nothing makes way for an install that something else would stop.
     Wanted rest = wanted;
@@ -176,6 +190,7 @@ Result<Planned> plan_install(const Survey& survey, const std::string& name, cons
 
   Draft draft = start_draft(survey, std::move(mine));
   draft.mine_ahead().phase = Phase::Installing;
+  record_package(draft, mode.package);
   TRY(claim_paths(draft, wanted, adopt, mode.upkeep));
   for (const auto& [path, pattern] : wanted.generated) {
     TRY(claim_pattern(draft, pattern, adopt));
@@ -198,11 +213,16 @@ Result<Planned> plan_install(const Survey& survey, const std::string& name, cons
   for (const auto& [path, pattern] : wanted.generated) bases.insert(pattern.place.base);
   record_bases(survey, draft.mine_ahead(), bases);
   record_bases(survey, draft.mine_after(), bases);
-  return schedule(std::move(draft));
+  return schedule(std::move(draft), mode.own_copy);
 }
 
 Result<Planned> plan_uninstall(const Survey& survey, const std::string& name, const Wanted* adopted) {
   Manifest mine = manifest_for(survey, name);
+  if (mine.pins && adopted != nullptr) {
+    return fail(Errc::BadInput, fmt::format("cannot adopt files as {}; nothing was changed", name),
+                "that name has packages pinned", "uninstall it without --adopt first");
+  }
+  if (mine.pins) return plan_unpin(survey, mine);
   mine.chain.clear();
   mine.found.clear();
   if (adopted != nullptr) {

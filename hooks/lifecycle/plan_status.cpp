@@ -4,6 +4,7 @@
 
 #include "cni/plugin_list.hpp"
 #include "kube/service_account.hpp"
+#include "lifecycle/pins.hpp"
 #include "lifecycle/planner.hpp"
 #include "lifecycle/steps.hpp"
 
@@ -116,6 +117,7 @@ Section check(const Survey& survey, const Manifest& manifest) {
   });
   each(manifest.generated, [&](const GeneratedEntry& entry) { check_pattern(draft, entry); });
   check_chain(draft, manifest);
+  if (manifest.pins) draft.lines = check_pins(survey, manifest.name, *manifest.pins);
 
   const bool attention =
       manifest.phase != Phase::Installed || std::ranges::any_of(draft.lines, needs_attention, &Line::verdict);

@@ -23,6 +23,8 @@ struct InstallMode {
   /// whoever has replaced our file, since two watchers would otherwise fight over it for ever.
   bool upkeep = false;
   std::string writer;
+  std::optional<Package> package;  ///< Whose script is installing.
+  std::optional<Put> own_copy;     ///< Of our binary, for that package's last script to run.
 };
 
 [[nodiscard]] Result<Planned> plan_install(const Survey& survey, const std::string& name,

@@ -129,10 +129,10 @@ bool adds_to_the_record(const Draft& draft) {
     const auto old = stored.find(name);
     if (old == stored.end()) return true;
     const Manifest& before = old->second;
-    return std::tie(ahead.serial, ahead.writer, ahead.files, ahead.directories, ahead.generated,
-                    ahead.sockets, ahead.renames, ahead.chained, ahead.bases) !=
-           std::tie(before.serial, before.writer, before.files, before.directories, before.generated,
-                    before.sockets, before.renames, before.chained, before.bases);
+    return std::tie(ahead.serial, ahead.writer, ahead.package, ahead.files, ahead.directories,
+                    ahead.generated, ahead.sockets, ahead.renames, ahead.chained, ahead.bases) !=
+           std::tie(before.serial, before.writer, before.package, before.files, before.directories,
+                    before.generated, before.sockets, before.renames, before.chained, before.bases);
   });
 }
 
@@ -189,7 +189,7 @@ void schedule_edits(const Draft& draft, Plan& plan) {
   add(plan, std::move(spent));
 }
 
-Planned schedule(Draft draft) {
+Planned schedule(Draft draft, const std::optional<Put>& first) {
   const Survey& survey = *draft.node;
   const Manifest& mine = draft.mine_after();
   if (mine.phase == Phase::Uninstalling && mine.owns_nothing()) draft.after.erase(draft.name);
@@ -197,6 +197,7 @@ Planned schedule(Draft draft) {
 
   Planned planned;
   Plan plan;
+  if (first) plan.push_back({*first});
   if (!draft.aside.empty()) {
     planned.report.set_aside_id = new_id(survey, actor(draft));
     schedule_set_aside(draft, planned.report.set_aside_id, plan);
@@ -212,6 +213,8 @@ Planned schedule(Draft draft) {
   add_in_folder(plan, {survey.dirs.state.backups()}, std::move(backups));
   std::ranges::move(changes, std::back_inserter(plan));
   schedule_manifests(draft, write_ahead ? draft.ahead : survey.stored.ledger, draft.after, plan);
+  if (has_packages(survey.stored.ledger) && !has_packages(draft.after))
+    plan.push_back({Remove{.place = survey.dirs.state.own_copy(), .guard = ExpectAnything{}}});
 
   planned.plan = recovery(survey, !plan.empty());
   std::ranges::move(plan, std::back_inserter(planned.plan));

@@ -8,7 +8,8 @@
 namespace hosthook {
 
 /// Orders a draft so that a crash after any action leaves a node from which either command ends correctly.
-[[nodiscard]] Planned schedule(Draft draft);
+/// `first` comes before any other change.
+[[nodiscard]] Planned schedule(Draft draft, const std::optional<Put>& first = {});
 
 /// Appends the stages that change the node itself, in the order of rule 3.
 void schedule_edits(const Draft& draft, Plan& plan);

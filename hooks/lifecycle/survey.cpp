@@ -116,7 +116,13 @@ class Surveyor {
     if (content.kind == Kind::File) observer_.read_text(folder.path / content.sha256);
   }
 
+  void see_pins(const std::string& name, Manager manager) {
+    const auto& database = survey_.packages[name] = pkgdb::read_database(node_->root, manager);
+    if (database && database->list) see_with_directories({database->list->place});
+  }
+
   void see(const Manifest& manifest) {
+    if (manifest.pins) see_pins(manifest.name, manifest.pins->manager);
     add_net_dir(manifest.net_dir);
     observer_.see_bin_dir(manifest.bin_dir);
     std::set bases = manifest.base_places();

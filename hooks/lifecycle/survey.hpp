@@ -11,6 +11,7 @@
 #include "node/snapshot.hpp"
 #include "node/sockets.hpp"
 #include "node/stored_state.hpp"
+#include "pkgdb/database.hpp"
 
 namespace hosthook {
 
@@ -25,6 +26,7 @@ struct Survey {
   std::map<HostPath, Place> net_dirs;     ///< Whose configs are in `disk`.
   /// Where each recorded base, as given, leads now.
   std::map<HostPath, HostPath> leads_to;
+  std::map<std::string, Result<pkgdb::Database>> packages;  ///< For each manifest that has pins.
   std::string temp_prefix;
   std::string now;
   std::string set_aside_id;  ///< If the user chose one.

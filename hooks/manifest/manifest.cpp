@@ -38,7 +38,8 @@ bool FileEntry::is_ours(const Content& seen) const {
 }
 
 bool Manifest::owns_nothing() const {
-  return files.empty() && directories.empty() && generated.empty() && sockets.empty() && chained.empty();
+  return files.empty() && directories.empty() && generated.empty() && sockets.empty() && chained.empty() &&
+         !pins;
 }
 
 std::vector<Place> Manifest::places() const {
@@ -71,6 +72,10 @@ void Manifest::move_base(const HostPath& from, const HostPath& to) {
   move_entries(sockets, from, to);
   move_entries(chained, from, to);
   if (const auto base = bases.extract(from)) bases[to] = base.mapped();
+}
+
+bool has_packages(const Ledger& ledger) {
+  return std::ranges::any_of(ledger, [](const auto& each) { return each.second.package.has_value(); });
 }
 
 std::string_view to_string(Phase phase) {

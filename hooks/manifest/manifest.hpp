@@ -12,6 +12,7 @@
 #include "base/file_state.hpp"
 #include "base/path.hpp"
 #include "base/signature.hpp"
+#include "manifest/packages.hpp"
 
 namespace hosthook {
 
@@ -106,6 +107,8 @@ struct Manifest {
   std::uint64_t serial = 0;  ///< Where installations share a path, the highest one's bytes show (rule 5).
   std::string updated;
   Writer writer;
+  std::optional<Package> package;  ///< If a package's script installed last.
+  std::optional<Pins> pins;        ///< If `pin` made it. It then has no other entries.
   Place bin_dir;
   Place net_dir;
   std::map<HostPath, std::string> bases;  ///< `Dir::identity` of each base that has one.
@@ -131,6 +134,9 @@ struct Manifest {
 
 /// Every manifest on the node, by name.
 using Ledger = std::map<std::string, Manifest>;
+
+/// True while a package's script may need the copy of our binary in `STATE`.
+[[nodiscard]] bool has_packages(const Ledger& ledger);
 
 inline constexpr int kManifestFormat = 1;
 

@@ -148,6 +148,47 @@ void read_entries(const Json& json, std::map<HostPath, Entry>& entries) {
   }
 }
 
+Package read_package(const Json& json) {
+  const auto format = package_format_named(string_at(json, "format"));
+  if (!format) throw Damaged{"its package's format is unknown"};
+  return {.format = *format, .name = json.at("name").get<std::string>()};
+}
+
+Json write_locks(const Locks& locks) {
+  return write_list(locks, [](Json& json, const std::string& lock) { json = write_bytes(lock); });
+}
+
+Locks read_locks(const Json& json) {
+  Locks locks;
+  for (const Json& lock : read_list(json)) locks.push_back(read_bytes(lock));
+  return locks;
+}
+
+void write_pin(Json& json, const std::pair<const std::string, Pin>& item) {
+  const auto& [name, pin] = item;
+  json["name"] = name;
+  json["version"] = pin.version;
+  if (!pin.replacing.empty()) json["replacing"] = pin.replacing;
+  json["placed"] = write_locks(pin.placed);
+  json["earlier"] = write_locks(pin.earlier);
+}
+
+Pins read_pins(const Json& json) {
+  const auto manager = manager_named(string_at(json, "manager"));
+  if (!manager) throw Damaged{"its package manager is unknown"};
+  Pins pins{.manager = *manager};
+  for (const Json& item : read_list(json.at("packages"))) {
+    const std::string name = string_at(item, "name");
+    require(is_installation_name(name), "a pinned package's name is not valid");
+    Pin& pin = pins.packages[name];
+    pin.version = item.at("version").get<std::string>();
+    pin.replacing = string_at(item, "replacing");
+    pin.placed = read_locks(item.at("placed"));
+    pin.earlier = read_locks(item.at("earlier"));
+  }
+  return pins;
+}
+
 Phase read_phase(const Json& json) {
   for (const Phase phase : {Phase::Installing, Phase::Installed, Phase::Uninstalling}) {
     if (json.get<std::string>() == to_string(phase)) return phase;
@@ -164,6 +205,8 @@ Manifest read_manifest(const Json& json) {
   manifest.updated = json.at("updated").get<std::string>();
   manifest.writer.id = json.at("writer").at("id").get<std::string>();
   manifest.writer.since = json.at("writer").at("since").get<std::string>();
+  if (json.contains("package")) manifest.package = read_package(json["package"]);
+  if (json.contains("pins")) manifest.pins = read_pins(json["pins"]);
   manifest.bin_dir = read_dir(json.at("binDir"));
   manifest.net_dir = read_dir(json.at("netDir"));
   for (const Json& base : read_list(json.at("bases"))) {
@@ -193,6 +236,11 @@ std::string serialize(const Manifest& manifest) {
   json["serial"] = manifest.serial;
   json["updated"] = manifest.updated;
   json["writer"] = {{"id", manifest.writer.id}, {"since", manifest.writer.since}};
+  if (const auto& package = manifest.package)
+    json["package"] = {{"format", to_string(package->format)}, {"name", package->name}};
+  if (const auto& pins = manifest.pins)
+    json["pins"] = {{"manager", to_string(pins->manager)},
+                    {"packages", write_list(pins->packages, write_pin)}};
   json["binDir"] = write_dir(manifest.bin_dir);
   json["netDir"] = write_dir(manifest.net_dir);
   json["bases"] = write_list(manifest.bases, [](Json& item, const auto& base) {

@@ -19,6 +19,7 @@ struct StateLayout {
   }
   [[nodiscard]] Place backups() const { return top / "backups"; }
   [[nodiscard]] Place set_aside() const { return top / "set-aside"; }
+  [[nodiscard]] Place own_copy() const { return top / "hosthook"; }
 };
 
 }  // namespace hosthook

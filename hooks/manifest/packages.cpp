@@ -1,0 +1,35 @@
+#include "manifest/packages.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+namespace hosthook {
+namespace {
+
+using Names = std::array<std::string_view, 3>;
+constexpr Names kFormats{"deb", "rpm", "snap"};
+constexpr Names kManagers{"apt", "dnf", "yum"};
+
+template <class Enum>
+std::optional<Enum> named(const Names& names, std::string_view name) {
+  const auto* found = std::ranges::find(names, name);
+  return found != names.end() ? std::optional{static_cast<Enum>(found - names.begin())} : std::nullopt;
+}
+
+}  // namespace
+
+std::string_view to_string(PackageFormat format) { return kFormats.at(static_cast<std::size_t>(format)); }
+std::string_view to_string(Manager manager) { return kManagers.at(static_cast<std::size_t>(manager)); }
+
+std::optional<PackageFormat> package_format_named(std::string_view name) {
+  return named<PackageFormat>(kFormats, name);
+}
+std::optional<Manager> manager_named(std::string_view name) { return named<Manager>(kManagers, name); }
+
+std::string describe(const Package& package) {
+  return fmt::format("the {} package {}", to_string(package.format), package.name);
+}
+
+}  // namespace hosthook

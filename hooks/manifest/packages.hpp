@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// What a manifest records about the host's packages.
+namespace hosthook {
+
+enum class PackageFormat : std::uint8_t { Deb, Rpm, Snap };
+enum class Manager : std::uint8_t { Apt, Dnf, Yum };
+
+/// The package whose script made an installation. Only its own scripts remove it.
+struct Package {
+  PackageFormat format = PackageFormat::Deb;
+  std::string name;
+  friend bool operator==(const Package&, const Package&) = default;
+};
+
+/// What keeps one package at its version: lines of a versionlock list, or for dpkg the one word `hold`.
+using Locks = std::vector<std::string>;
+
+struct Pin {
+  std::string version;
+  std::string replacing;  ///< The version that an unfinished transaction started from.
+  Locks placed;           ///< Until a run finishes, both the old and the new (rule 1).
+  Locks earlier;          ///< To give back.
+  friend bool operator==(const Pin&, const Pin&) = default;
+};
+
+struct Pins {
+  Manager manager = Manager::Apt;
+  std::map<std::string, Pin> packages;
+  friend bool operator==(const Pins&, const Pins&) = default;
+};
+
+[[nodiscard]] std::string_view to_string(PackageFormat format);
+[[nodiscard]] std::string_view to_string(Manager manager);
+[[nodiscard]] std::optional<PackageFormat> package_format_named(std::string_view name);
+[[nodiscard]] std::optional<Manager> manager_named(std::string_view name);
+/// Such as "the deb package demo".
+[[nodiscard]] std::string describe(const Package& package);
+
+}  // namespace hosthook

@@ -1,0 +1,170 @@
+#include "packages/hook.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "host/local.hpp"
+#include "lifecycle/run.hpp"
+#include "pkgdb/words.hpp"
+#include "recipe/built_in.hpp"
+
+namespace hosthook::packages {
+namespace {
+
+using enum PackageFormat;
+
+struct Convention {
+  std::string_view phases;  ///< `*` stands for the name of a snap's plug or slot.
+  const char* package_variable;
+};
+
+constexpr std::array kConventions{
+    Convention{.phases = "preinst postinst prerm postrm config",
+               .package_variable = "DPKG_MAINTSCRIPT_PACKAGE"},
+    Convention{.phases = "pretrans pre post preun postun posttrans preuntrans postuntrans triggerprein "
+                         "triggerin triggerun triggerpostun verifyscript",
+               .package_variable = ""},
+    Convention{.phases = "install pre-refresh post-refresh configure default-configure remove check-health "
+                         "gate-auto-refresh prepare-* unprepare-* connect-* disconnect-*",
+               .package_variable = "SNAP_INSTANCE_NAME"}};
+
+enum class Step : std::uint8_t { Install, Uninstall };
+
+struct Trigger {
+  PackageFormat format;
+  std::string_view phase;
+  std::string_view argument;  ///< The first. Empty: any, or none.
+  Step step;
+};
+
+/// An upgrade calls the old package's removal scripts too, and rpm does so last. None of those is here.
+constexpr std::array<Trigger, 11> kTriggers{{{Deb, "postinst", "configure", Step::Install},
+                                             {Deb, "postinst", "abort-remove", Step::Install},
+                                             {Deb, "prerm", "remove", Step::Uninstall},
+                                             {Deb, "postrm", "remove", Step::Uninstall},
+                                             {Deb, "postrm", "purge", Step::Uninstall},
+                                             {Rpm, "post", "", Step::Install},
+                                             {Rpm, "preun", "0", Step::Uninstall},
+                                             {Rpm, "postun", "0", Step::Uninstall},
+                                             {Snap, "install", "", Step::Install},
+                                             {Snap, "post-refresh", "", Step::Install},
+                                             {Snap, "remove", "", Step::Uninstall}}};
+
+const Convention& convention_of(const HookCall& call) {
+  return kConventions.at(static_cast<std::size_t>(call.format));
+}
+
+Result<std::optional<Step>> step_of(const HookCall& call) {
+  TRY(check_name(call.name));
+  const auto phases = pkgdb::words_of(convention_of(call).phases);
+  if (std::ranges::none_of(phases, [&](std::string_view each) { return name_matches(each, call.phase); })) {
+    return fail(Errc::BadInput, fmt::format("cannot run the phase '{}'", call.phase),
+                fmt::format("no {} script has that name", to_string(call.format)),
+                fmt::format("give one of {}", fmt::join(phases, ", ")));
+  }
+  for (const auto& [format, phase, argument, step] : kTriggers) {
+    if (format != call.format || phase != call.phase) continue;
+    if (argument.empty() || (!call.arguments.empty() && call.arguments.front() == argument)) return step;
+    if (!call.arguments.empty()) continue;
+    log::warn(call.phase + " does nothing without the script's arguments; end the line with -- \"$@\"");
+    break;
+  }
+  return std::nullopt;
+}
+
+/// Empty if nothing says.
+std::string package_named(const HookCall& call) {
+  return call.package.empty() ? local::environment(convention_of(call).package_variable).value_or("")
+                              : call.package;
+}
+
+/// The copy of this binary that outlives the package's own files. Empty if `STATE` has it already.
+Result<std::optional<Put>> plan_own_copy(const Node& node) {
+  const std::string path = local::own_program();
+  const Fd binary = TRY(local::open_regular(path));
+  const LocalSource source{.path = path, .stamp = TRY(binary.stat()).stamp};
+  Content content{.mode = 0700};
+  content.sha256 = TRY(binary.hash());
+
+  const Place copy = node.dirs.state.own_copy();
+  if (const auto state = TRY(node.root.open(copy.parent()))) {
+    const auto there = TRY(state->inspect(copy.path.name()));
+    if (there && there->file.content.same_bytes(content)) return std::nullopt;
+  }
+  return Put{.place = copy, .image = {.content = content, .source = source}, .guard = ExpectAnything{}};
+}
+
+Result<> install_for(const Node& node, const RunOptions& options, const HookCall& call, Report& report) {
+  if (call.recipe.empty() && !built_in_texts().contains(call.name)) {
+    return fail(Errc::BadInput, "cannot install " + call.name,
+                "no recipe is given, and none of that name is built in", "add --recipe FILE, before the --");
+  }
+  const std::string named = package_named(call);
+  const Package package{.format = call.format, .name = named.empty() ? call.name : named};
+  TRY(check_name(package.name));
+  const Payload payload =
+      TRY(prepare_install(node, {.recipe = call.recipe.empty() ? call.name : call.recipe}, report));
+  const Planner planner = [&](StoredState stored) -> Result<Planned> {
+    InstallMode mode{.package = package};
+    mode.own_copy = TRY(plan_own_copy(node));
+    return plan_payload(node, std::move(stored), payload, call.name, mode);
+  };
+  return converge(node, options, StateLock::Mode::Create, planner, report);
+}
+
+/// A package that replaces another, and takes over its installation, may be installed before that one goes.
+bool is_from(const Manifest& manifest, const HookCall& call) {
+  const std::string named = package_named(call);
+  return manifest.package && manifest.package->format == call.format &&
+         (named.empty() || manifest.package->name == named);
+}
+
+Result<Planned> plan_removal(const Node& node, StoredState stored, const HookCall& call) {
+  const StateLayout& state = node.dirs.state;
+  if (const auto found = stored.ledger.find(call.name);
+      found != stored.ledger.end() && !is_from(found->second, call)) {
+    const auto& owner = found->second.package;
+    const Line line{
+        .verdict = Verdict::Kept,
+        .place = state.manifest(call.name),
+        .reason = owner ? describe(*owner) + " installed it" : "no package's script installed it"};
+    return Planned{.report = {.lines = {line}}};
+  }
+  const Survey seen = TRY(survey(node, std::move(stored), {call.name}, {}));
+  Planned planned = TRY(plan_uninstall(seen, call.name, nullptr));
+  // A run that was killed before the first manifest, or after the last, has left the copy.
+  if (!has_packages(seen.stored.ledger))
+    planned.plan.push_back({Remove{.place = state.own_copy(), .guard = ExpectAnything{}}});
+  return planned;
+}
+
+Result<> uninstall_for(const Node& node, const RunOptions& options, const HookCall& call, Report& report) {
+  const Planner planner = [&](StoredState stored) { return plan_removal(node, std::move(stored), call); };
+  TRY(converge(node, options, StateLock::Mode::Change, planner, report));
+  if (std::ranges::count(report.lines, Verdict::Held, &Line::verdict) == 0) return {};
+  // By then, the copy may be the only hosthook on the node.
+  const std::string root = node.root.is_own() ? "" : options.node.root;
+  const std::string line = command_line(options.node, {"uninstall", call.name});
+  report.next.emplace_back(
+      "To finish, once nothing holds them",
+      shell_line({root + node.dirs.state.own_copy().given.str()}) + line.substr(line.find(' ')));
+  return {};
+}
+
+}  // namespace
+
+std::optional<Report> hook(const RunOptions& options, const HookCall& call) {
+  const auto step = step_of(call);
+  if (!step) return Report{.command = "hook", .name = call.name, .error = step.error()};
+  if (!*step) return std::nullopt;
+  return run_command(options, "hook", call.name, [&](const Node& node, Report& report) {
+    return (*step == Step::Install ? install_for : uninstall_for)(node, options, call, report);
+  });
+}
+
+}  // namespace hosthook::packages

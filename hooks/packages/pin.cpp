@@ -1,0 +1,197 @@
+#include "packages/pin.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "engine/executor.hpp"
+#include "lifecycle/pins.hpp"
+#include "lifecycle/run.hpp"
+#include "packages/record.hpp"
+#include "packages/transaction.hpp"
+
+namespace hosthook::packages {
+namespace {
+
+using pkgdb::Database;
+using Mode = StateLock::Mode;
+
+Line moved(const std::string& name, const std::string& from, const std::string& to, bool target) {
+  if (from.empty())
+    return package_line(Verdict::Created, name, target ? to : to + ", a dependency; not pinned");
+  if (from == to) return package_line(Verdict::Unchanged, name, to);
+  return package_line(Verdict::Updated, name, fmt::format("from {} to {}", from, to));
+}
+
+class Pinner {
+ public:
+  Pinner(const Node& node, const RunOptions& options, const PinRequest& request, Report& report)
+      : node_{&node}, options_{&options}, request_{&request}, report_{&report} {}
+
+  Result<> run(Manager manager, const Versions& wishes) {
+    TRY(wait_for_database(node_->root, manager, Deadline{options_->timeout}));
+    before_ = TRY(pkgdb::read_database(node_->root, manager));
+    TRY(with_state(Mode::Read, [&](const Survey& seen) -> Result<Planned> {
+      ledger_ = seen.stored.ledger;
+      return Planned{};
+    }));
+    TRY(check_can_pin(ledger_, request_->name, before_, wishes));
+    if (!TRY(repair(wishes))) return {};
+
+    targets_ = TRY(choose_versions(node_->root, before_, wishes, options_->timeout));
+    TRY(check_can_pin(ledger_, request_->name, before_, targets_));
+    transaction_ = TRY(rehearse(node_->root, before_, targets_, options_->timeout));
+    if (options_->dry_run) {
+      describe_rehearsal();
+      return {};
+    }
+    TRY(with_state(Mode::Create, [&](const Survey& seen) { return plan_intent(seen); }));
+    if (auto done = transact(); !done) return retreat(std::move(done.error()));
+    return with_state(Mode::Change, [&](const Survey& seen) { return plan_pinning(seen); });
+  }
+
+ private:
+  Result<> with_state(Mode mode, const std::function<Result<Planned>(const Survey&)>& plan) {
+    const Planner planner = [&](StoredState stored) -> Result<Planned> {
+      return plan(TRY(survey(*node_, std::move(stored), {request_->name}, {})));
+    };
+    return converge(*node_, *options_, mode, planner, *report_);
+  }
+
+  [[nodiscard]] Manifest intent(const Ledger& ledger) const {
+    return record_ahead(ledger, request_->name, node_->dirs, before_, targets_);
+  }
+
+  [[nodiscard]] Result<Planned> plan_intent(const Survey& seen) const {
+    TRY(check_can_pin(seen.stored.ledger, request_->name, before_, targets_));
+    return plan_locks(seen, {}, request_->name, intent(seen.stored.ledger));
+  }
+
+  [[nodiscard]] Result<> run_program(process::Call call) const {
+    log::info("running " + shell_line(call.words));
+    call.environment["HOSTHOOK_ROOT"] = "/";  // The packages' scripts are inside our --root already.
+    const RunProgram run{.words = call.words,
+                         .input = call.input,
+                         .environment = call.environment,
+                         .timeout = request_->transaction_timeout};
+    auto result = apply({{run}}, node_->root, node_->temp_prefix()).result;
+    if (!result) result.error().cause = in_one_line(result.error().cause);
+    return result;
+  }
+
+  /// Clears up after our own transaction that was killed. False if a dry run can go no further.
+  Result<bool> repair(const Versions& wishes) {
+    const auto words = TRY(plan_repair(ledger_, request_->name, before_, wishes));
+    if (words.empty()) return true;
+    if (options_->dry_run) {
+      report_->note = "an interrupted transaction has to be cleared up first";
+      report_->next.emplace_back("It would begin with", shell_line(words));
+      return false;
+    }
+    TRY(run_program({.words = words}));
+    before_ = TRY(pkgdb::read_database(node_->root, before_.manager));
+    return true;
+  }
+
+  void describe_rehearsal() {
+    Versions after = targets_;
+    for (const auto& [name, move] : transaction_.moves) after.emplace(name, move.to);
+    for (const auto& [name, version] : after)
+      report_->lines.push_back(moved(name, before_.version_of(name), version, targets_.contains(name)));
+    std::ranges::move(settle(intent(ledger_), before_, targets_).lines, std::back_inserter(report_->lines));
+    if (transaction_.named.empty()) return;
+    report_->next.emplace_back("The transaction", shell_line(call().words));
+  }
+
+  [[nodiscard]] process::Call call() const {
+    return dialect_of(before_.manager).transaction(before_, transaction_.named, false);
+  }
+
+  /// Reports what the database says happened, whatever was rehearsed.
+  Result<> transact() {
+    const Result<> ran = transaction_.named.empty() ? Result<>{} : run_program(call());
+    const Database after = TRY(pkgdb::read_database(node_->root, before_.manager));
+    untouched_ = after.installed == before_.installed && !after.interrupted;
+
+    std::set<std::string> names;
+    for (const auto* releases : {&std::as_const(before_).installed, &after.installed}) {
+      for (const auto& [name, release] : *releases) names.insert(name);
+    }
+    for (const std::string& name : names) {
+      const auto [from, to] = std::pair{before_.version_of(name), after.version_of(name)};
+      if (targets_.contains(name) || transaction_.moves.contains(name)) {
+        if (!to.empty()) report_->lines.push_back(moved(name, from, to, targets_.contains(name)));
+      } else if (from != to) {
+        report_->lines.push_back(
+            package_line(Verdict::Changed, name,
+                         fmt::format("it is now {}, which was not planned", to.empty() ? "gone" : to)));
+      }
+    }
+    TRY(Result<>{ran});
+    for (const auto& [name, version] : targets_) {
+      if (after.has(name, version)) continue;
+      return fail(Errc::System, fmt::format("cannot pin {}={}", name, version),
+                  fmt::format("after the transaction, the database has '{}'", after.version_of(name)));
+    }
+    return {};
+  }
+
+  /// Puts back the locks that the transaction cleared. If it moved nothing, the record goes back too.
+  Failure retreat(Error error) {
+    const auto undone = with_state(Mode::Change, [&](const Survey& seen) -> Result<Planned> {
+      const auto record = record_in(seen.stored.ledger, request_->name);
+      if (!record) return Planned{};
+      std::map<std::string, Locks> locks;
+      for (const auto& [name, version] : targets_) locks[name] = before_.locks_of(name);
+      return plan_locks(seen, locks, request_->name,
+                        untouched_ ? record_in(ledger_, request_->name) : record);
+    });
+    if (!undone) log::error(undone.error());
+    error.remedy = undone && untouched_ ? "no version or pin has changed; mend that, then run this again"
+                                        : "mend that, then run this again, which finishes the job";
+    return Failure{std::move(error)};
+  }
+
+  [[nodiscard]] Result<Planned> plan_pinning(const Survey& seen) const {
+    const auto record = record_in(seen.stored.ledger, request_->name);
+    const auto is_recorded = [&](const auto& target) {
+      const auto pin = record->pins->packages.find(target.first);
+      return pin != record->pins->packages.end() && pin->second.version == target.second;
+    };
+    if (!record || !record->pins || !std::ranges::all_of(targets_, is_recorded)) {
+      return fail(Errc::System, "cannot pin the packages, which have moved",
+                  "another run has changed or uninstalled " + request_->name, "run this again");
+    }
+    const Database now = TRY(Result<Database>{seen.packages.at(request_->name)});
+    Settled settled = settle(*record, now, targets_);
+    Planned planned = TRY(plan_locks(seen, settled.locks, request_->name, settled.record));
+    planned.report.lines = settle(*record, before_, targets_).lines;  // apt has cleared its holds meanwhile.
+    return planned;
+  }
+
+  const Node* node_;
+  const RunOptions* options_;
+  const PinRequest* request_;
+  Report* report_;
+  Ledger ledger_;  ///< As it was at the start, like `before_`.
+  Database before_;
+  Versions targets_;
+  Transaction transaction_;
+  bool untouched_ = false;
+};
+
+}  // namespace
+
+Report pin(const RunOptions& options, const PinRequest& request) {
+  return run_command(options, "pin", request.name, [&](const Node& node, Report& report) -> Result<> {
+    TRY(check_name(request.name));
+    const Versions wishes = TRY(parse_wishes(request.packages));
+    const Manager manager = TRY(choose_manager(node.root, request.manager));
+    return Pinner{node, options, request, report}.run(manager, wishes);
+  });
+}
+
+}  // namespace hosthook::packages

@@ -1,0 +1,66 @@
+#include "pkgdb/lock_list.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "base/path.hpp"
+#include "pkgdb/words.hpp"
+
+namespace hosthook::pkgdb {
+namespace {
+
+/// The name in `[EPOCH:]NAME[-[EPOCH:]VERSION[-RELEASE]][.ARCH]`. Empty for a comment or an exclusion.
+std::string_view name_in(std::string_view line) {
+  line = trimmed(line);
+  if (line.starts_with('#') || line.starts_with('!')) return "";
+  const std::size_t colon = line.find(':');
+  const bool epoch_first = colon != std::string_view::npos && colon < line.find('-');
+  if (epoch_first) line.remove_prefix(colon + 1);
+  if (!epoch_first && colon != std::string_view::npos) return line.substr(0, line.rfind('-', colon));
+
+  // With no epoch to go by, the last two parts are a version and a release if they look like numbers.
+  const auto parts = split(line, '-');
+  const auto is_number = [](std::string_view part) {
+    return !part.empty() && (is_digit(part.front()) || part == "*" || part == "*.*");
+  };
+  for (const std::size_t tail : {2U, 1U}) {
+    if (parts.size() <= tail) continue;
+    const std::string_view version = parts[parts.size() - tail];
+    if (epoch_first || is_number(version)) return {line.begin(), version.begin() - 1};
+  }
+  for (const std::string_view arch : {".x86_64", ".aarch64", ".noarch", ".*"}) {
+    if (line.ends_with(arch)) return line.substr(0, line.size() - arch.size());
+  }
+  return line;
+}
+
+}  // namespace
+
+Locks locks_in(std::string_view list, const std::string& name) {
+  Locks locks;
+  for (const std::string_view line : split(list, '\n')) {
+    if (name_in(line) == name) locks.emplace_back(line);
+  }
+  return locks;
+}
+
+std::optional<std::string> wildcard_for(std::string_view list, const std::string& name) {
+  for (const std::string_view line : split(list, '\n')) {
+    if (name_in(line) != name && name_matches(name_in(line), name)) return std::string{trimmed(line)};
+  }
+  return std::nullopt;
+}
+
+std::string with_locks(std::string_view list, const std::string& name, const Locks& locks) {
+  auto lines = split(list, '\n');
+  const auto is_lock = [&](std::string_view line) { return name_in(line) == name; };
+  auto place = std::ranges::find_if(lines, is_lock) - lines.begin();
+  if (place == std::ssize(lines) && lines.back().empty()) --place;  // Before the final line break.
+  std::erase_if(lines, is_lock);
+  lines.insert(lines.begin() + place, locks.begin(), locks.end());
+  return fmt::format("{}", fmt::join(lines, "\n"));
+}
+
+}  // namespace hosthook::pkgdb

@@ -1,0 +1,307 @@
+"""`pin`, with stand-ins for Kubernetes' packages in a local repository."""
+
+import contextlib
+import fcntl
+import os
+import signal
+import subprocess
+import time
+
+import pytest
+from support.distro import LOCK_LIST, TRAP, Apt, Dnf, StandIn
+from support.node import DEMO, STATE, schema
+
+NEW = {"kubelet": "1.19.2-00", "kubernetes-cni": "0.8.7-00"}
+OLD = {"kubelet": "1.18.6-10", "kubernetes-cni": "0.8.6-00"}
+DOWN = ("kubelet=1.18.6", "kubernetes-cni=0.8.6")
+LONG = "a-dependency-with-a-name-so-long-that-it-takes-a-line-of-its-own-in-the-table"
+only_apt = pytest.mark.parametrize("family", [Apt], ids=["apt"], indirect=True)
+only_dnf = pytest.mark.parametrize("family", [Dnf], ids=["dnf"], indirect=True)
+
+
+@pytest.fixture(scope="session")
+def repository(family, tmp_path_factory):
+    top = tmp_path_factory.mktemp("stand-ins")
+    cni = ("0.6.0-00", "0.7.5-00", "0.8.6-00", "0.8.7-00")
+    family.publish(
+        top,
+        [
+            *(StandIn("kubernetes-cni", version) for version in cni),
+            StandIn("kubelet", "1.13.3-00", ("kubernetes-cni = 0.6.0",)),
+            StandIn("kubelet", "1.18.6-9", ("kubernetes-cni >= 0.8.6",)),
+            StandIn("kubelet", "1.18.6-10", ("kubernetes-cni >= 0.8.6",)),
+            StandIn("kubelet", "1.18.60-00", ("kubernetes-cni >= 0.8.6",)),
+            StandIn("kubelet", "1.19.2-00", ("kubernetes-cni >= 0.8.7",)),
+            StandIn("kubeadm", "1.19.2-00", ("kubelet >= 1.19.0",)),
+            StandIn("cri-tools", "2:1.13.0-1", (LONG,)),
+            StandIn(LONG, "1-1"),
+            StandIn("usurper", "1-1", replaces="kubeadm"),
+        ],
+    )
+    return top
+
+
+@pytest.fixture
+def host(empty_host):
+    empty_host.unpack(NEW)
+    return empty_host
+
+
+def pin(host, *words, name="k8s", code=0):
+    report = host.run("pin", "--name", name, *words, code=code)
+    if host.exists(f"{STATE}/manifests/{name}.json"):
+        schema("manifest").validate(host.manifest(name))
+    return report
+
+
+def verdicts(report):
+    sections = [report, *report["installations"]]
+    return {
+        f"{each['kind']} {each['name']}": each["verdict"] for part in sections for each in part["objects"]
+    }
+
+
+def everything(host):
+    """The versions, the locks to the byte, and our own record."""
+    locks = host.read(LOCK_LIST) if host.FORMAT == "rpm" else host.locks()
+    return host.versions(), locks, host.exists(STATE) and host.manifest("k8s")["pins"]
+
+
+@pytest.mark.parametrize("locked", [(), ("kubelet", "kubernetes-cni")], ids=["free", "pinned"])
+def test_both_move_together_and_stay(host, locked):
+    if locked:
+        host.lock(*locked)
+    _, locks, _ = everything(host)
+    report = pin(host, *DOWN)
+    assert verdicts(report)["package kubelet"] == verdicts(report)["package kubernetes-cni"] == "updated"
+    assert (host.versions(), host.locks()) == (OLD, list(OLD))
+    host.upgrade_all()
+    assert host.versions() == OLD
+    assert set(verdicts(host.run("status")).values()) == {"ok"}
+
+    record = host.path(f"{STATE}/manifests/k8s.json").stat()
+    host.path("/repo").rename(host.path("/offline"))
+    assert set(verdicts(pin(host, *DOWN)).values()) == {"unchanged"}
+    assert host.path(f"{STATE}/manifests/k8s.json").stat().st_ctime_ns == record.st_ctime_ns
+
+    host.uninstall("k8s")
+    assert everything(host) == (OLD, locks, False)
+
+
+@pytest.mark.parametrize("locked", [(), ("kubelet", "kubernetes-cni")], ids=["free", "pinned"])
+def test_the_plugins_alone_cannot_go_down(host, locked):
+    if locked:
+        host.lock(*locked)
+    before = everything(host)
+    cause = pin(host, "kubernetes-cni=0.8.6", code=2)["error"]["cause"]
+    assert "kubelet" in cause
+    assert "kubernetes-cni >= 0.8.7" in cause.replace("(", "")
+    assert everything(host) == before
+
+
+def test_nothing_is_removed_or_moved_unasked(host):
+    host.unpack({"kubeadm": "1.19.2-00"})
+    before = everything(host)
+    assert "kubelet >= 1.19.0" in pin(host, *DOWN, code=2).error.replace("(", "")
+    assert "kubeadm" in pin(host, "usurper=1", code=2).error
+    assert everything(host) == before
+
+
+def test_the_newest_dependency_does_not_fit(host):
+    """F25."""
+    host.erase(*NEW)
+    before = everything(host)
+    cause = pin(host, "kubelet=1.13.3-00", "kubernetes-cni=0.7.5-00", code=2)["error"]["cause"]
+    assert "kubernetes-cni = 0.6.0" in cause.replace("(", "")
+    assert everything(host) == before
+
+    pin(host, "kubelet=1.13.3-00")
+    assert host.versions() == {"kubelet": "1.13.3-00", "kubernetes-cni": "0.6.0-00"}
+    assert host.locks() == ["kubelet", "kubernetes-cni"]
+
+
+def test_a_dry_run_shows_the_transaction(host):
+    before = everything(host)
+    rehearsed = pin(host, *DOWN, "cri-tools=1.13.0", "--dry-run")
+    assert everything(host) == before
+    assert "2:1.13.0-1" in rehearsed["next"][0]["command"]
+    assert verdicts(rehearsed)[f"package {LONG}"] == "created"
+    assert pin(host, *DOWN, "cri-tools=1.13.0")["objects"] == rehearsed["objects"]
+    assert host.locks() == ["cri-tools", *OLD]
+
+
+def test_drift_is_shown_and_repaired_and_a_dropped_package_let_go(host):
+    pin(host, "kubelet=1.19.2", "kubernetes-cni=0.8.7")
+    host.unlock("kubelet")
+    host.unpack({"kubelet": "1.18.6-9"})
+    expected = {"package kubelet": "changed", "pin kubelet": "missing"}
+    assert expected.items() <= verdicts(host.run("status", code=3)).items()
+    assert verdicts(host.run("doctor", code=3)) == expected
+
+    assert verdicts(pin(host, "kubelet=1.18.6"))["pin kubernetes-cni"] == "removed"
+    assert (host.versions()["kubelet"], host.locks()) == ("1.18.6-9", ["kubelet"])
+    host.run("status")
+
+
+def test_a_missing_version_changes_nothing(host):
+    before = everything(host)
+    error = pin(host, "kubelet=1.18", "kubernetes-cni=0.8.6", code=2).error
+    assert "kubelet=1.18;" in error
+    assert "1.18.6-10, 1.18.6-9, 1.13.3-00" in error
+    assert "no repository has" in pin(host, "kubelet.=1.18.6", code=2).error
+    assert everything(host) == before
+
+
+def test_a_locked_database_is_waited_for(host):
+    before = everything(host)
+    with host.path(host.DATABASE_LOCK).open("w") as lock:
+        fcntl.lockf(lock, fcntl.LOCK_EX)
+        error = pin(host, *DOWN, "--timeout", "200ms", code=1).error
+        assert f"process {os.getpid()} has locked {host.DATABASE_LOCK}" in error
+        assert everything(host) == before
+        waiting = subprocess.Popen(host.command("pin", "--name", "k8s", *DOWN), stderr=subprocess.PIPE)
+        assert b"waiting" in waiting.stderr.readline()
+    waiting.communicate(timeout=60)
+    assert (waiting.returncode, host.versions()) == (0, OLD)
+
+
+@contextlib.contextmanager
+def stopped_in(host, phase, package):
+    """Starts the downgrade, and gives its process once that package's script is waiting."""
+    host.write(TRAP, f'[ "$*" != "{phase} {package}" ] || {{ : >{TRAP}.sprung; flock {TRAP} true; }}')
+    with host.path(TRAP).open() as gate:
+        fcntl.flock(gate, fcntl.LOCK_EX)
+        command = host.command("pin", "--name", "k8s", *DOWN)
+        running = subprocess.Popen(command, start_new_session=True, stdout=subprocess.PIPE, text=True)
+        deadline = time.monotonic() + 60
+        while not host.exists(f"{TRAP}.sprung"):
+            assert running.poll() is None
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+        yield running
+        host.path(TRAP).unlink()
+
+
+@pytest.mark.parametrize("moment", ["before kubelet", "after kubernetes-cni"])
+def test_after_a_kill_half_way_running_again_finishes(host, moment):
+    host.lock("kubelet")
+    _, locks, _ = everything(host)
+    with stopped_in(host, *moment.split()) as running:
+        os.killpg(running.pid, signal.SIGKILL)
+        running.communicate()
+    status = host.run("status", code=3)
+    assert "interrupted" in status["next"][0]["purpose"]
+
+    host.write(TRAP, f'echo "$*" >>{TRAP}.log')
+    pin(host, *DOWN)
+    assert moment in host.read(f"{TRAP}.log")
+    assert (host.versions(), host.locks()) == (OLD, list(OLD))
+    host.uninstall("k8s")
+    assert everything(host) == (OLD, locks, False)
+
+
+def test_a_package_manager_outlives_a_killed_hosthook(host):
+    with stopped_in(host, "before", "kubelet") as running:
+        running.kill()
+        running.communicate()
+        assert "has locked" in pin(host, *DOWN, "--timeout", "0", code=1).error
+    pin(host, *DOWN)
+    assert (host.versions(), host.locks()) == (OLD, list(OLD))
+
+
+def test_a_transaction_that_fails_at_once_leaves_all_as_it_was(host):
+    host.lock("kubelet")
+    before = everything(host)
+    host.path(host.file("kubelet", OLD["kubelet"])).unlink()
+    assert "no version or pin has changed" in pin(host, *DOWN, code=1).error
+    assert everything(host) == before
+
+
+def test_a_failing_script_is_an_error_and_running_again_finishes(host):
+    host.lock("kubelet")
+    host.write(TRAP, '[ "$*" != "before kubelet" ]')
+    assert "kubelet" in pin(host, *DOWN, code=1).error
+    assert host.locks() == ["kubelet"]
+    host.run("status", code=3)
+    host.path(TRAP).unlink()
+    pin(host, *DOWN)
+    assert (host.versions(), host.locks()) == (OLD, list(OLD))
+
+
+@only_apt
+def test_names_and_packages_belong_to_one_installation(host):
+    host.install(DEMO)
+    assert "has files installed" in pin(host, "kubelet=1.19.2", name="demo", code=2).error
+    pin(host, "kubelet=1.19.2")
+    assert "k8s pins it at 1.19.2-00" in pin(host, *DOWN, name="other", code=2).error
+    assert "has packages pinned" in host.install(DEMO, name="k8s", code=2).error
+    for word in ("kubelet", "kubelet=", "=1", "kube*=1", "kubelet=1.18.*", "kubelet>=1", "kubelet=1 2"):
+        assert "PACKAGE=VERSION" in pin(host, word, code=2).error
+    assert "named twice" in pin(host, "kubelet=1", "kubelet=2", code=2).error
+    assert (host.versions(), host.locks()) == (NEW, ["kubelet"])
+
+
+@only_apt
+def test_pins_out_of_reach_keep_their_record(host):
+    pin(host, "kubelet=1.19.2")
+    host.path("/var/lib/dpkg").rename(host.path("/var/lib/unmounted"))
+    assert host.uninstall("k8s", code=3).verdicts(f"{STATE}/manifests/k8s.json") == ["unknown"]
+    host.path("/var/lib/unmounted").rename(host.path("/var/lib/dpkg"))
+    host.uninstall("k8s")
+    assert everything(host) == (NEW, [], False)
+
+
+@only_apt
+def test_somebody_elses_interrupted_dpkg_is_left_to_them(host):
+    host.write("/var/lib/dpkg/updates/0000", "Package: other\nStatus: install ok unpacked\nVersion: 1\n")
+    assert "dpkg --configure -a" in pin(host, *DOWN, code=1).error
+    assert not host.exists(STATE)
+
+
+@only_dnf
+def test_only_our_lines_of_the_lock_list_change(host):
+    text = "# ours\r\n kubelet-1.19.*\r\n\r\nkubelet-tools-0:1-1.*\r\n!kubelet-0:1.20.0-0.*"
+    host.write(LOCK_LIST, text, 0o640)
+    pin(host, "kubelet=1.19.2", "kubernetes-cni=0.8.7")
+    assert host.read(LOCK_LIST).count("\nkube") == 3
+    host.uninstall("k8s")
+    assert (host.read(LOCK_LIST), host.path(LOCK_LIST).stat().st_mode & 0o777) == (text, 0o640)
+
+    pin(host, "kubelet=1.19.2")
+    host.write(LOCK_LIST, "kubelet-0:1.18.6-9.*\n")
+    assert verdicts(host.uninstall("k8s")) == {"pin kubelet": "kept"}
+    assert host.read(LOCK_LIST) == "kubelet-0:1.18.6-9.*\n"
+
+
+@only_dnf
+def test_a_lock_that_would_not_hold_is_refused(host):
+    host.write(LOCK_LIST, "kube*-1.19.*\n")
+    assert "'kube*-1.19.*'" in pin(host, *DOWN, code=2).error
+    host.write("/etc/dnf/plugins/versionlock.conf", f"[main]\r\nenabled=False\r\nlocklist={LOCK_LIST}\r\n")
+    assert "turns the plugin off" in pin(host, *DOWN, code=2).error
+    host.path("/etc/dnf/plugins/versionlock.conf").unlink()
+    assert "versionlock plugin" in pin(host, *DOWN, code=2).error
+    assert (host.versions(), host.exists(STATE)) == (NEW, False)
+
+
+@only_dnf
+def test_a_repository_may_exclude_its_packages_as_kubernetes_does(host):
+    repo = "/etc/yum.repos.d/local.repo"
+    host.write(repo, host.read(repo) + "exclude=kubelet kubernetes-cni\n")
+    pin(host, *DOWN)
+    assert host.versions() == OLD
+
+
+@only_dnf
+def test_the_commands_for_yum_against_dnfs_imitation_of_it(host):
+    """A fake: yum 3 itself is in no current distribution."""
+    host.write("/usr/bin/yum", '#!/bin/sh\nexec dnf "$@"\n', 0o755)
+    host.write("/usr/bin/repoquery", '#!/bin/sh\nexec dnf repoquery "$@"\n', 0o755)
+    locks = "/etc/yum/pluginconf.d/versionlock.list"
+    host.write("/etc/yum/pluginconf.d/versionlock.conf", f"[main]\nenabled = 1\nlocklist = {locks}\n")
+    host.write(locks, "0:kubelet-1.19.2-00.*\n")
+    pin(host, *DOWN, "--manager", "yum")
+    assert host.versions() == OLD
+    assert host.read(locks) == "0:kubelet-1.18.6-10.*\n0:kubernetes-cni-0.8.6-00.*\n"
+    host.uninstall("k8s")
+    assert host.read(locks) == "0:kubelet-1.19.2-00.*\n"
