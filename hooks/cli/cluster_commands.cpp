@@ -54,9 +54,8 @@ void add_uninstall(Command& command) {
   command.option("--recipe", request.recipe, "RECIPE", "That recipe. Default: the built-in NAME");
   command.needs("--recipe", "--adopt");
   command.option("--release", request.release, "NAME",
-                 "The Helm release. With --adopt, its DaemonSets are the writers");
+                 "The Helm release; with --adopt, its DaemonSets are the writers. Default: the owner's");
   command.flag("--require-helm-record", request.need_proof, "Act only if Helm is uninstalling that release");
-  command.needs("--require-helm-record", "--release");
   command.option("--owner", request.owner, "NAME",
                  "A ServiceAccount whose deletion takes the detached pods along");
   command.option("--deferred-namespace", values->options.deferred_namespace, "NAME",

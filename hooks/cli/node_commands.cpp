@@ -39,6 +39,7 @@ void add_uninstall(Command& command) {
   command.flag("--adopt", request.adopt, "Also set aside what a recipe describes, recorded or not");
   command.option("--recipe", request.recipe, "RECIPE", "That recipe. Default: the built-in NAME");
   command.needs("--recipe", "--adopt");
+  command.flag("--no-adopt", request.no_adopt, "Leave the generated files that install --adopt found there");
   command.option("--set-aside-id", request.set_aside_id, "ID", "The id for whatever is set aside");
   command.group("For a cleanup that may run late", false);
   command.option("--installed-before", request.installed_before, "TIME",

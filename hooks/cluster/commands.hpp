@@ -50,8 +50,9 @@ struct Uninstall {
   std::string name;
   bool adopt = false;
   std::string recipe;
-  std::string release;  ///< The Helm release, whose DaemonSets are the writers of an adopted product.
-  std::string owner;    ///< The release's ServiceAccount, which takes along whatever we leave.
+  /// The Helm release, whose DaemonSets are the writers of an adopted product. Empty: that of `owner`.
+  std::string release;
+  std::string owner;  ///< The release's ServiceAccount, which takes along whatever we leave.
   bool need_proof = false;
   bool strict = false;
 };

@@ -34,8 +34,8 @@ Result<> check_admission(Session& session, const std::string& in, Json pod) {
       "pod-security.kubernetes.io/enforce=privileged");
 }
 
-Result<std::optional<HelmRecord>> helm_record(Session& session, const std::string& release) {
-  const kube::Query query{.labels = "owner=helm,name=" + release, .metadata_only = true};
+Result<std::optional<HelmRecord>> helm_record(Session& session, const Release& release) {
+  const kube::Query query{.labels = "owner=helm,name=" + release.name, .metadata_only = true};
   const auto read = [](const Json& object) {
     HelmRecord record{.status = string_at(object, "/metadata/labels/status")};
     const std::string version = string_at(object, "/metadata/labels/version");
@@ -43,7 +43,8 @@ Result<std::optional<HelmRecord>> helm_record(Session& session, const std::strin
     return record;
   };
   for (const char* driver : {"secrets", "configmaps"}) {
-    const auto records = TRY(session.api.collect<HelmRecord>(session.core(driver), query, read));
+    const auto records =
+        TRY(session.api.collect<HelmRecord>({.plural = driver, .in = release.in}, query, read));
     // After a rollback, an older record may still say "uninstalling".
     if (!records.empty()) return *std::ranges::max_element(records, {}, &HelmRecord::revision);
   }
@@ -57,8 +58,7 @@ Result<> check_proof(const std::optional<HelmRecord>& record, const std::string&
               record ? fmt::format("Helm says that it is {}", record->status)
                      : "Helm has no record of it in this namespace",
               "if this Job was applied as an ordinary object, delete it; where a real uninstall leaves no "
-              "Helm record "
-              "here, as under Argo CD, set the hosthook chart's value cleanup.requireHelmRecord=false");
+              "Helm record here, as under Argo CD, set hosthook's value cleanup.requireHelmRecord=false");
 }
 
 }  // namespace hosthook::cluster

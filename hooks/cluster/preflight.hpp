@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "cluster/session.hpp"
+#include "cluster/release.hpp"
 
 /// The checks that come before any change.
 namespace hosthook::cluster {
@@ -27,7 +27,7 @@ struct HelmRecord {
 };
 
 /// The latest record of a release. It reads only labels, never a release's content.
-[[nodiscard]] Result<std::optional<HelmRecord>> helm_record(Session& session, const std::string& release);
+[[nodiscard]] Result<std::optional<HelmRecord>> helm_record(Session& session, const Release& release);
 
 /// A hook's Job also runs when it is applied as an ordinary object, so it acts only if Helm says that
 /// the release is being uninstalled.

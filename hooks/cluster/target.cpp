@@ -6,6 +6,8 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include "cluster/pod_mounts.hpp"
+#include "cluster/release.hpp"
 #include "cluster/worker.hpp"
 #include "node/node.hpp"
 
@@ -25,6 +27,7 @@ struct Candidate {
   bool installs = false;  ///< It runs our installer, which `settings` are then taken from.
   bool named = false;
   WorkerSettings settings;
+  PodMounts mounts;
   std::map<std::string, std::string> host_paths;  ///< By volume.
 };
 
@@ -78,7 +81,8 @@ std::optional<Candidate> examine(const Json& set, const Search& search, const st
   Candidate candidate{.set = {.in = string_at(set, "/metadata/namespace"),
                               .name = string_at(set, "/metadata/name"),
                               .uid = string_at(set, "/metadata/uid"),
-                              .selector = selector_text(json_at(set, "/spec/selector"))}};
+                              .selector = selector_text(json_at(set, "/spec/selector"))},
+                      .mounts = PodMounts::of(pod)};
   for (const Json& volume : json_at(pod, "volumes")) {
     if (volume.contains("hostPath"))
       candidate.host_paths[string_at(volume, "name")] = string_at(volume, "/hostPath/path");
@@ -90,7 +94,7 @@ std::optional<Candidate> examine(const Json& set, const Search& search, const st
     }
   }
   // Argo CD sets no Helm annotation, so the conventional label stands in for it.
-  std::string owner = string_at(set, "/metadata/annotations/meta.helm.sh~1release-name");
+  std::string owner = Release::of(set).name;
   if (owner.empty()) owner = string_at(set, "/metadata/labels/app.kubernetes.io~1instance");
   const bool in_release = candidate.set.in == in && owner == search.release;
   candidate.named =
@@ -99,19 +103,12 @@ std::optional<Candidate> examine(const Json& set, const Search& search, const st
                                                              : std::nullopt;
 }
 
-/// The bin dir and net dir of a chart that does not use our installer, by the names of its volumes.
-WorkerSettings guess_directories(const Candidate& candidate) {
-  WorkerSettings settings;
-  for (const auto& [volume, path] : candidate.host_paths) {
-    const auto says = [&](const char* word) { return volume.find(word) != std::string::npos; };
-    const std::string last = HostPath{}.follow(path).name();
-    if (last == "net.d" || (says("cni") && says("net") && !says("netns") && settings.net_dir.empty()))
-      settings.net_dir = path;
-    if ((last == "bin" && (says("cni") || path.find("cni") != std::string::npos)) ||
-        (says("cni") && says("bin")))
-      settings.bin_dir = path;
-  }
-  return settings;
+/// The bin dir and net dir of a chart that does not use our installer.
+WorkerSettings guess_directories(const PodMounts& mounts) {
+  const auto only = [](const std::set<HostPath>& dirs) {
+    return dirs.size() == 1 ? dirs.begin()->str() : "";
+  };
+  return {.bin_dir = only(mounts.bin_dirs), .net_dir = only(mounts.net_dirs)};
 }
 
 bool writes_to(const Candidate& candidate, const WorkerSettings& settings) {
@@ -137,7 +134,7 @@ Result<std::vector<Candidate>> find_candidates(Session& session, const Search& s
   for (const Candidate& candidate : candidates) settings.fill_from(candidate.settings);
   // A product that is found by name may be in the wrong directories. The nodes know best.
   for (const Candidate& candidate : candidates) {
-    if (!candidate.named) settings.fill_from(guess_directories(candidate));
+    if (!candidate.named) settings.fill_from(guess_directories(candidate.mounts));
   }
   return candidates;
 }

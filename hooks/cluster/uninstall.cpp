@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
 #include "cluster/deferred.hpp"
 #include "cluster/fan_out.hpp"
 #include "cluster/preflight.hpp"
+#include "cluster/worker_recipe.hpp"
 #include "cluster/writers.hpp"
 #include "lifecycle/run.hpp"
 #include "recipe/built_in.hpp"
@@ -20,32 +22,6 @@ using namespace std::chrono_literals;
 using Outcome = NodeRow::Outcome;
 
 constexpr const char* kRole = "uninstall";
-
-Variables variables_for(const WorkerSettings& worker) {
-  const auto dir = [](const std::string& given, const char* fallback) {
-    return HostPath{}.follow(given.empty() ? fallback : given);
-  };
-  return {.bin_dir = dir(worker.bin_dir, kDefaultBinDir),
-          .net_dir = dir(worker.net_dir, kDefaultNetDir),
-          .kubelet_dir = dir(worker.kubelet_dir, kDefaultKubeletDir),
-          .environment = [](const std::string& /*name*/) { return std::nullopt; },
-          .paths_only = true};
-}
-
-/// A worker would find nothing in a directory that it does not mount, and call the node clean.
-Result<> check_mounts(const Recipe& recipe, const WorkerSettings& worker) {
-  std::vector<RecipePath> paths;
-  for (const FileRule& rule : recipe.files) paths.push_back(rule.where);
-  for (const GeneratedRule& rule : recipe.generated) paths.push_back(rule.where);
-  for (const SocketRule& rule : recipe.sockets) paths.push_back(rule.where);
-  for (const auto& [line, path, base] : paths) {
-    if (is_mounted(worker, path)) continue;
-    return recipe_error(recipe.origin,
-                        {.cause = fmt::format("line {}: workers do not mount {}", line, path.str()),
-                         .remedy = "give its directory with --host-path, or the chart's extraHostPaths"});
-  }
-  return {};
-}
 
 class Coordinator {
  public:
@@ -61,8 +37,11 @@ class Coordinator {
     TRY(save_record(*session_, *report_, target_, work_.owners));
     auto result = clean_nodes();
     if (!result) report_->error = result.error();
-    for (const NodeRow& row : report_->nodes) {
+    for (NodeRow& row : report_->nodes) {
       if (!row.set_aside_id.empty()) report_->set_aside_id = set_aside_id_;
+      if (row.outcome != Outcome::Done || outsiders_.empty()) continue;
+      row.outcome = Outcome::Attention;  // What nobody recorded is still there, and may be the release's.
+      row.detail += "; " + why_not_adopted();
     }
     if (count(Outcome::Done) + count(Outcome::Attention) > 0) target_.good_image = target_.worker.image;
     advise();
@@ -77,15 +56,16 @@ class Coordinator {
   Result<> check() {
     TRY(check_name(request_->name));
     TRY(check_permissions(*session_, permissions()));
-    if (!request_->release.empty()) {
-      const auto record = helm_record(*session_, request_->release);
-      if (!record && request_->need_proof) return Failure{record.error()};
-      helm_ = record.value_or(std::nullopt);
-    }
-    if (request_->need_proof) TRY(check_proof(helm_, request_->release));
-
+    const std::vector<Owner> owners = TRY(find_release());
     TRY(find_what_to_clean());
-    if (request_->adopt && target_.writers.empty()) {
+    if (!outsiders_.empty() && request_->strict) {
+      return fail(Errc::System, "cannot clean every node; nothing was changed",
+                  "strict is set, and " + why_not_adopted(), "remove that DaemonSet, or turn adoption off");
+    }
+    if (!outsiders_.empty()) {
+      report_->warnings.push_back(why_not_adopted() +
+                                  "; restart its pods, so that they write their own files again");
+    } else if (request_->adopt && target_.writers.empty()) {
       report_->warnings.emplace_back(
           "no DaemonSet of this product was found to stop; if one runs, it will write the files again");
     }
@@ -97,14 +77,7 @@ class Coordinator {
              .errand = [this](const NodeInfo& node) { return errand_for(node); },
              .careful = true,
              .reserve = 10s + (static_cast<Duration::rep>(nodes_.size()) * 20ms)};
-    if (!request_->owner.empty()) {
-      const auto account = TRY(session_->api.get(session_->core("serviceaccounts"), request_->owner));
-      if (account)
-        work_.owners = {{.api_version = "v1",
-                         .kind = "ServiceAccount",
-                         .name = request_->owner,
-                         .uid = string_at(*account, "/metadata/uid")}};
-    }
+    work_.owners = owners;
     for (const std::string& in : std::set{session_->options.in, session_->options.deferred_namespace}) {
       TRY(check_admission(*session_, in, worker_pod(*session_, work_, nodes_.front())));
     }
@@ -128,25 +101,57 @@ class Coordinator {
     return needed;
   }
 
+  /// A post-renderer is not told the release's name, so its hook reads that off the release's ServiceAccount,
+  /// which outlasts the DaemonSets. Returns that account, as the owner of whatever we leave.
+  Result<std::vector<Owner>> find_release() {
+    std::optional<Json> account;
+    if (!request_->owner.empty())
+      account = TRY(session_->api.get(session_->core("serviceaccounts"), request_->owner));
+    if (account && request_->release.empty()) release_ = Release::of(*account);
+    const bool known = !release_.name.empty() || !request_->release.empty();
+    if (release_.name.empty()) release_.name = known ? request_->release : request_->name;
+    if (release_.in.empty()) release_.in = session_->options.in;
+
+    if (known) {
+      const auto record = helm_record(*session_, release_);
+      if (!record && request_->need_proof) return Failure{record.error()};
+      helm_ = record.value_or(std::nullopt);
+    }
+    if (request_->need_proof) TRY(check_proof(helm_, release_.name));
+    if (!account) return std::vector<Owner>{};
+    return std::vector{Owner{.api_version = "v1",
+                             .kind = "ServiceAccount",
+                             .name = request_->owner,
+                             .uid = string_at(*account, "/metadata/uid")}};
+  }
+
   /// A recipe is read here first, so that a bad one fails before any writer is stopped.
   Result<> find_what_to_clean() {
     const std::string& name = request_->name;
-    Search search{.name = name,
-                  .release = request_->release.empty() ? name : request_->release,
-                  .adopt = request_->adopt,
-                  .may_discover = request_->adopt};
+    Search search{
+        .name = name, .release = release_.name, .adopt = request_->adopt, .may_discover = request_->adopt};
     if (!request_->adopt) {
       target_ = TRY(find_target(*session_, search));
       return {};
     }
     const std::string source = TRY(recipe_to_adopt(name, request_->recipe));
     const std::string text = TRY(read_recipe(source));
-    const Recipe recipe = TRY(parse_recipe(text, source, variables_for({})));
+    const Recipe recipe = TRY(recipe_for({}, text, source));
     // A hook stops only its own release's DaemonSets.
     if (request_->owner.empty()) search.daemon_sets = recipe.writers.daemon_sets;
     target_ = TRY(find_target(*session_, search));
-    target_.recipe = text;
-    return check_mounts(TRY(parse_recipe(text, source, variables_for(target_.worker))), target_.worker);
+    const Recipe placed = TRY(recipe_for(target_.worker, text, source));
+    TRY(check_mounts(placed, target_.worker));
+    const bool has_writers = !recipe.writers.daemon_sets.empty() || !recipe.writers.processes.empty();
+    if (!request_->owner.empty() && has_writers)
+      outsiders_ = TRY(outside_writers(*session_, recipe.writers, release_, target_.writers));
+    target_.recipe = outsiders_.empty() ? text : "";
+    return {};
+  }
+
+  [[nodiscard]] std::string why_not_adopted() const {
+    return fmt::format("nothing is adopted while the same product runs outside this release, in {}",
+                       fmt::join(outsiders_, ", "));
   }
 
   Result<> check_all_reachable() {
@@ -167,6 +172,7 @@ class Coordinator {
     errand.arguments.push_back(writer);  // Our scope, even where no writer was met.
     for (const std::string& uid : writers_.met(node.name)) errand.arguments.push_back(writer + uid);
     if (!errand.recipe.empty()) errand.arguments.emplace_back("--adopt");
+    if (!outsiders_.empty()) errand.arguments.emplace_back("--no-adopt");
     errand.arguments.push_back("--set-aside-id=" + set_aside_id_);
     return errand;
   }
@@ -241,7 +247,7 @@ class Coordinator {
       next.emplace_back("To put back what was set aside",
                         session_->command_line(with_settings({"restore", set_aside_id_}, target_.worker)));
     }
-    if (count(Outcome::Attention) > 0) {
+    if (count(Outcome::Attention) > 0 && outsiders_.empty()) {
       next.emplace_back("To finish, once nothing holds the files",
                         session_->command_line({"uninstall", request_->name}));
     }
@@ -253,8 +259,8 @@ class Coordinator {
     if (!blocks_helm() && is_whole_job()) return;
     if (helm_) {
       next.emplace_back("To go back",
-                        shell_line({"helm", "rollback", request_->release, std::to_string(helm_->revision),
-                                    "--namespace", session_->options.in}));
+                        shell_line({"helm", "rollback", release_.name, std::to_string(helm_->revision),
+                                    "--namespace", release_.in}));
     } else if (!target_.writers.empty()) {
       next.emplace_back("To go back", "apply the DaemonSet " + target_.writers.front().name + " again");
     }
@@ -266,8 +272,10 @@ class Coordinator {
   Writers writers_;
   std::string started_ = utc_now();
   std::string set_aside_id_ = compact_time(started_) + '-' + slug(request_->name);
+  Release release_;
   std::optional<HelmRecord> helm_;
   Target target_;
+  std::vector<std::string> outsiders_;
   std::vector<NodeInfo> nodes_;
   FanOut work_;
   std::vector<Owner> jobs_;

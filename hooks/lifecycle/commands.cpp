@@ -30,6 +30,9 @@ void advise_on_unfinished(Report& report, const NodeFlags& flags) {
 
 Result<> check_request(const UninstallRequest& request) {
   TRY(check_name(request.name));
+  if (request.adopt && request.no_adopt)
+    return fail(Errc::BadInput, "cannot use both --adopt and --no-adopt", "they contradict each other",
+                "give one");
   if (!request.set_aside_id.empty()) TRY(check_name(request.set_aside_id));
   for (const std::string& time : {request.installed_before, request.changed_before}) {
     if (time.empty() || is_utc_time(time)) continue;
@@ -44,8 +47,15 @@ Result<bool> is_watched(const Node& node, const std::string& name) {
   return state ? state->is_marked(name) : false;
 }
 
+void withdraw_adoption(Manifest& manifest) {
+  for (auto& [path, pattern] : manifest.generated) pattern.adopted = false;
+  std::erase_if(manifest.directories, [](const auto& item) { return item.second.adopted; });
+}
+
 Result<Planned> plan_request(const Node& node, StoredState stored, const UninstallRequest& request,
                              const std::optional<Payload>& evidence) {
+  if (request.no_adopt && stored.ledger.contains(request.name))
+    withdraw_adoption(stored.ledger.at(request.name));
   const Wanted described = evidence ? TRY(locate(*evidence, node, stored.ledger)) : Wanted{};
   Survey seen = TRY(survey(node, std::move(stored), {request.name}, described));
   seen.set_aside_id = request.set_aside_id;

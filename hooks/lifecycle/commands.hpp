@@ -28,6 +28,7 @@ struct InstallRequest {
 struct UninstallRequest {
   std::string name;
   bool adopt = false;
+  bool no_adopt = false;  ///< Leaves the generated files that predate the install, even if it adopted them.
   std::string recipe;
   std::string set_aside_id;
   // For a cleanup that may run late (rule 9). Times are RFC 3339 in UTC.

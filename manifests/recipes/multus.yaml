@@ -4,7 +4,7 @@ name: multus
 generated:
   - path: ${hostCNINetDir}/*multus*.conf*
     plugin: [multus, multus-shim]
-  - path: ${hostCNINetDir}/multus.d/*
+  - path: ${hostCNINetDir}/multus.d/multus.kubeconfig*
   - path: ${hostCNIBinDir}/multus
   - path: ${hostCNIBinDir}/multus-shim
   - path: ${hostCNIBinDir}/passthru

@@ -24,7 +24,7 @@ a late cleanup can tell that the product has stopped writing.
     - install
     - env:HOSTHOOK_RECIPE
     - --name={{ include "hosthook.name" $ }}
-    - --writer={{ $.Release.Namespace }}/$(HOSTHOOK_POD_UID)
+    - --writer=$(HOSTHOOK_POD_NAMESPACE)/$(HOSTHOOK_POD_UID)
     - --hook
     {{- if $.Values.adopt }}
     - --adopt
@@ -41,6 +41,7 @@ a late cleanup can tell that the product has stopped writing.
     {{- with $.Values.kubeletDir }}
     - {name: HOSTHOOK_KUBELET_DIR, value: {{ include "hosthook.literal" . }}}
     {{- end }}
+    - {name: HOSTHOOK_POD_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
     - {name: HOSTHOOK_POD_UID, valueFrom: {fieldRef: {fieldPath: metadata.uid}}}
     - name: HOSTHOOK_RECIPE
       value: {{ include "hosthook.recipe" $ }}
@@ -68,7 +69,8 @@ a late cleanup can tell that the product has stopped writing.
 {{- end }}
 
 {{- define "hosthook.volumes" -}}
-{{- range $index, $path := (include "hosthook.dirs" . | fromJson).mounted }}
+{{- $dirs := include "hosthook.dirs" . | fromJson }}
+{{- range $index, $path := $dirs.mounted }}
 - name: hosthook-{{ $index }}
   hostPath: {path: {{ toJson $path }}, type: DirectoryOrCreate}
 {{- end }}

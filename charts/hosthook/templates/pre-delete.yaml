@@ -1,20 +1,11 @@
 {{- $cleanup := .Values.cleanup }}
-
-{{- /* Helm would otherwise say only that it timed out, and only at uninstall. */}}
-{{- range list .Release.Namespace $cleanup.deferredNamespace | compact | uniq }}
-{{- $level := lookup "v1" "Namespace" "" . | dig "metadata" "labels" "pod-security.kubernetes.io/enforce" "privileged" }}
-{{- if ne $level "privileged" }}
-{{- fail (printf "hosthook: the namespace %s enforces the Pod Security level %s, which rejects pods with host paths. Run: kubectl label namespace %s pod-security.kubernetes.io/enforce=privileged --overwrite" . $level .) }}
-{{- end }}
-{{- end }}
-
 {{- if $cleanup.enabled }}
 {{- $name := include "hosthook.fullname" . }}
 {{- /* The coordinator gives up first, so that it has time to defer what is left and to report. */}}
 {{- $flags := dict
-  "release" .Release.Name
+  "release" (include "hosthook.release" .)
   "owner" $name
-  "namespace" .Release.Namespace
+  "namespace" (include "hosthook.namespace" .)
   "deferred-namespace" $cleanup.deferredNamespace
   "timeout" (div (mul $cleanup.timeoutSeconds 9) 10)
   "node-timeout" (int $cleanup.nodeTimeoutSeconds)
@@ -35,7 +26,7 @@ apiVersion: batch/v1
 kind: Job
 metadata:
   name: {{ $name }}
-  namespace: {{ toJson .Release.Namespace }}
+  namespace: {{ include "hosthook.namespace" . | toJson }}
   labels: {{- include "hosthook.labels" . | nindent 4 }}
   annotations:
     helm.sh/hook: pre-delete

@@ -4,7 +4,8 @@ The ServiceAccount also owns whatever the hook detaches or starts, which so goes
 */}}
 {{- if .Values.cleanup.enabled }}
 {{- $name := include "hosthook.fullname" . }}
-{{- $in := .Release.Namespace }}
+{{- $home := .Release.Namespace }}
+{{- $in := include "hosthook.namespace" . }}
 {{- $deferredIn := .Values.cleanup.deferredNamespace | default $in }}
 {{- $secrets := list }}
 {{- range .Values.imagePullSecrets }}
@@ -20,7 +21,7 @@ metadata:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: {{ $name }}.{{ $in }}
+  name: {{ $name }}.{{ $home }}
   labels: {{- include "hosthook.labels" . | nindent 4 }}
 rules:
   - apiGroups: [""]
@@ -28,6 +29,12 @@ rules:
     verbs:
       - list # to find the nodes, and which can be reached
       - get # to see whether a slow one has gone away
+  {{- if .Values.adopt }}
+  - apiGroups: [apps]
+    resources: [daemonsets]
+    verbs:
+      - list # to adopt nothing while the same product runs outside the release
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -64,7 +71,7 @@ rules:
     resources: [serviceaccounts]
     resourceNames: [{{ $name }}]
     verbs:
-      - get # for its uid, to name it as an owner
+      - get # for its uid, to name it as an owner, and for the release that it is part of
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [{{ include "hosthook.reportName" . }}]
@@ -73,12 +80,6 @@ rules:
       - create # to record what a later run needs
       - patch # to add the nodes that are not clean
       - delete # once all are
-  {{- if .Values.cleanup.requireHelmRecord }}
-  - apiGroups: [""]
-    resources: [secrets, configmaps]
-    verbs:
-      - list # to read the labels of Helm's record; its name changes with each revision
-  {{- end }}
   {{- if and $secrets (not .Values.strict) }}
   - apiGroups: [""]
     resources: [secrets]
@@ -86,9 +87,26 @@ rules:
     verbs:
       - get # to copy them for deferred Jobs
   {{- end }}
-{{- $bindings := list (dict "kind" "ClusterRole" "name" (print $name "." $in)) (dict "kind" "Role" "name" $name "in" $in) }}
+{{- $bindings := list (dict "kind" "ClusterRole" "name" (print $name "." $home)) (dict "kind" "Role" "name" $name "in" $in) }}
+{{- if .Values.cleanup.requireHelmRecord }}
+{{- $reading := print $name "-record." $home }}
+{{- $recordIn := include "hosthook.releaseNamespace" . }}
+{{- $bindings = append $bindings (dict "kind" "Role" "name" $reading "in" $recordIn) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ $reading }}
+  namespace: {{ toJson $recordIn }}
+  labels: {{- include "hosthook.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [""]
+    resources: [secrets, configmaps]
+    verbs:
+      - list # to read the labels of Helm's record; its name changes with each revision
+{{- end }}
 {{- if not .Values.strict }}
-{{- $deferring := print $name "-defer." $in }}
+{{- $deferring := print $name "-defer." $home }}
 {{- $bindings = append $bindings (dict "kind" "Role" "name" $deferring "in" $deferredIn) }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -125,6 +143,6 @@ metadata:
   labels: {{- include "hosthook.labels" $ | nindent 4 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ .kind }}, name: {{ .name }}}
 subjects:
-  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ toJson $in }}}
+  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ toJson $home }}}
 {{- end }}
 {{- end }}

@@ -1,0 +1,59 @@
+#include "cluster/release.hpp"
+
+#include <algorithm>
+
+#include <nlohmann/json.hpp>
+
+#include "cluster/pod_mounts.hpp"
+
+namespace hosthook::cluster {
+namespace {
+
+/// A chart usually puts its release's name before the product's.
+bool is_named_for(const WriterNames& product, const std::string& name) {
+  return std::ranges::any_of(product.daemon_sets,
+                             [&](const std::string& each) { return ('-' + name).ends_with('-' + each); });
+}
+
+/// The program may be the command itself, or a word of a shell's script.
+bool starts_a_program_of(const WriterNames& product, const Json& pod) {
+  std::string words;
+  for (const Json& container : json_at(pod, "containers"))
+    words += dump_json(json_at(container, "command")) + dump_json(json_at(container, "args"));
+  const auto separates = [](char c) { return std::string_view{"\"/ ;\\"}.find(c) != std::string_view::npos; };
+  std::ranges::replace_if(words, separates, ' ');
+  return std::ranges::any_of(product.processes, [&](const std::string& program) {
+    return words.find(' ' + program + ' ') != std::string::npos;
+  });
+}
+
+bool runs_nowhere(const Json& set) {
+  const Json& status = json_at(set, "status");
+  return status.contains("observedGeneration") && json_at(status, "desiredNumberScheduled") == 0 &&
+         json_at(status, "numberMisscheduled") == 0;
+}
+
+}  // namespace
+
+Release Release::of(const Json& object) {
+  const Json& annotations = json_at(object, "/metadata/annotations");
+  return {.name = string_at(annotations, "meta.helm.sh/release-name"),
+          .in = string_at(annotations, "meta.helm.sh/release-namespace")};
+}
+
+Result<std::vector<std::string>> outside_writers(Session& session, const WriterNames& product,
+                                                 const Release& release, const std::vector<WriterSet>& ours) {
+  const auto name_if_outside = [&](const Json& set) -> std::optional<std::string> {
+    const std::string name = string_at(set, "/metadata/name");
+    const Json& pod = json_at(set, "/spec/template/spec");
+    const bool inside = Release::of(set) == release ||
+                        std::ranges::count(ours, string_at(set, "/metadata/uid"), &WriterSet::uid) != 0;
+    const PodMounts mounts = PodMounts::of(pod);
+    if (inside || runs_nowhere(set) || mounts.writable.empty()) return std::nullopt;
+    if (!is_named_for(product, name) && !starts_a_program_of(product, pod)) return std::nullopt;
+    return string_at(set, "/metadata/namespace") + '/' + name;
+  };
+  return session.api.collect<std::string>(Session::apps("daemonsets", ""), {}, name_if_outside);
+}
+
+}  // namespace hosthook::cluster
