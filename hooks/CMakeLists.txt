@@ -24,9 +24,13 @@ hosthook_layer(doctor USES lifecycle)
 
 hosthook_layer(cluster USES doctor)
 
-hosthook_layer(cli USES cluster PRIVATE CLI11::CLI11)
+hosthook_layer(inject USES cluster PRIVATE dep::yaml)
+hosthook_embed_all(inject charts/hosthook/templates)
+hosthook_embed(inject charts/hosthook/values.yaml)
+hosthook_embed(inject charts/hosthook/values.schema.json)
 
-include(inject/layer.cmake OPTIONAL)
+hosthook_layer(cli USES inject PRIVATE CLI11::CLI11)
+
 include(packages/layer.cmake OPTIONAL)
 
 add_executable(hosthook cli/main.cpp)

@@ -166,21 +166,6 @@ class Builder final : public YAML::EventHandler {
   std::map<YAML::anchor_t, Node> anchors_;
 };
 
-/// Names what an editor does not show, if it is on the line that failed or just before it.
-std::string unseen_cause(const std::string& text, int failed) {
-  std::istringstream lines{text};
-  std::string line;
-  for (int number = 0; number <= failed && std::getline(lines, line); ++number) {
-    if (number + 1 < failed) continue;
-    if (line.find("\u00a0") != std::string::npos)
-      return fmt::format("; line {} has a no-break space", number + 1);
-    if (line.find('\t') < line.find_first_not_of(" \t"))
-      return fmt::format("; line {} is indented with a tab", number + 1);
-    if (line.starts_with("```")) return fmt::format("; line {} is a Markdown fence", number + 1);
-  }
-  return {};
-}
-
 template <class Number, class... Base>
 std::optional<Number> whole_number(std::string_view text, Base... base) {
   Number number{};
@@ -214,6 +199,20 @@ Failure error_at(int line, std::string_view why, std::string remedy) {
   return fail(Errc::BadInput, {}, fmt::format("line {}: {}", line, why), std::move(remedy));
 }
 
+std::string unseen_cause(std::string_view text, int failed) {
+  std::istringstream lines{std::string{text}};
+  std::string line;
+  for (int number = 1; number <= failed && std::getline(lines, line); ++number) {
+    if (number + 1 < failed) continue;
+    if (line.find("\u00a0") != std::string::npos)
+      return fmt::format("; line {} has a no-break space", number);
+    if (line.find('\t') < line.find_first_not_of(" \t"))
+      return fmt::format("; line {} is indented with a tab", number);
+    if (line.starts_with("```")) return fmt::format("; line {} is a Markdown fence", number);
+  }
+  return {};
+}
+
 Result<Yaml> parse_yaml(const std::string& text, std::size_t max_bytes) {
   if (text.find('\r') != std::string::npos && text.find('\n') == std::string::npos) {
     return error_at(1, "its lines end in CR alone", "save it with LF or CRLF line ends");
@@ -225,7 +224,7 @@ Result<Yaml> parse_yaml(const std::string& text, std::size_t max_bytes) {
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
-    return error_at(error.mark.line + 1, error.msg + unseen_cause(text, error.mark.line));
+    return error_at(error.mark.line + 1, error.msg + unseen_cause(text, error.mark.line + 1));
   }
   return std::move(builder.document);
 }

@@ -33,6 +33,9 @@ struct Yaml {
 /// Types plain scalars by the YAML 1.2 core schema.
 [[nodiscard]] Json yaml_to_json(const Yaml& value);
 
+/// Names what an editor does not show, if it is on the line that failed or just before it; or is empty.
+[[nodiscard]] std::string unseen_cause(std::string_view text, int failed);
+
 [[nodiscard]] Failure error_at(int line, std::string_view why, std::string remedy = {});
 
 }  // namespace hosthook
