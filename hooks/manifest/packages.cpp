@@ -29,7 +29,8 @@ std::optional<PackageFormat> package_format_named(std::string_view name) {
 std::optional<Manager> manager_named(std::string_view name) { return named<Manager>(kManagers, name); }
 
 std::string describe(const Package& package) {
-  return fmt::format("the {} package {}", to_string(package.format), package.name);
+  return fmt::format("the {} package {}{}", to_string(package.format),
+                     package.name.starts_with('/') ? "that ships " : "", package.name);
 }
 
 }  // namespace hosthook

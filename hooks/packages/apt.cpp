@@ -1,5 +1,7 @@
 // What is said to apt, and what its answers mean.
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "packages/manager.hpp"
@@ -25,7 +27,7 @@ Result<pkgdb::Releases> read_offers(const process::Finished& finished) {
   return offers;
 }
 
-process::Call transaction(const pkgdb::Database& /*database*/, const Versions& versions, bool rehearsal) {
+process::Call transaction(const pkgdb::Database& database, const Versions& versions, bool rehearsal) {
   process::Call call{
       .words = {"apt-get", "install", "--quiet", "--yes", "--allow-downgrades",
                 "--allow-change-held-packages", "--no-install-recommends", "--no-auto-remove",
@@ -33,7 +35,18 @@ process::Call transaction(const pkgdb::Database& /*database*/, const Versions& v
                 rehearsal ? "--simulate" : "--no-remove", "-oDPkg::Lock::Timeout=60", "-oDPkg::Use-Pty=false",
                 "-oDPkg::Options::=--force-confdef", "-oDPkg::Options::=--force-confold"},
       .environment = {{"DEBIAN_FRONTEND", "noninteractive"}}};
-  for (const auto& [name, version] : versions) call.words.push_back(fmt::format("{}={}", name, version));
+  // apt takes a torn package for installed, unless told to reinstall. It then does so to all that is named.
+  const auto stays = [&](const Versions::value_type& each, bool torn) {
+    const auto now = database.installed.find(each.first);
+    return now != database.installed.end() && now->second.front().version == each.second &&
+           now->second.front().torn == torn;
+  };
+  const bool reinstall = std::ranges::any_of(versions, [&](const auto& each) { return stays(each, true); });
+  if (reinstall) call.words.emplace_back("--reinstall");
+  for (const auto& each : versions) {
+    if (!reinstall || !stays(each, false))
+      call.words.push_back(fmt::format("{}={}", each.first, each.second));
+  }
   return call;
 }
 

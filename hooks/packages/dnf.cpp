@@ -18,14 +18,18 @@ process::Call query(Manager manager, const std::set<std::string>& names) {
   process::Call call{.words = {"dnf", "repoquery", "--assumeyes", kNoExcludes}};
   if (manager == Manager::Yum)
     call.words = {"repoquery", "--show-duplicates", "--setopt=disable_excludes=all"};
-  call.words.insert(call.words.end(), {"--quiet", "--queryformat", pkgdb::kRepoqueryFormat});
+  call.words.insert(call.words.end(), {"--queryformat", pkgdb::kRepoqueryFormat});
   call.words.insert(call.words.end(), names.begin(), names.end());
   return call;
 }
 
 Result<pkgdb::Releases> read_offers(const process::Finished& finished) {
-  if (finished.status != 0) return fail(Errc::System, {}, in_one_line(finished.err));
-  return pkgdb::parse_rpm_listing(finished.out);
+  pkgdb::Releases offers = pkgdb::parse_rpm_listing(finished.out);
+  // dnf may skip a repository that it cannot reach, and still exit with 0.
+  const bool skipped = finished.err.find("Ignoring repositories") != std::string::npos;
+  if (finished.status != 0 || (offers.empty() && skipped))
+    return fail(Errc::System, {}, in_one_line(finished.err));
+  return offers;
 }
 
 /// yum's `install` cannot go down, and only its shell puts a `downgrade` in the same transaction.

@@ -61,6 +61,7 @@ const Convention& convention_of(const HookCall& call) {
 
 Result<std::optional<Step>> step_of(const HookCall& call) {
   TRY(check_name(call.name));
+  if (!call.package.empty()) TRY(check_name(call.package));
   const auto phases = pkgdb::words_of(convention_of(call).phases);
   if (std::ranges::none_of(phases, [&](std::string_view each) { return name_matches(each, call.phase); })) {
     return fail(Errc::BadInput, fmt::format("cannot run the phase '{}'", call.phase),
@@ -81,6 +82,15 @@ Result<std::optional<Step>> step_of(const HookCall& call) {
 std::string package_named(const HookCall& call) {
   return call.package.empty() ? local::environment(convention_of(call).package_variable).value_or("")
                               : call.package;
+}
+
+/// Nothing tells an rpm's scriptlet its package, but the recipe's file is there for as long as that is.
+Package package_of(const Node& node, const HookCall& call) {
+  Package package{.format = call.format, .name = package_named(call)};
+  if (!package.name.empty()) return package;
+  const bool shipped = call.format == Rpm && node.root.is_own() && call.recipe.starts_with('/');
+  package.name = shipped ? call.recipe : call.name;
+  return package;
 }
 
 /// The copy of this binary that outlives the package's own files. Empty if `STATE` has it already.
@@ -104,9 +114,7 @@ Result<> install_for(const Node& node, const RunOptions& options, const HookCall
     return fail(Errc::BadInput, "cannot install " + call.name,
                 "no recipe is given, and none of that name is built in", "add --recipe FILE, before the --");
   }
-  const std::string named = package_named(call);
-  const Package package{.format = call.format, .name = named.empty() ? call.name : named};
-  TRY(check_name(package.name));
+  const Package package = package_of(node, call);
   const Payload payload =
       TRY(prepare_install(node, {.recipe = call.recipe.empty() ? call.name : call.recipe}, report));
   const Planner planner = [&](StoredState stored) -> Result<Planned> {
@@ -121,7 +129,7 @@ Result<> install_for(const Node& node, const RunOptions& options, const HookCall
 bool is_from(const Manifest& manifest, const HookCall& call) {
   const std::string named = package_named(call);
   return manifest.package && manifest.package->format == call.format &&
-         (named.empty() || manifest.package->name == named);
+         (named.empty() || manifest.package->name.starts_with('/') || manifest.package->name == named);
 }
 
 Result<Planned> plan_removal(const Node& node, StoredState stored, const HookCall& call) {

@@ -43,7 +43,8 @@ class Pinner {
 
     targets_ = TRY(choose_versions(node_->root, before_, wishes, options_->timeout));
     TRY(check_can_pin(ledger_, request_->name, before_, targets_));
-    transaction_ = TRY(rehearse(node_->root, before_, targets_, options_->timeout));
+    const Versions needed = with_torn(ledger_, request_->name, before_, targets_);
+    transaction_ = TRY(rehearse(node_->root, before_, needed, options_->timeout));
     if (options_->dry_run) {
       describe_rehearsal();
       return {};
@@ -122,7 +123,10 @@ class Pinner {
     }
     for (const std::string& name : names) {
       const auto [from, to] = std::pair{before_.version_of(name), after.version_of(name)};
-      if (targets_.contains(name) || transaction_.moves.contains(name)) {
+      const auto was = before_.installed.find(name);
+      const bool finished =
+          from != to && was != before_.installed.end() && after.has(name, was->second.front().version);
+      if (targets_.contains(name) || transaction_.moves.contains(name) || finished) {
         if (!to.empty()) report_->lines.push_back(moved(name, from, to, targets_.contains(name)));
       } else if (from != to) {
         report_->lines.push_back(

@@ -113,6 +113,15 @@ Result<std::vector<std::string>> plan_repair(const Ledger& ledger, const std::st
   return Words{};
 }
 
+Versions with_torn(const Ledger& ledger, const std::string& name, const Database& database,
+                   Versions targets) {
+  if (unfinished(ledger, name).packages.empty()) return targets;
+  for (const auto& [package, releases] : database.installed) {
+    if (releases.front().torn) targets.emplace(package, releases.front().version);
+  }
+  return targets;
+}
+
 Manifest record_ahead(const Ledger& ledger, const std::string& name, const NodeDirs& dirs,
                       const Database& database, const Versions& targets) {
   const Manifest stored =

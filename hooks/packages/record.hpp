@@ -24,6 +24,10 @@ namespace hosthook::packages {
                                                            const pkgdb::Database& database,
                                                            const Versions& wishes);
 
+/// The targets, and the new dependencies that a killed transaction of ours left torn.
+[[nodiscard]] Versions with_torn(const Ledger& ledger, const std::string& name,
+                                 const pkgdb::Database& database, Versions targets);
+
 /// Covers the earlier locks, our old ones and our new ones (rule 1).
 [[nodiscard]] Manifest record_ahead(const Ledger& ledger, const std::string& name, const NodeDirs& dirs,
                                     const pkgdb::Database& database, const Versions& targets);

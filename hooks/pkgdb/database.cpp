@@ -63,7 +63,9 @@ std::string_view setting(std::string_view text, std::string_view key) {
     if (in_main && equals != std::string_view::npos && trimmed(line.substr(0, equals)) == key)
       value = trimmed(line.substr(equals + 1));
   }
-  return value;
+  const bool quoted =
+      value.size() > 1 && value.front() == value.back() && (value[0] == '"' || value[0] == '\'');
+  return quoted ? value.substr(1, value.size() - 2) : value;
 }
 
 bool is_off(std::string_view value) {
@@ -91,6 +93,12 @@ Result<> read_lock_list(const Root& root, Database& database) {
     database.ignores_locks = path->str() + " is missing";
     return {};
   }
+  const auto has_cr = [](std::string_view line) {
+    return trimmed(line).find('\r') != std::string_view::npos;
+  };
+  if (std::ranges::any_of(split(*text, '\n'), has_cr))
+    return fail(Errc::BadInput, "cannot read " + path->str(), "its lines end with CR alone",
+                "end them with LF");
   const HostPath resolved = TRY(root.resolve(*path)).path;
   database.list = {.place = Place::at(resolved.parent()) / resolved.name(), .text = *text};
   return {};
@@ -146,6 +154,7 @@ Result<Database> read_database(const Root& root, Manager manager) {
 
 Result<bool> is_installed(const Root& root, const Package& package) {
   if (package.format == PackageFormat::Snap) return has_snap(root, package.name);
+  if (const auto file = HostPath::parse(package.name)) return TRY(root.kind_of(*file)).has_value();
   const Releases installed =
       package.format == PackageFormat::Deb ? TRY(read_dpkg(root)).installed : TRY(read_rpm(root));
   return std::ranges::any_of(installed, [&](const auto& each) {

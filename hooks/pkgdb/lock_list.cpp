@@ -41,7 +41,7 @@ std::string_view name_in(std::string_view line) {
 Locks locks_in(std::string_view list, const std::string& name) {
   Locks locks;
   for (const std::string_view line : split(list, '\n')) {
-    if (name_in(line) == name) locks.emplace_back(line);
+    if (name_in(line) == name) locks.emplace_back(trimmed(line));
   }
   return locks;
 }
@@ -56,10 +56,18 @@ std::optional<std::string> wildcard_for(std::string_view list, const std::string
 std::string with_locks(std::string_view list, const std::string& name, const Locks& locks) {
   auto lines = split(list, '\n');
   const auto is_lock = [&](std::string_view line) { return name_in(line) == name; };
-  auto place = std::ranges::find_if(lines, is_lock) - lines.begin();
-  if (place == std::ssize(lines) && lines.back().empty()) --place;  // Before the final line break.
+  const auto first = std::ranges::find_if(lines, is_lock);
+  auto place = first - lines.begin();
+  Locks padded = locks;
+  if (first != lines.end()) {
+    // They take over its indent, and its CR.
+    const std::string_view old = trimmed(*first);
+    for (std::string& lock : padded) lock = std::string{*first}.replace(first->find(old), old.size(), lock);
+  } else if (lines.back().empty()) {
+    --place;  // Before the final line break.
+  }
   std::erase_if(lines, is_lock);
-  lines.insert(lines.begin() + place, locks.begin(), locks.end());
+  lines.insert(lines.begin() + place, padded.begin(), padded.end());
   return fmt::format("{}", fmt::join(lines, "\n"));
 }
 

@@ -28,6 +28,8 @@ void set_field(Paragraph& paragraph, std::string_view key, std::string_view valu
     paragraph.state = words[2];
     paragraph.release.whole =
         words[1] == "ok" && (words[2] == "installed" || words[2].starts_with("triggers"));
+    const bool leaving = words[0] == "deinstall" || words[0] == "purge";
+    paragraph.release.torn = !leaving && (words[1] != "ok" || words[2] == "half-installed");
   }
 }
 

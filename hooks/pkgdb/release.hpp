@@ -12,6 +12,7 @@ struct Release {
   std::string version;                       ///< An epoch of 0 is left out.
   std::map<std::string, std::string> exact;  ///< Its `=` dependencies that have no alternative.
   bool whole = true;                         ///< False if dpkg has not finished with it.
+  bool torn = false;  ///< It was stopped while unpacking it, and only a reinstall will do.
   friend bool operator==(const Release&, const Release&) = default;
 };
 

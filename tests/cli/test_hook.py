@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 from support import faults
-from support.node import BIN, BINARY, DEMO, NET, STATE, conflist, plugin, schema
+from support.node import BIN, BINARY, DEMO, NET, PROJECT, STATE, conflist, plugin, schema
 
 COPY, RECORD = f"{STATE}/hosthook", f"{STATE}/manifests/demo.json"
 INSTALLS = ["deb postinst configure", "deb postinst configure 1.0", "deb postinst abort-remove"]
@@ -182,3 +182,14 @@ def test_doctor_reports_a_manifest_whose_deb_is_gone(node):
         node.write("/var/lib/dpkg/status", f"Package: demo-cni\nStatus: install ok {state}\nVersion: 1\n")
         report = node.run("doctor", code=code)
     assert "the deb package demo-cni" in report.reason(RECORD)
+
+
+def test_format_1(node):
+    """Never regenerate a released fixture."""
+    before = node.tree()
+    node.write(RECORD, (PROJECT / "tests/fixtures/format-1-packages/hook.json").read_text())
+    schema("manifest").validate(node.manifest())
+    node.write(f"{BIN}/demo", "demo v1")
+    assert "the deb package demo-cni" in hook(node, "rpm preun 0").reason(RECORD)
+    hook(node, "deb prerm remove", "--package", "demo-cni")
+    assert node.tree() == before

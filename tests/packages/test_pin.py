@@ -3,13 +3,14 @@
 import contextlib
 import fcntl
 import os
+import select
 import signal
 import subprocess
 import time
 
 import pytest
 from support.distro import LOCK_LIST, TRAP, Apt, Dnf, StandIn
-from support.node import DEMO, STATE, schema
+from support.node import DEMO, PROJECT, STATE, schema
 
 NEW = {"kubelet": "1.19.2-00", "kubernetes-cni": "0.8.7-00"}
 OLD = {"kubelet": "1.18.6-10", "kubernetes-cni": "0.8.6-00"}
@@ -166,29 +167,33 @@ def test_a_locked_database_is_waited_for(host):
 
 
 @contextlib.contextmanager
-def stopped_in(host, phase, package):
-    """Starts the downgrade, and gives its process once that package's script is waiting."""
-    host.write(TRAP, f'[ "$*" != "{phase} {package}" ] || {{ : >{TRAP}.sprung; flock {TRAP} true; }}')
-    with host.path(TRAP).open() as gate:
-        fcntl.flock(gate, fcntl.LOCK_EX)
-        command = host.command("pin", "--name", "k8s", *DOWN)
-        running = subprocess.Popen(command, start_new_session=True, stdout=subprocess.PIPE, text=True)
-        deadline = time.monotonic() + 60
-        while not host.exists(f"{TRAP}.sprung"):
-            assert running.poll() is None
-            assert time.monotonic() < deadline
-            time.sleep(0.01)
-        yield running
-        host.path(TRAP).unlink()
+def stopped_in(host, moment, *words):
+    """Starts `pin`, and gives its process once that script is waiting. Afterwards, all have ended."""
+    host.write(TRAP, f'[ "$*" != "{moment}" ] || {{ : >{TRAP}.sprung; flock {TRAP} true; }}')
+    ended, inherited = os.pipe()
+    with open(ended) as all_ended:
+        with host.path(TRAP).open() as gate:
+            fcntl.flock(gate, fcntl.LOCK_EX)
+            command = host.command("pin", "--name", "k8s", *words)
+            running = subprocess.Popen(command, start_new_session=True, pass_fds=[inherited])
+            os.close(inherited)
+            deadline = time.monotonic() + 60
+            while not host.exists(f"{TRAP}.sprung"):
+                assert running.poll() is None
+                assert time.monotonic() < deadline
+                time.sleep(0.01)
+            yield running
+            host.path(TRAP).unlink()
+        assert select.select([all_ended], [], [], 60)[0]
+    running.wait()
 
 
 @pytest.mark.parametrize("moment", ["before kubelet", "after kubernetes-cni"])
 def test_after_a_kill_half_way_running_again_finishes(host, moment):
     host.lock("kubelet")
     _, locks, _ = everything(host)
-    with stopped_in(host, *moment.split()) as running:
+    with stopped_in(host, moment, *DOWN) as running:
         os.killpg(running.pid, signal.SIGKILL)
-        running.communicate()
     status = host.run("status", code=3)
     assert "interrupted" in status["next"][0]["purpose"]
 
@@ -200,10 +205,26 @@ def test_after_a_kill_half_way_running_again_finishes(host, moment):
     assert everything(host) == (OLD, locks, False)
 
 
+@only_apt
+@pytest.mark.parametrize(
+    "moment",
+    [f"before {LONG}", "before cri-tools", "after cri-tools"],
+    ids=["dependency", "unpack", "configure"],
+)
+def test_a_kill_in_a_first_install_is_finished_too_and_nothing_else_reinstalled(host, moment):
+    words = ("cri-tools=1.13.0", "kubelet=1.19.2")
+    with stopped_in(host, moment, *words) as running:
+        os.killpg(running.pid, signal.SIGKILL)
+    host.write(TRAP, f'echo "$*" >>{TRAP}.log')
+    pin(host, *words)
+    assert host.versions() == {**NEW, LONG: "1-1", "cri-tools": "2:1.13.0-1"}
+    assert "kubelet" not in host.read(f"{TRAP}.log")
+    assert host.locks() == ["cri-tools", "kubelet"]
+
+
 def test_a_package_manager_outlives_a_killed_hosthook(host):
-    with stopped_in(host, "before", "kubelet") as running:
+    with stopped_in(host, "before kubelet", *DOWN) as running:
         running.kill()
-        running.communicate()
         assert "has locked" in pin(host, *DOWN, "--timeout", "0", code=1).error
     pin(host, *DOWN)
     assert (host.versions(), host.locks()) == (OLD, list(OLD))
@@ -226,6 +247,16 @@ def test_a_failing_script_is_an_error_and_running_again_finishes(host):
     host.path(TRAP).unlink()
     pin(host, *DOWN)
     assert (host.versions(), host.locks()) == (OLD, list(OLD))
+
+
+def test_format_1(host):
+    """The record of a killed run. Never regenerate a released fixture."""
+    stored = PROJECT / f"tests/fixtures/format-1-packages/pins-{host.FORMAT}.json"
+    host.write(f"{STATE}/manifests/k8s.json", stored.read_text())
+    schema("manifest").validate(host.manifest("k8s"))
+    assert verdicts(host.run("status", code=3))["package kubernetes-cni"] == "changed"
+    host.uninstall("k8s")
+    assert (host.versions(), host.locks(), host.exists(STATE)) == (NEW, ["kubelet"], False)
 
 
 @only_apt
@@ -263,7 +294,8 @@ def test_only_our_lines_of_the_lock_list_change(host):
     text = "# ours\r\n kubelet-1.19.*\r\n\r\nkubelet-tools-0:1-1.*\r\n!kubelet-0:1.20.0-0.*"
     host.write(LOCK_LIST, text, 0o640)
     pin(host, "kubelet=1.19.2", "kubernetes-cni=0.8.7")
-    assert host.read(LOCK_LIST).count("\nkube") == 3
+    ours = text.replace("kubelet-1.19.*", "kubelet-0:1.19.2-00.*") + "\nkubernetes-cni-0:0.8.7-00.*"
+    assert host.read(LOCK_LIST) == ours
     host.uninstall("k8s")
     assert (host.read(LOCK_LIST), host.path(LOCK_LIST).stat().st_mode & 0o777) == (text, 0o640)
 
@@ -277,7 +309,10 @@ def test_only_our_lines_of_the_lock_list_change(host):
 def test_a_lock_that_would_not_hold_is_refused(host):
     host.write(LOCK_LIST, "kube*-1.19.*\n")
     assert "'kube*-1.19.*'" in pin(host, *DOWN, code=2).error
-    host.write("/etc/dnf/plugins/versionlock.conf", f"[main]\r\nenabled=False\r\nlocklist={LOCK_LIST}\r\n")
+    host.write(LOCK_LIST, "# old\rkubelet-1.19.*\r")
+    assert "CR alone" in pin(host, *DOWN, code=2).error
+    host.write(LOCK_LIST, "")
+    host.write("/etc/dnf/plugins/versionlock.conf", f"[main]\r\nenabled=False\r\nlocklist='{LOCK_LIST}'\r\n")
     assert "turns the plugin off" in pin(host, *DOWN, code=2).error
     host.path("/etc/dnf/plugins/versionlock.conf").unlink()
     assert "versionlock plugin" in pin(host, *DOWN, code=2).error
@@ -290,6 +325,13 @@ def test_a_repository_may_exclude_its_packages_as_kubernetes_does(host):
     host.write(repo, host.read(repo) + "exclude=kubelet kubernetes-cni\n")
     pin(host, *DOWN)
     assert host.versions() == OLD
+
+
+@only_dnf
+def test_a_repository_that_is_skipped_is_not_one_that_lacks_the_version(host):
+    host.write("/etc/dnf/dnf.conf", "[main]\nskip_if_unavailable=True\n")
+    host.path("/repo").rename(host.path("/offline"))
+    assert "repo 'local'" in pin(host, *DOWN, code=1).error
 
 
 @only_dnf

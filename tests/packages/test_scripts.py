@@ -5,7 +5,7 @@ import os
 import shutil
 
 import pytest
-from support.distro import StandIn, call
+from support.distro import Dnf, StandIn, call
 from support.node import BIN, BINARY, NET, PROJECT, STATE, Node, conflist, tree_of
 
 PLUGIN = f"{BIN}/example-cni"
@@ -122,6 +122,20 @@ def test_a_removal_succeeds_with_the_files_and_hosthook_gone(host):
     assert f"the {host.FORMAT} package example-cni" in report.reason(f"{STATE}/manifests/example-cni.json")
     host.uninstall("example-cni")
     assert not host.exists(STATE)
+
+
+@pytest.mark.parametrize("family", [Dnf], ids=["dnf"], indirect=True)
+def test_an_rpm_that_does_not_give_its_name_is_known_by_its_recipe(host):
+    host.get(example_cni="1")
+    for version in "12":
+        recipe = host.write(f"/usr/lib/demo-{version}/recipe.yaml", "apiVersion: hosthook/v1\n")
+        path = f"/usr/lib/demo-{version}/recipe.yaml"
+        host.inside("hosthook", "hook", "rpm", "post", "--name", "demo", "--recipe", path)
+    host.run("doctor")
+    recipe.unlink()
+    assert f"that ships {path}" in host.run("doctor", code=3).reason(f"{STATE}/manifests/demo.json")
+    host.inside("hosthook", "hook", "rpm", "preun", "--name", "demo", "--package", "demo-cni", "--", "0")
+    host.run("doctor")
 
 
 def test_a_package_that_calls_hosthook_can_be_pinned(host):

@@ -55,8 +55,8 @@ TEST(Releases, OnlyExactDependenciesWithNoAlternativeCount) {
 
 TEST(LockList, KnowsAPackagesLinesInEveryForm) {
   for (const std::string line : {"k8s-cni", "k8s-cni-0.8.*", "k8s-cni-0.8.7-0", "k8s-cni-0:0.8.7-0.*",
-                                 "0:k8s-cni-v0.8-0.*", " k8s-cni-1:v1-1.x86_64\r", "k8s-cni.x86_64"})
-    EXPECT_EQ(locks_in("# a\n" + line + "\n", "k8s-cni"), Locks{line});
+                                 "0:k8s-cni-v0.8-0.*", "k8s-cni-1:v1-1.x86_64", "k8s-cni.x86_64"})
+    EXPECT_EQ(locks_in("# a\n " + line + "\r\n", "k8s-cni"), Locks{line});
   for (const char* line : {"#k8s-cni", "!k8s-cni-0:1-1.*", "k8s-cni-extra-0:1-1.*", "k8s-cni-2-0:1-1.*",
                            "0:k8s-cni-2-1-1.*", "k8s-cni-extra", "k8s-0:1-1.*", "-", ":", "-1-1"})
     EXPECT_EQ(locks_in(line, "k8s-cni"), Locks{}) << line;
