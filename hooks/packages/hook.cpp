@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -35,12 +36,8 @@ constexpr std::array kConventions{
 
 enum class Step : std::uint8_t { Install, Uninstall };
 
-struct Trigger {
-  PackageFormat format;
-  std::string_view phase;
-  std::string_view argument;  ///< The first. Empty: any, or none.
-  Step step;
-};
+/// A script, the first argument that it must have if any, and what it then does.
+using Trigger = std::tuple<PackageFormat, std::string_view, std::string_view, Step>;
 
 /// An upgrade calls the old package's removal scripts too, and rpm does so last. None of those is here.
 constexpr std::array<Trigger, 11> kTriggers{{{Deb, "postinst", "configure", Step::Install},
