@@ -12,15 +12,20 @@ hosthook_layer(manifest USES base)
 hosthook_layer(cni USES base)
 hosthook_embed(cni manifests/plugins.json)
 hosthook_layer(kube USES host http)
+hosthook_layer(cri USES host http)
+hosthook_layer(net USES host)
+hosthook_layer(pkgdb USES host manifest)
 
-hosthook_layer(engine USES host)
-hosthook_layer(node USES host manifest cni)
+hosthook_layer(engine USES cri net host)
+hosthook_layer(node USES cri host manifest cni)
 hosthook_embed(node manifests/layouts.json)
 target_include_directories(hosthook_node SYSTEM PRIVATE ${TOML_INCLUDE_DIR})
 
-hosthook_layer(lifecycle USES engine node recipe kube)
+hosthook_layer(lifecycle USES engine node recipe kube pkgdb)
 
 hosthook_layer(doctor USES lifecycle)
+hosthook_layer(reset USES lifecycle)
+hosthook_layer(packages USES lifecycle)
 
 hosthook_layer(cluster USES doctor)
 
@@ -29,9 +34,7 @@ hosthook_embed_all(inject charts/hosthook/templates)
 hosthook_embed(inject charts/hosthook/values.yaml)
 hosthook_embed(inject charts/hosthook/values.schema.json)
 
-hosthook_layer(cli USES inject PRIVATE CLI11::CLI11)
-
-include(packages/layer.cmake OPTIONAL)
+hosthook_layer(cli USES inject packages reset PRIVATE CLI11::CLI11)
 
 add_executable(hosthook cli/main.cpp)
 target_link_libraries(hosthook PRIVATE hosthook_cli)

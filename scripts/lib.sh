@@ -65,6 +65,7 @@ root_of() { [[ $1 == "$(own_arch)" ]] || echo "$PWD/build/$1/root"; }
 
 need_test_tools() {
   need libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-jsonschema python3-yaml \
+    python3-h2 iproute2 iptables nftables ipset openvswitch-switch \
     strace e2fsprogs mount util-linux containernetworking-plugins
 }
 

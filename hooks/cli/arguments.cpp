@@ -57,6 +57,11 @@ void Command::option(const char* name, Duration& value, const char* help) {
   grouped(app_->add_option_function<std::string>(name, read, help))->type_name("TIME")->take_last();
 }
 
+void Command::list(const char* name, std::vector<std::string>& values, const char* type, const char* help) {
+  option(name, values, type, help);
+  app_->get_option(name)->delimiter(',');
+}
+
 void Command::flag(const char* name, bool& value, const char* help) {
   grouped(app_->add_flag(name, value, help));
 }
@@ -65,8 +70,7 @@ void Command::needs(const char* name, const char* other) { app_->get_option(name
 
 void Command::doctor_options(bool& fix, std::vector<std::string>& only) {
   flag("--fix", fix, "Repair what can be, setting files aside");
-  option("--only", only, "CHECK,...", "configs, renamed, temp-files, caches, sockets, installations");
-  app_->get_option("--only")->delimiter(',');
+  list("--only", only, "CHECK,...", "configs, renamed, temp-files, caches, sockets, runtime, installations");
 }
 
 void Command::run_options(bool& dry_run, Duration& timeout, const char* timeout_help) {

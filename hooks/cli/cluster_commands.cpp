@@ -56,6 +56,8 @@ void add_uninstall(Command& command) {
   command.option("--release", request.release, "NAME",
                  "The Helm release; with --adopt, its DaemonSets are the writers. Default: the owner's");
   command.flag("--require-helm-record", request.need_proof, "Act only if Helm is uninstalling that release");
+  command.flag("--host-network", values->options.worker.host_network,
+               "Let workers remove a recorded network. Default: if the recipe has one");
   command.option("--owner", request.owner, "NAME",
                  "A ServiceAccount whose deletion takes the detached pods along");
   command.option("--deferred-namespace", values->options.deferred_namespace, "NAME",

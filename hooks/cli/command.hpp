@@ -48,6 +48,8 @@ class Command {
   void option(const char* name, std::vector<std::string>& values, const char* type, const char* help);
   void option(const char* name, std::size_t& value, const char* help);
   void option(const char* name, Duration& value, const char* help);
+  /// Its values are separated by commas.
+  void list(const char* name, std::vector<std::string>& values, const char* type, const char* help);
   void flag(const char* name, bool& value, const char* help);
   void needs(const char* name, const char* other);
   void doctor_options(bool& fix, std::vector<std::string>& only);

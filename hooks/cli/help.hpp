@@ -51,6 +51,11 @@ inline constexpr Page kDoctor{.summary = "Find, and repair, leftovers that nobod
   hosthook doctor
   hosthook doctor --fix --only configs,sockets)"};
 
+inline constexpr Page kReset{.summary = "Clear a node that is leaving its cluster", .details = R"(Examples:
+  hosthook reset --dry-run
+  systemctl stop kubelet && hosthook reset --yes
+  hosthook reset --yes --only sandboxes,mounts)"};
+
 inline constexpr Page kRecipes{.summary = "List the built-in recipes, or print one", .details = R"(Examples:
   hosthook recipes
   hosthook recipes multus > my-multus.yaml)"};

@@ -5,6 +5,7 @@
 #include "host/process.hpp"
 #include "lifecycle/commands.hpp"
 #include "recipe/built_in.hpp"
+#include "reset/reset.hpp"
 
 namespace hosthook {
 namespace {
@@ -78,6 +79,20 @@ void add_doctor(Command& command) {
   };
 }
 
+void add_reset(Command& command) {
+  const auto values = std::make_shared<Values<reset::Request>>();
+  reset::Request& request = values->request;
+  command.flag("--yes", request.yes, "End every pod on this node, and remove its pod network");
+  command.list("--only", request.only, "STEP,...",
+               "sandboxes, mounts, sockets, installations, products, network, cni-state");
+  command.option("--grace", request.grace,
+                 "How long a container has to exit before it is killed. Default: 1s");
+  add_node_options(command, values->run);
+  command.action = [values](const Announce& /*announce*/) {
+    return reset::run(values->run, values->request);
+  };
+}
+
 void add_recipes(Command& command) {
   const auto name = std::make_shared<std::string>();
   command.option("NAME", *name, "", "Print this one");
@@ -104,9 +119,14 @@ void add_node_options(Command& command, RunOptions& run) {
   command.option("--cni-net-dir", node.net_dir, "DIR", "The node's CNI configs. Default: discovered");
   command.option("--kubelet-dir", node.kubelet_dir, "DIR", "Default: discovered");
   command.option("--state-dir", node.state_dir, "DIR", "Manifests and backups. Default: /var/lib/hosthook");
-  command.option("--cri-socket", node.cri_socket, "PATH", "The container runtime's socket");
+  command.option("--cri-socket", node.cri_socket, "PATH",
+                 "The container runtime's socket. Default: every known one");
   command.option("--runtime", node.runtime, "NAME", "containerd or cri-o, where its socket is out of sight");
-  command.run_options(run.dry_run, run.timeout, "How long to wait for another run. Default: 2m");
+  command.flag("--host-network", node.host_network,
+               "With --root: this is the host's network, and may be changed");
+  command.option("--node-address", node.addresses, "IP",
+                 "One of the node's own, whose link must stay; may be repeated");
+  command.run_options(run.dry_run, run.timeout, "How long to wait for another run, or for pods. Default: 2m");
 }
 
 void add_node_commands(Command& program) {
@@ -114,6 +134,7 @@ void add_node_commands(Command& program) {
   add_uninstall(program.command("uninstall", help::kUninstall));
   add_status(program.command("status", help::kStatus));
   add_doctor(program.command("doctor", help::kDoctor));
+  add_reset(program.command("reset", help::kReset));
   add_recipes(program.command("recipes", help::kRecipes));
   add_restore(program.command("restore", help::kRestore));
   program.command("idle", help::kIdle).action = [](const Announce& /*announce*/) {

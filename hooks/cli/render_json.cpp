@@ -11,12 +11,13 @@ namespace {
 Json with_lines(Json json, const std::vector<Line>& lines) {
   Json paths = Json::array();
   Json objects = Json::array();
-  for (const auto& [verdict, place, reason, finding, object] : lines) {
+  for (const auto& [verdict, place, reason, finding, object, step] : lines) {
     Json& line = object
                      ? objects.emplace_back(Json{{"kind", object->kind}, {"name", object->name}})
                      : paths.emplace_back(Json{{"path", place.given.str()}, {"resolved", place.path.str()}});
     line.update(
         {{"verdict", to_string(verdict)}, {"attention", needs_attention(verdict)}, {"reason", reason}});
+    if (!step.empty()) line["step"] = step;
     if (finding) line.update({{"check", finding->check}, {"effect", finding->effect}, {"fix", finding->fix}});
     if (!is_utf8(place.path.str())) line["resolvedBase64"] = to_base64(place.path.str());
   }
@@ -43,7 +44,10 @@ std::string render_json(const Report& report) {
     json["primary"] = {{"netDir", primary->net_dir.str()},
                        {"config", primary->config ? Json(primary->config->str()) : Json()},
                        {"problem", primary->problem}};
+    if (!primary->restart.empty()) json["primary"]["restart"] = primary->restart;
+    if (!primary->stranded.empty()) json["primary"]["stranded"] = primary->stranded;
   }
+  if (!report.steps.empty()) json["steps"] = report.steps;
   if (!report.set_aside_id.empty()) json["setAsideId"] = report.set_aside_id;
   json["next"] = Json::array();
   for (const auto& [purpose, command] : report.next)

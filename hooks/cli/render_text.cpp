@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/text.hpp"
 #include "cli/render.hpp"
@@ -23,6 +24,11 @@ class Page {
 
   void line(std::string_view words) { text += printable(words) + '\n'; }
 
+  void pods(const std::vector<std::string>& names, const char* fate) {
+    if (!names.empty())
+      line(fmt::format("{} {}: {}", counted(names.size(), "pod"), fate, fmt::join(names, ", ")));
+  }
+
   void table(const std::vector<NodeRow>& rows) {
     std::size_t width = 0;
     for (const NodeRow& row : rows) width = std::max(width, row.node.size());
@@ -40,7 +46,7 @@ class Page {
       if (size <= kWidestColumn) width = std::max(width, size);
     }
     for (const Line& row : lines) {
-      const auto& [verdict, place, reason, finding, object] = row;
+      const auto& [verdict, place, reason, finding, object, step] = row;
       std::string detail = reason;
       if (place.path != place.given)
         detail += fmt::format("{}(at {})", reason.empty() ? "" : " ", place.path.str());
@@ -92,10 +98,20 @@ std::string render_text(const Report& report, bool colour) {
     page.line(fmt::format("{}: set aside from {} at {}", section.name, section.state, section.time));
     page.table(section.lines);
   }
-  page.table(report.lines);
+  for (const std::string& step : report.steps) {
+    std::vector<Line> lines = report.lines;
+    std::erase_if(lines, [&](const Line& line) { return line.step != step; });
+    page.line(step + (lines.empty() ? ": nothing to do" : ":"));
+    page.table(lines);
+  }
+  if (report.steps.empty()) page.table(report.lines);
   page.table(report.nodes);
   for (const std::string& warning : report.warnings) page.line("Warning: " + warning);
-  if (report.primary) page.line(describe(*report.primary));
+  if (const auto& primary = report.primary) {
+    page.line(describe(*primary));
+    page.pods(primary->stranded, "stranded, since the runtime stops no sandbox while it has no config");
+    page.pods(primary->restart, "to restart, for a network without what has gone");
+  }
   for (const auto& [purpose, command] : report.next) page.line(fmt::format("{}: {}", purpose, command));
   return std::move(page.text);
 }

@@ -26,6 +26,8 @@ struct WorkerSettings {
   std::string priority_class;
   /// Mount the host's `/`, so that each node discovers the directories that are unset.
   bool whole_host = false;
+  /// Let them change the host's network. That takes its `/` too, for its iptables and Open vSwitch.
+  bool host_network = false;
 
   /// Takes from `other` what is unset here.
   void fill_from(const WorkerSettings& other);

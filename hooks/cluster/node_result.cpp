@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/json.hpp"
+#include "base/text.hpp"
 
 namespace hosthook::cluster {
 namespace {
@@ -24,6 +25,10 @@ std::string detail_of(const Report& report) {
   if (const auto& primary = report.primary) {
     detail += primary->config ? "; the runtime will use " + primary->config->name() : "; there is no config";
     if (!primary->problem.empty()) detail += ", but " + primary->problem;
+    if (!primary->stranded.empty())
+      detail += fmt::format("; {} stranded", counted(primary->stranded.size(), "pod"));
+    if (!primary->restart.empty())
+      detail += fmt::format("; {} to restart", counted(primary->restart.size(), "pod"));
   }
   return detail;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
@@ -17,7 +18,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerSettings, image, pull_policy, pull_secr
                                    kubelet_dir, state_dir, host_paths, selinux_type, resources,
                                    priority_class, whole_host)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WriterSet, in, name, uid, selector)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, worker, writers, good_image, recipe)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, worker, writers, good_image, recipe, installed)
 
 namespace {
 
@@ -27,6 +28,7 @@ struct Candidate {
   bool installs = false;  ///< It runs our installer, which `settings` are then taken from.
   bool named = false;
   WorkerSettings settings;
+  std::string recipe;
   PodMounts mounts;
   std::map<std::string, std::string> host_paths;  ///< By volume.
 };
@@ -53,6 +55,7 @@ void read_installer(const Json& pod, const Json& container, Candidate& candidate
   for (const Json& variable : json_at(container, "env"))
     variables[string_at(variable, "name")] = string_at(variable, "value");
   candidate.installs = true;
+  candidate.recipe = boost::replace_all_copy(variables["HOSTHOOK_RECIPE"], "$$", "$");
   candidate.settings = {.image = string_at(container, "image"),
                         .pull_policy = string_at(container, "imagePullPolicy"),
                         .bin_dir = variables["HOSTHOOK_CNI_BIN_DIR"],
@@ -174,8 +177,10 @@ Result<Target> find_target(Session& session, const Search& search) {
   std::erase_if(candidates, [&](const Candidate& each) {
     return !each.installs && !each.named && !writes_to(each, target.worker);
   });
+  target.installed = recorded.installed;
   for (const Candidate& candidate : candidates) {
     if (candidate.installs) target.good_image = candidate.settings.image;
+    if (candidate.installs) target.installed = candidate.recipe;
     if (candidate.installs || search.adopt) target.writers.push_back(candidate.set);
   }
   // With no DaemonSet left, this continues an earlier run, and adopts what that one did.
@@ -194,7 +199,9 @@ Result<> save_record(Session& session, const Report& report, const Target& targe
     if (row.settled() || text.size() > kMostBytes) continue;
     text += fmt::format("{} {}: {}\n", to_string(row.outcome), row.node, row.detail);
     for (const Line& line : row.lines)
-      text += fmt::format("  {} {}: {}\n", to_string(line.verdict), line.place.given.str(), line.reason);
+      text += fmt::format("  {} {}: {}\n", to_string(line.verdict),
+                          line.object ? line.object->kind + ' ' + line.object->name : line.place.given.str(),
+                          line.reason);
   }
   Json record{{"apiVersion", "v1"},
               {"kind", "ConfigMap"},

@@ -22,6 +22,7 @@ struct Target {
   std::vector<WriterSet> writers;
   std::string good_image;  ///< One that is known to run. It alone is recorded, so that a typo is not.
   std::string recipe;      ///< The text of what to adopt; empty if nothing is.
+  std::string installed;   ///< The recipe that the writers install, or a built-in one's name.
 };
 
 struct Search {

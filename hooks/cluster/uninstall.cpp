@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
+#include "cluster/conditions.hpp"
 #include "cluster/deferred.hpp"
 #include "cluster/fan_out.hpp"
 #include "cluster/preflight.hpp"
@@ -132,7 +133,7 @@ class Coordinator {
         .name = name, .release = release_.name, .adopt = request_->adopt, .may_discover = request_->adopt};
     if (!request_->adopt) {
       target_ = TRY(find_target(*session_, search));
-      return {};
+      return allow_for_network();
     }
     const std::string source = TRY(recipe_to_adopt(name, request_->recipe));
     const std::string text = TRY(read_recipe(source));
@@ -140,13 +141,30 @@ class Coordinator {
     // A hook stops only its own release's DaemonSets.
     if (request_->owner.empty()) search.daemon_sets = recipe.writers.daemon_sets;
     target_ = TRY(find_target(*session_, search));
-    const Recipe placed = TRY(recipe_for(target_.worker, text, source));
-    TRY(check_mounts(placed, target_.worker));
     const bool has_writers = !recipe.writers.daemon_sets.empty() || !recipe.writers.processes.empty();
     if (!request_->owner.empty() && has_writers)
       outsiders_ = TRY(outside_writers(*session_, recipe.writers, release_, target_.writers));
     target_.recipe = outsiders_.empty() ? text : "";
-    return {};
+    if (!outsiders_.empty()) return {};  // The network is theirs too.
+    TRY(allow_for_network());
+    const Recipe placed = TRY(recipe_for(target_.worker, text, source));
+    return check_mounts(placed, target_.worker);
+  }
+
+  /// Workers get the privileges for the network only if a recipe names some. An installer's recipe that we
+  /// cannot read names none, and its workers then say that they hold it.
+  Result<> allow_for_network() {
+    for (const std::string& given : {target_.recipe, target_.installed}) {
+      const auto built_in = built_in_texts().find(given);
+      const std::string text{built_in != built_in_texts().end() ? built_in->second : given};
+      const Recipe recipe = recipe_for({}, text, {}).value_or(Recipe{});
+      if (!recipe.node_claims().empty()) target_.worker.host_network = true;
+      for (const auto& [line, claim] : recipe.network) {
+        if (claim.kind == kinds::kCondition) conditions_.push_back(claim);
+      }
+    }
+    if (conditions_.empty()) return {};
+    return check_permissions(*session_, {{.resource = {.plural = "nodes/status"}, .verbs = {"patch"}}});
   }
 
   [[nodiscard]] std::string why_not_adopted() const {
@@ -180,6 +198,9 @@ class Coordinator {
   void describe_plan() {
     for (const WriterSet& set : target_.writers)
       report_->warnings.push_back("the DaemonSet " + set.name + " would be deleted");
+    if (target_.worker.host_network)
+      report_->warnings.emplace_back(
+          "the network state that the recipe names would go, and cannot be restored");
     for (const NodeInfo& node : nodes_) {
       report_->nodes.push_back(
           {.node = node.name,
@@ -199,6 +220,7 @@ class Coordinator {
     TRY(writers_.detach(target_.writers, work_.owners));
     started_ = utc_now();  // From here on, any writer that we do not know belongs to a newer installation.
     TRY(fan_out(*session_, work_, nodes_, report_->nodes));
+    drop_conditions(*session_, conditions_, report_->nodes);
 
     for (std::size_t index = 0; index < nodes_.size() && !request_->strict; ++index) {
       NodeRow& row = report_->nodes[index];
@@ -275,6 +297,7 @@ class Coordinator {
   Release release_;
   std::optional<HelmRecord> helm_;
   Target target_;
+  std::vector<NetworkClaim> conditions_;
   std::vector<std::string> outsiders_;
   std::vector<NodeInfo> nodes_;
   FanOut work_;

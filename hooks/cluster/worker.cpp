@@ -26,7 +26,7 @@ std::vector<std::string> writable_paths(const WorkerSettings& settings) {
 void add_mounts(const WorkerSettings& settings, bool read_only, Json& pod, Json& container) {
   std::set<HostPath> writable;
   for (const std::string& path : writable_paths(settings)) writable.insert(HostPath::literal(path));
-  if (settings.whole_host) writable.emplace();
+  if (settings.whole_host || settings.host_network) writable.emplace();
   std::set all = writable;
   all.insert(HostPath::literal(kCniStateDir));
   for (const HostPath& path : all) {
@@ -45,6 +45,7 @@ void add_mounts(const WorkerSettings& settings, bool read_only, Json& pod, Json&
 Json security_context(const WorkerSettings& settings, bool read_only) {
   Json added = Json::array({"DAC_OVERRIDE", "FOWNER"});
   if (!read_only) added.insert(added.end(), {"CHOWN", "FSETID", "SETFCAP"});
+  if (settings.host_network) added.insert(added.end(), {"NET_ADMIN", "NET_RAW", "SYS_CHROOT"});
   Json context{{"runAsUser", 0},
                {"allowPrivilegeEscalation", false},
                {"readOnlyRootFilesystem", true},
@@ -84,14 +85,14 @@ Result<> check_settings(const WorkerSettings& settings) {
 }
 
 bool is_mounted(const WorkerSettings& settings, const HostPath& path) {
-  return settings.whole_host || std::ranges::any_of(writable_paths(settings), [&](const std::string& dir) {
-           return HostPath::literal(dir).contains(path);
-         });
+  return settings.whole_host || settings.host_network ||
+         std::ranges::any_of(writable_paths(settings),
+                             [&](const std::string& dir) { return HostPath::literal(dir).contains(path); });
 }
 
 std::vector<std::string> with_settings(std::vector<std::string> words, const WorkerSettings& settings) {
   words.push_back("--image=" + settings.image);
-  if (!settings.whole_host)
+  if (!settings.whole_host && !settings.host_network)
     words.insert(words.end(), {"--cni-bin-dir=" + settings.bin_dir, "--cni-net-dir=" + settings.net_dir});
   if (settings.state_dir != kDefaultStateDir) words.push_back("--state-dir=" + settings.state_dir);
   for (const std::string& path : settings.host_paths) {
@@ -119,6 +120,11 @@ Json worker_spec(const WorkerSettings& settings, const Errand& errand, const Nod
   if (!errand.recipe.empty()) {
     words.emplace_back("--recipe=env:HOSTHOOK_RECIPE");
     container["env"].push_back({{"name", "HOSTHOOK_RECIPE"}, {"value", literal(errand.recipe)}});
+  }
+  if (settings.host_network) {
+    words.emplace_back("--host-network");
+    Json& address = container["env"].emplace_back(Json{{"name", "HOSTHOOK_NODE_ADDRESS"}});
+    address["valueFrom"]["fieldRef"]["fieldPath"] = "status.hostIP";
   }
   for (const std::string& word : words) container["args"].push_back(literal(word));
   if (!settings.resources.empty()) container["resources"] = Json::parse(settings.resources);

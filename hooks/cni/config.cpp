@@ -20,14 +20,22 @@ std::string type_of(const Json& entry) {
   return {};
 }
 
+void add_bridge(Needs& needs, const Json& entry) {
+  const std::string name = string_at(entry, "bridge");
+  needs.bridges.insert(name.empty() ? "cni0" : name);
+}
+
 void add_plugin(Needs& needs, const std::string& type, const Json& entry) {
   if (!is_file_name(type)) return;
   needs.plugins.insert(type);
+  if (type == "bridge") add_bridge(needs, entry);
   const auto& table = plugin_facts().calls_unless_named;
   const auto unnamed = table.find(type);
   if (unnamed == table.end()) return;
   for (const auto& [where, plugin] : unnamed->second) {
-    if (string_at(entry, where).empty()) needs.plugins.insert(plugin);
+    if (!string_at(entry, where).empty()) continue;
+    needs.plugins.insert(plugin);
+    if (plugin == "bridge") add_bridge(needs, json_at(entry, where.substr(0, where.rfind('/'))));
   }
 }
 
@@ -157,6 +165,17 @@ Needs needs_of_cache(std::string_view text) {
     collect_cached(needs, *cache);
   }
   return needs;
+}
+
+Attachment attachment_of(std::string_view cache) {
+  const Json json = parse_json(cache).value_or(Json{});
+  std::map<std::string, std::string> arguments;
+  for (const Json& pair : json_at(json, "cniArgs")) arguments[string_at(pair, "/0")] = string_at(pair, "/1");
+  const std::string& in = arguments["K8S_POD_NAMESPACE"];
+  return {.sandbox = string_at(json, "containerId"),
+          .pod = in.empty() ? "" : in + '/' + arguments["K8S_POD_NAME"],
+          .network = string_at(json, "networkName"),
+          .netns = string_at(json, "netns")};
 }
 
 }  // namespace hosthook::cni

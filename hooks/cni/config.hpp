@@ -27,6 +27,7 @@ struct Needs {
   std::set<HostPath> bin_dirs;        ///< Where it looks for plugins itself.
   std::set<HostPath> paths;           ///< Every absolute path in it.
   std::set<std::string> kubeconfigs;  ///< As written. A relative one starts at the net dir.
+  std::set<std::string> bridges;      ///< The links that the `bridge` plugin makes for it.
 };
 
 /// Errs towards needing more: from text that does not parse, it takes whatever looks like a plugin's name.
@@ -38,5 +39,14 @@ struct Needs {
 /// The needs of the configs stored in a file of libcni's result cache, or of a meta-plugin's own.
 /// Empty if the file is damaged, since nothing can then replay it.
 [[nodiscard]] Needs needs_of_cache(std::string_view text);
+
+/// Whose a file of libcni's result cache is. Empty means that it does not say.
+struct Attachment {
+  std::string sandbox;
+  std::string pod;  ///< NAMESPACE/NAME.
+  std::string network;
+  std::string netns;
+};
+[[nodiscard]] Attachment attachment_of(std::string_view cache);
 
 }  // namespace hosthook::cni

@@ -20,6 +20,7 @@ PluginFacts load() {
   json.at("notPlugins").get_to(facts.not_plugins);
   json.at("resolvesNestedTypesItself").get_to(facts.resolves_nested_types_itself);
   json.at("tempFiles").get_to(facts.temp_files);
+  json.at("stateDirs").get_to(facts.state_dirs);
   json.at("reference").get_to(facts.reference);
   for (const auto& [plugin, dirs] : json.at("replaysOwnCache").items()) {
     for (const Json& dir : dirs)

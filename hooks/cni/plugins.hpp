@@ -22,6 +22,8 @@ struct PluginFacts {
   std::vector<std::string> temp_files;
   /// By plugin: where it keeps the configs that it will call again on DEL.
   std::map<std::string, std::vector<HostPath>> replays_own_cache;
+  /// Where, in /var/lib/cni, runtimes and plugins keep what they know of each pod.
+  std::vector<std::string> state_dirs;
   /// The reference plugins, which any product may ship or chain.
   std::set<std::string> reference;
 };

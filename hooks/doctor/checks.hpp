@@ -38,6 +38,7 @@ void check_renamed(Examination& exam);
 void check_temp_files(Examination& exam);
 void check_caches(Examination& exam);
 void check_sockets(Examination& exam);
+void check_runtime(Examination& exam);
 void check_installations(Examination& exam);
 
 struct Check {
@@ -49,6 +50,7 @@ inline constexpr std::array kChecks{Check{.name = "configs", .run = check_config
                                     Check{.name = "temp-files", .run = check_temp_files},
                                     Check{.name = "caches", .run = check_caches},
                                     Check{.name = "sockets", .run = check_sockets},
+                                    Check{.name = "runtime", .run = check_runtime},
                                     Check{.name = "installations", .run = check_installations}};
 
 }  // namespace hosthook::doctor

@@ -1,35 +1,17 @@
 #include "doctor/evidence.hpp"
 
 #include <algorithm>
-#include <sstream>
 
 #include <nlohmann/json.hpp>
 
 #include "base/json.hpp"
 #include "base/limits.hpp"
 #include "cni/plugins.hpp"
+#include "node/processes.hpp"
 #include "recipe/built_in.hpp"
 
 namespace hosthook::doctor {
 namespace {
-
-/// The names of the programs that run on the host, and of the scripts that they interpret.
-std::set<std::string> programs(const Root& root) {
-  std::set<std::string> names;
-  const HostPath proc = HostPath::literal("/proc");
-  for (const std::string& pid : root.list(proc).value_or(std::vector<std::string>{})) {
-    if (pid.find_first_not_of("0123456789") != std::string::npos) continue;
-    const std::string words =
-        root.read(proc / pid / "cmdline", limits::kMiB).value_or(std::nullopt).value_or("");
-    std::istringstream stream{words};
-    for (std::string word; std::getline(stream, word, '\0');) {
-      if (word.starts_with('-')) continue;
-      const std::string name = *names.insert(HostPath{}.follow(word).name()).first;
-      if (name != "sh" && name != "bash" && name != "ash" && name != "dash") break;
-    }
-  }
-  return names;
-}
 
 void gather_config(const Node& node, const std::string& text, Evidence& evidence) {
   const cni::Needs needs = cni::needs_of(text);
@@ -100,7 +82,8 @@ Result<Evidence> gather(const Node& node, StoredState stored, const Request& req
     if (manifest.package && evidence.wants("installations"))
       evidence.packages[name] = pkgdb::is_installed(node.root, *manifest.package);
   }
-  const std::set<std::string> running = programs(node.root);
+  if (evidence.wants("runtime")) evidence.network_faults = ask_runtimes(node);
+  const std::set<std::string> running = running_programs(node.root);
   for (const Recipe& product : evidence.products) {
     const auto runs = [&](const std::string& program) { return running.contains(program); };
     if (std::ranges::any_of(product.writers.processes, runs)) evidence.running.insert(product.name);

@@ -33,6 +33,8 @@ struct Evidence {
   std::set<std::string> running;  ///< The products whose writer runs on this node.
   /// By installation: whether the package whose script made it is still installed.
   std::map<std::string, Result<bool>> packages;
+  /// By socket: what each runtime in use says is wrong with its CNI config, if anything.
+  std::map<HostPath, Result<std::string>> network_faults;
   std::vector<Place> damaged_caches;
   std::vector<std::pair<HostPath, std::string>> unreadable;
 
@@ -40,6 +42,8 @@ struct Evidence {
 };
 
 [[nodiscard]] Result<Evidence> gather(const Node& node, StoredState stored, const Request& request);
+
+[[nodiscard]] std::map<HostPath, Result<std::string>> ask_runtimes(const Node& node);
 
 /// Asks a kubeconfig's own server whether it accepts the credential. It never runs an exec plugin.
 [[nodiscard]] SeenCredential try_kubeconfig(const Root& root, const HostPath& path);

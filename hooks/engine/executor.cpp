@@ -1,5 +1,6 @@
 #include "engine/executor.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <map>
 
@@ -8,9 +9,11 @@
 
 #include "base/log.hpp"
 #include "host/local.hpp"
+#include "host/mounts.hpp"
 #include "host/process.hpp"
 #include "host/socket.hpp"
 #include "host/staged_file.hpp"
+#include "net/network.hpp"
 
 namespace hosthook {
 namespace {
@@ -36,21 +39,29 @@ Result<> check(const Dir& dir, const Place& place, const Guard& guard) {
   return changed_meanwhile(place.path.str());
 }
 
+template <class... Kinds>
+bool is_any_of(const Action& action) {
+  return (std::holds_alternative<Kinds>(action) || ...);
+}
+
 class Executor {
  public:
   Executor(const Root& root, std::string temp_prefix)
       : root_{&root}, targets_{root}, sources_{root}, temp_prefix_{std::move(temp_prefix)} {}
 
   std::set<Object> changed;
+  std::map<Object, std::string> failures;
 
   Result<> run(const Stage& stage) {
     Result<> outcome;
     for (const Action& action : stage) {
       auto result = std::visit([this](const auto& step) { return perform(step); }, action);
       if (result) continue;
+      if (const auto* remove = std::get_if<Remove>(&action))
+        failures[{.name = remove->place.path.str()}] = result.error().cause;
       if (outcome) outcome = std::move(result);
-      // One file that will not go is no reason to leave the others.
-      if (!std::holds_alternative<Remove>(action)) return outcome;
+      // One thing that will not go is no reason to leave the others.
+      if (!is_any_of<Remove, Unmount, TearDown>(action)) return outcome;
     }
     TRY(publish_staged());
     for (const auto& [path, place] : std::exchange(dirty_, {})) {
@@ -170,6 +181,38 @@ class Executor {
     return {};
   }
 
+  Result<> settle(const Object& object, Result<> removed) {
+    log::debug(fmt::format("{} {} {}", removed ? "removed" : "could not remove", object.kind, object.name));
+    if (removed) changed.insert(object);
+    if (!removed) failures[object] = removed.error().cause;
+    return removed;
+  }
+
+  Result<> perform(const RemovePods& remove) {
+    const std::vector<cri::Sandbox>& sandboxes = remove.pods.sandboxes;
+    const Deadline deadline{remove.timeout};
+    std::vector<Result<>> results(sandboxes.size());
+    local::wait_in_parallel(sandboxes.size(), cri::kSandboxesAtOnce, [&](std::size_t index) {
+      results[index] = remove.runtime.remove(sandboxes[index], remove.grace, deadline);
+    });
+    for (std::size_t index = 0; index < sandboxes.size(); ++index)
+      results[index] = settle(sandboxes[index].object(), results[index]);
+    for (const cri::Container& stray : remove.pods.strays)
+      results.push_back(settle(stray.object(), remove.runtime.remove(stray, deadline)));
+    const auto failed = std::ranges::find(results, false, &Result<>::has_value);
+    return failed != results.end() ? *failed : Result<>{};
+  }
+
+  Result<> perform(const Unmount& step) {
+    return settle({.name = step.path.str()}, unmount(*root_, step.path, step.inside, step.timeout));
+  }
+
+  Result<> perform(const TearDown& step) {
+    const auto removed = net::remove(*root_, step.parts);
+    for (const net::Part& part : step.parts) std::ignore = settle(part.object, removed);
+    return removed;
+  }
+
   const Root* root_;
   DirCursor targets_;
   DirCursor sources_;
@@ -187,7 +230,9 @@ Applied apply(const Plan& plan, const Root& root, const std::string& temp_prefix
     result = executor.run(stage);
     if (!result) break;
   }
-  return {.changed = std::move(executor.changed), .result = std::move(result)};
+  return {.changed = std::move(executor.changed),
+          .failures = std::move(executor.failures),
+          .result = std::move(result)};
 }
 
 }  // namespace hosthook

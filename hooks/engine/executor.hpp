@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 
@@ -11,7 +12,8 @@ namespace hosthook {
 struct Applied {
   /// As `Line::subject` gives them. Also after a failure, so that the report can name them.
   std::set<Object> changed;
-  Result<> result;  ///< `Errc::Changed` if the node is no longer as the plan saw it.
+  std::map<Object, std::string> failures;  ///< Why each removal that failed did.
+  Result<> result;                         ///< `Errc::Changed` if the node is no longer as the plan saw it.
 };
 
 /// Applies a plan. Nothing else changes a node.

@@ -10,6 +10,8 @@
 #include "base/object.hpp"
 #include "base/path.hpp"
 #include "base/time.hpp"
+#include "cri/runtime.hpp"
+#include "net/part.hpp"
 
 namespace hosthook {
 
@@ -79,8 +81,26 @@ struct RunProgram {
   Duration timeout{};
 };
 
+/// Sandboxes with their containers, many at once.
+struct RemovePods {
+  cri::Runtime runtime;
+  cri::Listing pods;
+  Duration grace{};
+  Duration timeout{};
+};
+/// What is mounted stays whole.
+struct Unmount {
+  HostPath path;
+  std::optional<HostPath> inside;  ///< The outermost mount of a pod's that holds this one.
+  Duration timeout{};
+};
+/// One part of the network, or chains and rules of one table. Nothing brings them back.
+struct TearDown {
+  std::vector<net::Part> parts;
+};
+
 using Action = std::variant<Put, Remove, MakeDirectory, SetDirectoryAttributes, RemoveDirectory,
-                            SyncDirectory, RunProgram>;
+                            SyncDirectory, RunProgram, RemovePods, Unmount, TearDown>;
 
 /// Actions that share their syncs. A power cut may keep any of them and lose the others.
 using Stage = std::vector<Action>;

@@ -61,6 +61,7 @@ struct Line {
   std::string reason;
   std::optional<Finding> finding;
   std::optional<Object> object;  ///< If set, the line is about this and not about `place`.
+  std::string step;              ///< Of `reset`.
 
   /// What the line is about. For a path, the kind is empty and the name is the resolved path.
   [[nodiscard]] Object subject() const { return object.value_or(Object{.name = place.path.str()}); }
@@ -86,7 +87,9 @@ struct Section {
 struct Primary {
   HostPath net_dir;
   std::optional<HostPath> config;
-  std::string problem;  ///< Why it will not work, or why we cannot tell.
+  std::string problem;                ///< Why it will not work, or why we cannot tell.
+  std::vector<std::string> restart;   ///< The pods that were set up by something that has now gone.
+  std::vector<std::string> stranded;  ///< Those that the runtime cannot stop until it has a config again.
 };
 
 /// One node's own result, in a cluster command.
@@ -125,6 +128,7 @@ struct Report {
   std::vector<Section> installations;
   std::vector<Section> set_aside;
   std::vector<NodeRow> nodes;
+  std::vector<std::string> steps;  ///< Those that `reset` took, in order.
   std::vector<Setting> settings;
   std::vector<std::string> warnings;
   std::optional<Primary> primary;

@@ -32,6 +32,21 @@ TreeEntry entry_for(const fs::path& path, const fs::file_status& status, std::st
   return entry;
 }
 
+void share_out(std::size_t count, std::size_t threads, const std::function<void(const NextIndex&)>& work) {
+  std::atomic<std::size_t> taken = 0;
+  const NextIndex next = [&] {
+    const std::size_t index = taken++;
+    return index < count ? std::optional{index} : std::nullopt;
+  };
+  std::vector<std::future<void>> helpers;
+  while (helpers.size() + 1 < std::min(count, threads)) {
+    // `deferred` lets the run go on where no thread can be started.
+    helpers.push_back(std::async(std::launch::async | std::launch::deferred, work, std::cref(next)));
+  }
+  work(next);
+  for (auto& helper : helpers) helper.get();
+}
+
 }  // namespace
 
 Result<std::string> read(const std::string& path, std::size_t max_bytes) {
@@ -85,21 +100,15 @@ std::string own_program() {
 
 void in_parallel(std::size_t count, const std::function<void(const NextIndex&)>& work) {
   constexpr std::size_t kMostThreads = 4;  // We are a guest on a busy node.
-  std::atomic<std::size_t> taken = 0;
-  const NextIndex next = [&] {
-    const std::size_t index = taken++;
-    return index < count ? std::optional{index} : std::nullopt;
-  };
   cpu_set_t cpus{};
   ::sched_getaffinity(0, sizeof cpus, &cpus);
-  const std::size_t threads = std::min({count, static_cast<std::size_t>(CPU_COUNT(&cpus)), kMostThreads});
-  std::vector<std::future<void>> helpers;
-  while (helpers.size() + 1 < threads) {
-    // `deferred` lets the run go on where no thread can be started.
-    helpers.push_back(std::async(std::launch::async | std::launch::deferred, work, std::cref(next)));
-  }
-  work(next);
-  for (auto& helper : helpers) helper.get();
+  share_out(count, std::min(static_cast<std::size_t>(CPU_COUNT(&cpus)), kMostThreads), work);
+}
+
+void wait_in_parallel(std::size_t count, std::size_t most, const std::function<void(std::size_t)>& work) {
+  share_out(count, most, [&](const NextIndex& next) {
+    while (const auto index = next()) work(*index);
+  });
 }
 
 }  // namespace hosthook::local

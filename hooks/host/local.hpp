@@ -39,4 +39,7 @@ struct TreeEntry {
 using NextIndex = std::function<std::optional<std::size_t>()>;
 void in_parallel(std::size_t count, const std::function<void(const NextIndex& next)>& work);
 
+/// For work that mostly waits: calls it with each index below `count`, on up to `most` threads.
+void wait_in_parallel(std::size_t count, std::size_t most, const std::function<void(std::size_t)>& work);
+
 }  // namespace hosthook::local

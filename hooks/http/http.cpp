@@ -6,10 +6,9 @@
 #include <array>
 #include <mutex>
 
+#include <boost/algorithm/string/trim.hpp>
 #include <curl/curl.h>
 #include <fmt/format.h>
-
-#include "base/limits.hpp"
 
 namespace hosthook::http {
 namespace {
@@ -58,6 +57,7 @@ class Transfer {
     TRY(set_address());
     TRY(set_request());
     set_tls();
+    if (!endpoint_->grpc_socket.empty()) set_grpc();
     curl_multi_add_handle(multi, easy_.get());
     const std::optional<CURLcode> code = wait(multi);
     curl_multi_remove_handle(multi, easy_.get());
@@ -65,7 +65,7 @@ class Transfer {
     if (!code) return failure(Errc::Interrupted, "the request was cancelled");
     if (too_large_)
       return failure(Errc::System,
-                     fmt::format("its reply is over {} MiB", limits::kReplyBytes / limits::kMiB));
+                     fmt::format("its reply is over {} MiB", request_->max_reply_bytes / limits::kMiB));
     if (*code != CURLE_OK && !ended_) {
       return failure(may_pass(*code) ? Errc::Unavailable : Errc::System,
                      detail_.front() != '\0' ? detail_.data() : curl_easy_strerror(*code));
@@ -153,10 +153,25 @@ class Transfer {
     set(CURLOPT_SSL_VERIFYHOST, endpoint_->insecure ? 0L : 2L);
   }
 
+  void set_grpc() {
+    set(CURLOPT_UNIX_SOCKET_PATH, endpoint_->grpc_socket.c_str());
+    set(CURLOPT_PROXY, "");
+    set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_2_PRIOR_KNOWLEDGE});
+    set(CURLOPT_HEADERDATA, &response_);
+    set(
+        CURLOPT_HEADERFUNCTION, +[](char* bytes, std::size_t /*one*/, std::size_t size, void* response) {
+          const std::string line{bytes, size};
+          if (const std::size_t colon = line.find(':'); colon != std::string::npos)
+            static_cast<Response*>(response)->headers[line.substr(0, colon)] =
+                boost::trim_copy(line.substr(colon + 1));
+          return size;
+        });
+  }
+
   bool receive(std::string_view bytes) {
     std::string& body = response_.body;
     std::size_t searched = body.size();
-    too_large_ = body.append(bytes).size() > limits::kReplyBytes;
+    too_large_ = body.append(bytes).size() > request_->max_reply_bytes;
     curl_easy_getinfo(easy_.get(), CURLINFO_RESPONSE_CODE, &response_.status);
     if (!request_->on_line || response_.status != 200) return !too_large_;
     for (std::size_t end = 0; !ended_ && (end = body.find('\n', searched)) != std::string::npos;
@@ -208,6 +223,10 @@ Result<Response> Client::send(const Request& request) {
 std::string escape(std::string_view text) {
   if (text.empty()) return {};
   return Owned<char, curl_free>{curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size()))}.get();
+}
+
+std::string unescape(const std::string& text) {
+  return Owned<char, curl_free>{curl_easy_unescape(nullptr, text.c_str(), 0, nullptr)}.get();
 }
 
 }  // namespace hosthook::http

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/limits.hpp"
 #include "base/result.hpp"
 #include "base/time.hpp"
 
@@ -18,7 +20,8 @@ struct Endpoint {
   std::string ca;           ///< Empty: the system's.
   std::string server_name;  ///< Expected in the certificate, if that is not the URL's host.
   bool insecure = false;
-  std::string proxy;  ///< Empty: as HTTPS_PROXY and NO_PROXY say.
+  std::string proxy;        ///< Empty: as HTTPS_PROXY and NO_PROXY say.
+  std::string grpc_socket;  ///< If set, cleartext HTTP/2 over this unix socket.
 };
 
 struct Request {
@@ -29,6 +32,7 @@ struct Request {
   std::string client_certificate;
   std::string client_key;
   Duration timeout{};
+  std::size_t max_reply_bytes = limits::kReplyBytes;
   /// If set, it gets a successful response's body a line at a time, and ends the request by returning false.
   std::function<bool(std::string_view)> on_line;
   /// Asked several times a second.
@@ -38,6 +42,7 @@ struct Request {
 struct Response {
   long status = 0;
   std::string body;
+  std::map<std::string, std::string> headers;  ///< Over HTTP/2 only, with the trailers.
   std::optional<Duration> retry_after;
 };
 
@@ -55,5 +60,6 @@ class Client {
 
 /// Makes any text one path segment or query value.
 [[nodiscard]] std::string escape(std::string_view text);
+[[nodiscard]] std::string unescape(const std::string& text);
 
 }  // namespace hosthook::http

@@ -218,9 +218,10 @@ Result<> Client::apply(const Resource& resource, const Json& object) {
   return {};
 }
 
-Result<> Client::patch(const Resource& resource, const std::string& name, const Json& strategic) {
-  const auto request =
-      with_body("PATCH", resource.path(name), "application/strategic-merge-patch+json", strategic);
+Result<> Client::patch(const Resource& resource, const std::string& name, const Json& strategic,
+                       const char* subresource) {
+  const auto request = with_body("PATCH", resource.path(name) + subresource,
+                                 "application/strategic-merge-patch+json", strategic);
   TRY(expect(describe("patch", resource, name), request, {kNotFound}));
   return {};
 }

@@ -61,7 +61,8 @@ class Client {
   /// Creates or replaces, by server-side apply.
   [[nodiscard]] Result<> apply(const Resource& resource, const Json& object);
   /// These two succeed if the object is gone. A `uid` guards against another object with the same name.
-  [[nodiscard]] Result<> patch(const Resource& resource, const std::string& name, const Json& strategic);
+  [[nodiscard]] Result<> patch(const Resource& resource, const std::string& name, const Json& strategic,
+                               const char* subresource = "");
   [[nodiscard]] Result<> remove(const Resource& resource, const std::string& name,
                                 const std::string& uid = {}, const char* propagation = "Background");
   [[nodiscard]] Result<std::string> log_of(const std::string& in, const std::string& pod);

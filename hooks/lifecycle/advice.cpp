@@ -61,6 +61,36 @@ Primary primary_after(const Draft& draft, const Place& net_dir) {
   return primary;
 }
 
+void name_affected_pods(const Draft& draft, const Place& net_dir, Primary& primary) {
+  const auto needs_of_primary = [&](const Draft& state) {
+    const auto configs = configs_in_runtime_order(state, net_dir).value_or(std::vector<Place>{});
+    if (configs.empty()) return cni::Needs{};
+    return cni::needs_of(state.text_after(configs.front().path).value_or("").value_or(""));
+  };
+  if (draft.node->pods.empty()) return;
+  Draft untouched{*draft.node, draft.name, draft.ahead};
+  untouched.view.reveal();
+  const cni::Needs before = needs_of_primary(untouched);
+  const cni::Needs after = needs_of_primary(draft);
+
+  std::set<std::string> departed;
+  std::ranges::set_difference(before.plugins, after.plugins, std::inserter(departed, departed.end()));
+  const bool replaced = !departed.empty() || before.network != after.network;
+  for (const auto& [path, entry] : draft.ahead.at(draft.name).files) {
+    if (entry.plugin && !draft.exists_after(path)) departed.insert(path.name());
+  }
+  // CRI-O stops a pod with its cached config, and containerd only with the current one.
+  const bool strands = replaced && !primary.config && !draft.node->dirs.skips_bad_configs;
+  for (const auto& [name, networks, plugins] : draft.node->pods) {
+    const bool lost_plugin =
+        std::ranges::any_of(plugins, [&](const auto& plugin) { return departed.contains(plugin); });
+    const bool lost_network =
+        networks.empty() ? replaced : networks.contains(before.network) && before.network != after.network;
+    if (strands || lost_plugin || lost_network)
+      (strands ? primary.stranded : primary.restart).push_back(name);
+  }
+}
+
 void warn_about_config(Draft& draft, const Place& config, const std::string& text) {
   const auto warn = [&](const std::string& problem) {
     draft.warnings.push_back(config.given.str() + ": " + problem);

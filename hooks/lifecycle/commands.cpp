@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "lifecycle/late.hpp"
+#include "lifecycle/network.hpp"
 #include "lifecycle/run.hpp"
 #include "recipe/built_in.hpp"
 
@@ -72,6 +73,13 @@ Result<Planned> plan_request(const Node& node, StoredState stored, const Uninsta
     return fail(Errc::Unavailable, fmt::format("cannot uninstall {}; nothing was changed", request.name),
                 "its install --watch is still running", "stop that, then run again");
   }
+  const auto recorded = seen.stored.ledger.find(request.name);
+  std::vector<NetworkClaim> claims = described.network;
+  if (recorded != seen.stored.ledger.end())
+    std::ranges::copy(recorded->second.network, std::back_inserter(claims));
+  seen.network = observe_network(node, claims);
+  if (evidence) TRY(check_lifelines(seen.network, evidence->recipe));
+  if (evidence || recorded != seen.stored.ledger.end()) seen.pods = networked_pods(node);
   return plan_uninstall(seen, request.name, evidence ? &described : nullptr);
 }
 
@@ -99,6 +107,7 @@ Result<Payload> prepare_install(const Node& node, const InstallRequest& request,
   TRY(check_name(report.name));
   TRY(node.check_discovery());
   TRY(locate(payload, node, {}));  // A bad path is refused before STATE is made.
+  TRY(check_lifelines(observe_network(node, payload.recipe.node_claims()), payload.recipe));
   return payload;
 }
 

@@ -57,6 +57,7 @@ class Draft {
   std::map<HostPath, MakeDirectory> new_directories;
   std::map<HostPath, Place> spent_directories;
   std::map<HostPath, Place> dead_sockets;
+  Stage teardown;                         ///< Of the network, once no config calls for it.
   std::map<std::string, Source> backups;  ///< By hash.
   std::vector<PendingAside> aside;
   std::vector<Line> lines;

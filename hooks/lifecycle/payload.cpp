@@ -140,13 +140,17 @@ Result<std::string> read_recipe(const std::string& source) {
 }
 
 Result<Payload> load_payload(const std::string& recipe_path, const NodeDirs& dirs, bool paths_only) {
-  const std::string text = TRY(read_recipe(recipe_path));
+  return make_payload(TRY(read_recipe(recipe_path)), recipe_path, dirs, paths_only);
+}
+
+Result<Payload> make_payload(const std::string& text, const std::string& origin, const NodeDirs& dirs,
+                             bool paths_only) {
   Variables variables = variables_of(dirs);
   variables.paths_only = paths_only;
   Payload payload;
-  payload.recipe = TRY(parse_recipe(text, recipe_path, variables));
+  payload.recipe = TRY(parse_recipe(text, origin, variables));
   if (const auto gathered = gather(payload, paths_only); !gathered)
-    return recipe_error(recipe_path, gathered.error());
+    return recipe_error(origin, gathered.error());
   return payload;
 }
 

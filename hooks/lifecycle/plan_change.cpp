@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "lifecycle/network.hpp"
 #include "lifecycle/pins.hpp"
 #include "lifecycle/planner.hpp"
 #include "lifecycle/schedule.hpp"
@@ -185,6 +186,7 @@ Result<Planned> plan_install(const Survey& survey, const std::string& name, cons
   mine.net_dir = survey.dirs.net;
   mine.chain = wanted.chain;
   mine.renames = wanted.renames;
+  mine.network = wanted.network;
   mine.sockets.insert(wanted.sockets.begin(), wanted.sockets.end());
   if (adopt) adopt_chain(survey, wanted, true, mine);
 
@@ -243,6 +245,7 @@ Result<Planned> plan_uninstall(const Survey& survey, const std::string& name, co
   undo_renames(draft, draft.mine_ahead().renames);
   draft.mine_after().renames.clear();
   if (adopted != nullptr) report_entries_left(draft, adopted->chain);
+  release_network(draft, adopted != nullptr ? adopted->network : std::vector<NetworkClaim>{});
   draft.mine_ahead().phase = draft.mine_after().phase = Phase::Uninstalling;
   record_bases(survey, draft.mine_after(), {});
 
@@ -250,7 +253,8 @@ Result<Planned> plan_uninstall(const Survey& survey, const std::string& name, co
   const auto now = survey.leads_to.find(recorded.given);
   Place net_dir = survey.net_dirs.at(now != survey.leads_to.end() ? now->second : recorded.path);
   net_dir.given = recorded.given;
-  const Primary primary = primary_after(draft, net_dir);
+  Primary primary = primary_after(draft, net_dir);
+  name_affected_pods(draft, net_dir, primary);
   Planned planned = schedule(std::move(draft));
   if (adopted != nullptr || survey.stored.ledger.contains(name)) {
     planned.report.primary = primary;

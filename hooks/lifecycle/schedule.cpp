@@ -130,9 +130,10 @@ bool adds_to_the_record(const Draft& draft) {
     if (old == stored.end()) return true;
     const Manifest& before = old->second;
     return std::tie(ahead.serial, ahead.writer, ahead.package, ahead.files, ahead.directories,
-                    ahead.generated, ahead.sockets, ahead.renames, ahead.chained, ahead.bases) !=
-           std::tie(before.serial, before.writer, before.package, before.files, before.directories,
-                    before.generated, before.sockets, before.renames, before.chained, before.bases);
+                    ahead.generated, ahead.sockets, ahead.renames, ahead.chained, ahead.bases,
+                    ahead.network) != std::tie(before.serial, before.writer, before.package, before.files,
+                                               before.directories, before.generated, before.sockets,
+                                               before.renames, before.chained, before.bases, before.network);
   });
 }
 
@@ -187,6 +188,7 @@ void schedule_edits(const Draft& draft, Plan& plan) {
     spent.emplace_back(RemoveDirectory{.place = place});
   }
   add(plan, std::move(spent));
+  add(plan, draft.teardown);
 }
 
 Planned schedule(Draft draft, const std::optional<Put>& first) {

@@ -98,6 +98,8 @@ void adopt_paths(Draft& draft, const Wanted& described);
 [[nodiscard]] std::optional<std::string> missing_plugin(const Draft& draft, const std::string& config);
 /// The config that the runtime will use in `net_dir` once the draft is applied (rule 11).
 [[nodiscard]] Primary primary_after(const Draft& draft, const Place& net_dir);
+/// Adds the pods that an uninstall strands, or leaves with a network that is no longer the node's.
+void name_affected_pods(const Draft& draft, const Place& net_dir, Primary& primary);
 /// Warns if a config that we write will not work, or will not survive a reboot.
 void warn_about_config(Draft& draft, const Place& config, const std::string& text);
 

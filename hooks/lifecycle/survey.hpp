@@ -7,7 +7,9 @@
 
 #include "engine/plan.hpp"
 #include "lifecycle/wanted.hpp"
+#include "net/network.hpp"
 #include "node/caches.hpp"
+#include "node/pods.hpp"
 #include "node/snapshot.hpp"
 #include "node/sockets.hpp"
 #include "node/stored_state.hpp"
@@ -27,6 +29,9 @@ struct Survey {
   /// Where each recorded base, as given, leads now.
   std::map<HostPath, HostPath> leads_to;
   std::map<std::string, Result<pkgdb::Database>> packages;  ///< For each manifest that has pins.
+  // Only a command that acts on these two looks at them.
+  std::optional<net::Network> network;  ///< Empty if it is out of sight.
+  std::vector<NetworkedPod> pods;
   std::string temp_prefix;
   std::string now;
   std::string set_aside_id;  ///< If the user chose one.

@@ -135,7 +135,9 @@ Result<> locate_patterns(const Recipe& recipe, const Node& node, Locator& locato
 
 Result<Wanted> locate(const Payload& payload, const Node& node, const Ledger& ledger) {
   Locator locator{node, ledger};
-  Wanted wanted{.renames = payload.recipe.renames, .chain = payload.recipe.chain};
+  Wanted wanted{.renames = payload.recipe.renames,
+                .chain = payload.recipe.chain,
+                .network = payload.recipe.node_claims()};
   auto located = locate_files(payload, node, locator, wanted);
   if (located) located = locate_patterns(payload.recipe, node, locator, wanted);
   if (located) return wanted;

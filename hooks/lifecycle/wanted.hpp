@@ -33,6 +33,10 @@ struct Payload {
 [[nodiscard]] Result<Payload> load_payload(const std::string& recipe_path, const NodeDirs& dirs,
                                            bool paths_only);
 
+/// The same from a recipe's text.
+[[nodiscard]] Result<Payload> make_payload(const std::string& text, const std::string& origin,
+                                           const NodeDirs& dirs, bool paths_only);
+
 /// Makes the kubeconfigs anew, with the service account's current token.
 [[nodiscard]] Result<> renew_kubeconfigs(Payload& payload);
 
@@ -55,6 +59,7 @@ struct Wanted {
   std::map<HostPath, SocketEntry> sockets;
   std::vector<Rename> renames;
   std::vector<ChainEntry> chain;
+  std::vector<NetworkClaim> network;
 };
 
 /// Finds each path's base on this node (rule 8). A directory that an installation made is never one.

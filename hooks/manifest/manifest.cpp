@@ -39,7 +39,7 @@ bool FileEntry::is_ours(const Content& seen) const {
 
 bool Manifest::owns_nothing() const {
   return files.empty() && directories.empty() && generated.empty() && sockets.empty() && chained.empty() &&
-         !pins;
+         network.empty() && !pins;
 }
 
 std::vector<Place> Manifest::places() const {

@@ -10,6 +10,7 @@
 
 #include "base/chain_entry.hpp"
 #include "base/file_state.hpp"
+#include "base/network_claim.hpp"
 #include "base/path.hpp"
 #include "base/signature.hpp"
 #include "manifest/packages.hpp"
@@ -120,6 +121,7 @@ struct Manifest {
   std::vector<Rename> renames;    ///< To undo on uninstall.
   std::vector<ChainEntry> chain;  ///< What the recipe wants in the primary config.
   std::map<HostPath, ChainedConfig> chained;
+  std::vector<NetworkClaim> network;
 
   /// True if nothing on the node is ours.
   [[nodiscard]] bool owns_nothing() const;

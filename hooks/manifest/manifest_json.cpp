@@ -189,6 +189,17 @@ Pins read_pins(const Json& json) {
   return pins;
 }
 
+void write_claim(Json& json, const NetworkClaim& claim) {
+  json = {{"kind", claim.kind}, {"fields", claim.fields}};
+}
+
+NetworkClaim read_claim(const Json& json) {
+  NetworkClaim claim{.kind = json.at("kind").get<std::string>()};
+  json.at("fields").get_to(claim.fields);
+  if (const auto checked = check_claim(claim); !checked) throw Damaged{checked.error().cause};
+  return claim;
+}
+
 Phase read_phase(const Json& json) {
   for (const Phase phase : {Phase::Installing, Phase::Installed, Phase::Uninstalling}) {
     if (json.get<std::string>() == to_string(phase)) return phase;
@@ -223,6 +234,9 @@ Manifest read_manifest(const Json& json) {
   }
   manifest.chain = read_chain(json.at("chain"));
   read_entries(json.at("chained"), manifest.chained);
+  if (json.contains("network")) {
+    for (const Json& claim : read_list(json["network"])) manifest.network.push_back(read_claim(claim));
+  }
   return manifest;
 }
 
@@ -256,6 +270,7 @@ std::string serialize(const Manifest& manifest) {
   });
   json["chain"] = write_chain(manifest.chain);
   json["chained"] = write_entries(manifest.chained);
+  if (!manifest.network.empty()) json["network"] = write_list(manifest.network, write_claim);
   json["files"] = write_entries(manifest.files);  // Last, since an ordered object copies its members to grow.
   return dump_json(json, 2) + '\n';
 }

@@ -1,7 +1,10 @@
 #include "node/caches.hpp"
 
+#include <algorithm>
+
 #include "base/limits.hpp"
 #include "cni/plugins.hpp"
+#include "node/pods.hpp"
 
 namespace hosthook {
 namespace {
@@ -14,27 +17,48 @@ Result<> read_cache_dir(const Node& node, const HostPath& path, const std::strin
   for (const std::string& name : TRY(dir->list())) {
     const auto found = TRY(dir->stat(name));
     if (!found || found->kind != Kind::File) continue;
-    auto needs = dir->open_file(name)
-                     .and_then([](const Fd& file) { return file.read_all(limits::kCacheBytes); })
-                     .map(cni::needs_of_cache);
-    caches.push_back({.path = path / name, .replayed_by = replayed_by, .needs = std::move(needs)});
+    const auto text =
+        dir->open_file(name).and_then([](const Fd& file) { return file.read_all(limits::kCacheBytes); });
+    caches.push_back({.path = path / name,
+                      .replayed_by = replayed_by,
+                      .needs = text.map(cni::needs_of_cache),
+                      .attachment = cni::attachment_of(text.value_or(""))});
   }
   return {};
 }
 
+void add_cache_dir(const Node& node, const HostPath& path, const std::string& replayed_by,
+                   std::vector<CachedConfig>& caches) {
+  const auto read = read_cache_dir(node, path, replayed_by, caches);
+  if (!read) caches.push_back({.path = path, .replayed_by = replayed_by, .needs = Failure{read.error()}});
+}
+
+/// Whoever wrote a cache file put the sandbox's id in its name.
+bool will_be_called(const CachedConfig& cache, const Census& census) {
+  return std::ranges::any_of(census.holders, [&](const Census::Holder& holder) {
+    if (cache.replayed_by.empty() && holder.runtime.name() == "containerd") return false;
+    return std::ranges::any_of(holder.listing.sandboxes, [&](const cri::Sandbox& sandbox) {
+      return !cache.needs || cache.attachment.sandbox == sandbox.id ||
+             cache.path.name().find(sandbox.id) != std::string::npos;
+    });
+  });
+}
+
 }  // namespace
 
-std::vector<CachedConfig> read_caches(const Node& node) {
-  auto dirs = cni::plugin_facts().replays_own_cache;
-  if (node.replays_cache) dirs[""] = {HostPath::literal(kCniStateDir) / "results"};
-
+std::vector<CachedConfig> read_results(const Node& node) {
   std::vector<CachedConfig> caches;
-  for (const auto& [replayed_by, paths] : dirs) {
-    for (const HostPath& path : paths) {
-      const auto read = read_cache_dir(node, path, replayed_by, caches);
-      if (!read) caches.push_back({.path = path, .replayed_by = replayed_by, .needs = Failure{read.error()}});
-    }
+  add_cache_dir(node, HostPath::literal(kCniStateDir) / "results", "", caches);
+  return caches;
+}
+
+std::vector<CachedConfig> read_caches(const Node& node) {
+  std::vector<CachedConfig> caches = node.replays_cache ? read_results(node) : std::vector<CachedConfig>{};
+  for (const auto& [replayed_by, paths] : cni::plugin_facts().replays_own_cache) {
+    for (const HostPath& path : paths) add_cache_dir(node, path, replayed_by, caches);
   }
+  if (const Census census = caches.empty() ? Census{} : take_census(node, kBriefly); census.complete())
+    std::erase_if(caches, [&](const CachedConfig& cache) { return !will_be_called(cache, census); });
   return caches;
 }
 

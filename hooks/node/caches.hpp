@@ -15,9 +15,12 @@ struct CachedConfig {
   HostPath path;
   std::string replayed_by;   ///< The plugin that will call it; empty for the runtime itself.
   Result<cni::Needs> needs;  ///< An error if the file, or its directory, could not be read.
+  cni::Attachment attachment;
 };
 
-/// Every cache file counts as a live pod's.
+/// Those that a live sandbox will call. Where no runtime says which are live, all count.
 [[nodiscard]] std::vector<CachedConfig> read_caches(const Node& node);
+/// All that the runtime itself has stored, whether or not it would call them.
+[[nodiscard]] std::vector<CachedConfig> read_results(const Node& node);
 
 }  // namespace hosthook

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string/split.hpp>
 #include <nlohmann/json.hpp>
 
 #include "base/limits.hpp"
@@ -17,12 +18,14 @@ namespace {
 constexpr const char* kContainerdSocket = "/run/containerd/containerd.sock";
 constexpr const char* kCrioSocket = "/run/crio/crio.sock";
 
-const Json& layouts() {
+const Json& knowledge() {
   static const Json data = Json::parse(
 #include "layouts.json.inc"
   );
-  return data.at("layouts");
+  return data;
 }
+
+const Json& layouts() { return knowledge().at("layouts"); }
 
 HostPath path_of(std::string_view text) {
   constexpr std::string_view kScheme = "unix://";
@@ -51,6 +54,7 @@ std::string resolved(const std::vector<std::string>& words, const std::string& w
 struct Kubelet {
   Sourced<std::string> root_dir;
   Sourced<std::string> endpoint;
+  std::vector<std::string> addresses;
 };
 
 class Discovery {
@@ -62,6 +66,8 @@ class Discovery {
     if (!socket.empty()) kubelet_.endpoint = {.value = socket, .source = "--cri-socket"};
     const RuntimeConfig config = choose_runtime(runtime);
     found_.default_network = config.default_network;
+    found_.addresses = kubelet_.addresses;
+    found_.stop_kubelet = string_at(*layout_, "stopKubelet");
     // A runtime whose config is silent, or that runs with none, uses the upstream defaults.
     const bool running = exists(kCrioSocket) || exists(kContainerdSocket);
     std::string by_default = running && !found_.runtime.empty() ? found_.runtime + "'s default" : "";
@@ -138,6 +144,8 @@ class Discovery {
             kubelet.root_dir = {.value = resolved(words, words[at]), .source = file.str()};
           if (words[at - 1] == "--container-runtime-endpoint")
             kubelet.endpoint = {.value = words[at], .source = file.str()};
+          if (words[at - 1] == "--node-ip")
+            boost::split(kubelet.addresses, words[at], [](char c) { return c == ','; });
           if (words[at - 1] == "--config") configs.push_back(words[at]);
         }
       }
@@ -215,6 +223,16 @@ class Discovery {
 
 Discovered discover(const Root& root, const std::string& runtime, const std::string& socket) {
   return Discovery{root}.run(runtime, socket);
+}
+
+std::vector<HostPath> known_runtime_sockets() {
+  std::vector<HostPath> sockets;
+  for (const Json& socket : knowledge().at("runtimeSockets"))
+    sockets.push_back(path_of(socket.get<std::string>()));
+  for (const Json& layout : layouts()) {
+    if (layout.contains("socket")) sockets.push_back(path_of(string_at(layout, "socket")));
+  }
+  return sockets;
 }
 
 }  // namespace hosthook

@@ -31,6 +31,8 @@ struct Discovered {
   Sourced<HostPath> socket;
   std::string runtime;  ///< "containerd", "cri-o", or empty if nothing tells.
   std::string default_network;
+  std::vector<std::string> addresses;  ///< The kubelet's `--node-ip`.
+  std::string stop_kubelet;
   /// Configs that are there but could not be read, so that the values above may be wrong (rule 10).
   std::vector<std::pair<HostPath, std::string>> unreadable;
 };
@@ -38,6 +40,9 @@ struct Discovered {
 /// From the runtime's and the kubelet's own config, then the known distributions, then the upstream
 /// defaults. `runtime` and `socket` are what the user said, if anything.
 [[nodiscard]] Discovered discover(const Root& root, const std::string& runtime, const std::string& socket);
+
+/// Where any runtime or distribution that we know puts its socket.
+[[nodiscard]] std::vector<HostPath> known_runtime_sockets();
 
 /// Reads the files that discovery rests on, and remembers those that it could not.
 class ConfigReader {

@@ -71,6 +71,13 @@ Result<Node> Node::open(const NodeFlags& flags) {
     }
   }
   node.replays_cache = found.runtime != "containerd";
+  node.runtime_sockets = {found.socket.value};
+  if (flags.cri_socket.empty())
+    std::ranges::copy(known_runtime_sockets(), std::back_inserter(node.runtime_sockets));
+  node.stop_kubelet = found.stop_kubelet;
+  node.host_network = (flags.host_network || node.root.is_own()) && !flags.spare_network;
+  node.addresses = found.addresses;
+  node.addresses.insert(node.addresses.end(), flags.addresses.begin(), flags.addresses.end());
   return node;
 }
 

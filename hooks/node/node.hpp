@@ -18,6 +18,9 @@ struct NodeFlags {
   std::string cri_socket;
   std::string runtime;
   std::string state_dir;
+  std::vector<std::string> addresses;
+  bool host_network = false;
+  bool spare_network = false;  ///< Leave it alone even so.
 };
 
 inline constexpr const char* kDefaultBinDir = "/opt/cni/bin";
@@ -50,6 +53,12 @@ struct Node {
   /// Whether the runtime may call a pod's cached config on DEL (rule 7). CRI-O does and containerd does
   /// not, so this is false only if the runtime is known to be containerd.
   bool replays_cache = true;
+  /// Where a runtime may listen, the likeliest first.
+  std::vector<HostPath> runtime_sockets;
+  std::string stop_kubelet;  ///< How a person does that here.
+  /// Whether the network of this process is the node's, and may be changed (rule 12).
+  bool host_network = false;
+  std::vector<std::string> addresses;  ///< What the user and the kubelet say that the node's own are.
 
   std::vector<Origin> origins;
   std::vector<std::string> warnings;

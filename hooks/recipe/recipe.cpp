@@ -188,11 +188,40 @@ Result<> parse_list(const Yaml& top, std::string_view key, const Variables& vari
   return {};
 }
 
+Result<NetworkRule> parse_claim(const Yaml& entry, const ClaimForm& form) {
+  NetworkRule rule{.line = entry.line, .claim = {.kind = std::string{form.kind}}};
+  if (entry.type == Yaml::Type::Scalar && !form.numeric) {
+    rule.claim.fields.emplace(form.fields.front(), entry.text);
+  } else {
+    TRY(expect_map(entry, fmt::format("an entry of {}", form.key), form.fields));
+    for (const Yaml& field : entry.items) rule.claim.fields[field.key] = TRY(text_of(field));
+  }
+  const auto checked = check_claim(rule.claim);
+  return checked ? Result<NetworkRule>{rule} : error_at(entry.line, checked.error().cause);
+}
+
+Result<> parse_network(const Yaml& network, const Variables& variables, std::vector<NetworkRule>& rules) {
+  std::vector<std::string_view> keys;
+  for (const ClaimForm& form : claim_forms()) keys.push_back(form.key);
+  TRY(expect_map(network, "network", keys));
+  const auto identity = [](const NetworkRule& rule) {
+    return fmt::format("{}", fmt::join(rule.claim.fields, ", "));
+  };
+  for (const ClaimForm& form : claim_forms()) {
+    const auto parse = [&](const Yaml& entry, const Variables& /*variables*/) {
+      return parse_claim(entry, form);
+    };
+    TRY(parse_list(network, form.key, variables, parse, identity, rules));
+  }
+  return {};
+}
+
 Result<Recipe> compile(const std::string& text, const Variables& variables) {
   const Yaml top = TRY(parse_yaml(text, limits::kRecipeBytes));
   if (top.type == Yaml::Type::Null) return error_at(1, "the recipe is empty");
-  TRY(expect_map(top, "a recipe",
-                 {"apiVersion", "name", "files", "chain", "generated", "sockets", "renames", "writers"}));
+  TRY(expect_map(
+      top, "a recipe",
+      {"apiVersion", "name", "files", "chain", "generated", "sockets", "renames", "network", "writers"}));
 
   const Yaml* version = TRY(required(top, "apiVersion"));
   if (version->text != kApiVersion) {
@@ -209,6 +238,7 @@ Result<Recipe> compile(const std::string& text, const Variables& variables) {
   TRY(parse_list(top, "generated", variables, parse_generated, path, recipe.generated));
   TRY(parse_list(top, "sockets", variables, parse_socket, path, recipe.sockets));
   TRY(parse_list(top, "renames", variables, parse_rename, &Rename::suffix, recipe.renames));
+  if (const Yaml* network = top.find("network")) TRY(parse_network(*network, variables, recipe.network));
   if (const Yaml* writers = top.find("writers")) {
     TRY(expect_map(*writers, "writers", {"daemonSets", "processes"}));
     recipe.writers.daemon_sets = TRY(names_at(*writers, "daemonSets"));
@@ -218,6 +248,14 @@ Result<Recipe> compile(const std::string& text, const Variables& variables) {
 }
 
 }  // namespace
+
+std::vector<NetworkClaim> Recipe::node_claims() const {
+  std::vector<NetworkClaim> claims;
+  for (const auto& [line, claim] : network) {
+    if (claim.kind != kinds::kCondition) claims.push_back(claim);
+  }
+  return claims;
+}
 
 Failure recipe_error(const std::string& origin, Error error) {
   return fail(Errc::BadInput, fmt::format("cannot use the recipe {}; nothing was changed", origin),

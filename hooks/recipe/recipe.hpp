@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/chain_entry.hpp"
+#include "base/network_claim.hpp"
 #include "base/path.hpp"
 #include "base/signature.hpp"
 #include "recipe/variables.hpp"
@@ -31,6 +32,11 @@ struct SocketRule {
   RecipePath where;  ///< May hold `*`.
 };
 
+struct NetworkRule {
+  int line = 0;
+  NetworkClaim claim;
+};
+
 /// What keeps writing the product's files.
 struct WriterNames {
   std::vector<std::string> daemon_sets;
@@ -46,7 +52,11 @@ struct Recipe {
   std::vector<GeneratedRule> generated;
   std::vector<SocketRule> sockets;
   std::vector<Rename> renames;
+  std::vector<NetworkRule> network;
   WriterNames writers;
+
+  /// The claims that the node itself can act on, which is all but the Node object's conditions.
+  [[nodiscard]] std::vector<NetworkClaim> node_claims() const;
 };
 
 /// Every error is `Errc::BadInput` and names its line.

@@ -9,6 +9,17 @@ generated:
   - path: ${hostCNIBinDir}/aws-cni-support.sh
   - path: ${hostCNIBinDir}/aws-cni.tmp
   - path: ${hostCNIBinDir}/egress-cni.tmp
+network:
+  links:
+    - {name: eni%%%%%%%%%%%, type: veth}
+    - {name: vlan.eth.#, type: vlan}
+  routingRules:
+    - {priority: 512, table: 254}
+    - {priority: 1024, table: 254, mark: 128}
+    - {priority: 1536}
+  chains: [AWS-SNAT-CHAIN-#, AWS-CONNMARK-CHAIN-#, CNI-E4-*, CNI-E6-*]
+  firewallRules: [{comment: "AWS, *"}]
+  nftTables: [aws-cni]
 writers:
   daemonSets: [aws-node]
   processes: [aws-k8s-agent]

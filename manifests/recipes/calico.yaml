@@ -12,6 +12,22 @@ generated:
   - path: ${hostCNIBinDir}/calico-ipam
   - path: ${hostCNIBinDir}/calico.tmp
   - path: ${hostCNIBinDir}/calico-ipam.tmp
+network:
+  links:
+    - {name: cali%%%%%%%%%%%, type: veth}
+    - vxlan.calico
+    - vxlan-v6.calico
+    - wireguard.cali
+    - wg-v6.cali
+    - bpfin.cali
+    - bpfout.cali
+  # Routes of the protocol "bird" may be any routing daemon's.
+  routes: [{protocol: 80}]
+  chains: [cali-*]
+  firewallRules: [{comment: "cali:*"}]
+  nftTables: [calico, calico-arp]
+  ipsets: [cali40*, cali60*, cali4t#, cali6t#]
+  conditions: [{type: NetworkUnavailable, reason: CalicoIsDown}]
 writers:
   daemonSets: [calico-node, canal, rke2-canal]
   processes: [calico-node]

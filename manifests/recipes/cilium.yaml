@@ -10,6 +10,17 @@ generated:
   - path: ${hostCNIBinDir}/cilium-sysctlfix
 renames:
   - suffix: .cilium_bak
+network:
+  links:
+    - cilium_*
+    - {name: lxc%%%%%%%%%%%%, type: veth}
+    - {name: lxc_health, type: veth}
+  # It moves the rule of the "local" table to priority 100, where that still works.
+  routes: [{table: 2004}, {table: 2005}]
+  routingRules: [{table: 2004}, {table: 2005}]
+  chains: [CILIUM_*, OLD_CILIUM_*]
+  ipsets: [cilium_node_set_v4, cilium_node_set_v6]
+  bpfPins: [cilium, cilium_*]
 writers:
   daemonSets: [cilium]
   processes: [cilium-agent]

@@ -5,6 +5,18 @@ generated:
   - path: ${hostCNINetDir}/1-contiv.conf*
     plugin: contivk8s
   - path: ${hostCNIBinDir}/contivk8s
+  - path: /var/contiv/*
+  - path: /var/contiv/*/*
+  - path: /var/log/contivk8s.log
+sockets:
+  - path: /run/contiv/contiv-cni.sock
+network:
+  ovsBridges: [contivVlanBridge, contivVxlanBridge]
+  links:
+    - contivh0
+    - {name: vport#, type: veth}
+    - {name: vvport#, type: veth}
+  chains: [CONTIV-NODEPORT]
 writers:
   daemonSets: [contiv-netplugin, contiv-netmaster]
   processes: [netplugin]

@@ -5,6 +5,10 @@ generated:
   - path: ${hostCNINetDir}/10-flannel.conf*
     plugin: flannel
   - path: ${hostCNINetDir}/.10-flannel.conflist.tmp*
+network:
+  links: [flannel.#, flannel-v6.#, flannel-wg, flannel-wg-v6, flannel.ipip, flannel0]
+  chains: [FLANNEL-FWD, FLANNEL-POSTRTG]
+  nftTables: [flannel-ipv4, flannel-ipv6]
 writers:
   daemonSets: [kube-flannel-ds, kube-flannel]
   processes: [flanneld]

@@ -7,6 +7,11 @@ generated:
   - path: ${hostCNIBinDir}/weave-net
   - path: ${hostCNIBinDir}/weave-ipam
   - path: ${hostCNIBinDir}/weave-plugin-*
+network:
+  # Its kernel datapath, named just "datapath", stays until a reboot.
+  links: [weave, vethwe*, {name: vxlan-6784, type: vxlan}]
+  chains: [WEAVE, WEAVE-*]
+  ipsets: [weave-*, weaver-no-masq-local]
 writers:
   daemonSets: [weave-net]
   processes: [weaver]

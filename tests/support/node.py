@@ -85,6 +85,9 @@ class Report(dict):
     def reason(self, path):
         return "; ".join(line["reason"] for line in self.lines() if path in (line["path"], line["resolved"]))
 
+    def objects(self, verdict):
+        return [line["name"] for line in self["objects"] if line["verdict"] == verdict]
+
     @property
     def error(self):
         return " | ".join(self["error"].values())

@@ -29,6 +29,14 @@ rules:
     verbs:
       - list # to find the nodes, and which can be reached
       - get # to see whether a slow one has gone away
+  {{- /* If the recipe has that key. Of the built-in ones, only Calico's does. */}}
+  {{- $recipe := toJson .Values.recipe }}
+  {{- if or (eq $recipe (toJson "calico")) (not (eq $recipe (replace "conditions" "" $recipe))) }}
+  - apiGroups: [""]
+    resources: [nodes/status]
+    verbs:
+      - patch # to drop the conditions that the recipe names
+  {{- end }}
   {{- if .Values.adopt }}
   - apiGroups: [apps]
     resources: [daemonsets]

@@ -1,0 +1,107 @@
+#include "net/network.hpp"
+
+#include <linux/netfilter/ipset/ip_set.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "net/sources.hpp"
+
+namespace hosthook::net {
+namespace {
+
+bool is_claimed(const Part& part, const NetworkClaim& claim) {
+  return part.object.kind == claim.kind && std::ranges::all_of(claim.fields, [&](const auto& wanted) {
+           const auto [first, last] = part.fields.equal_range(wanted.first);
+           return std::any_of(first, last,
+                              [&](const auto& field) { return claim_matches(wanted.second, field.second); });
+         });
+}
+
+Result<std::vector<Part>> list_bpf_pins(const Root& root) {
+  std::vector<Part> pins;
+  for (const char* text : {"/sys/fs/bpf", "/sys/fs/bpf/tc/globals"}) {
+    const HostPath dir = HostPath::literal(text);
+    for (const std::string& name : TRY(root.list(dir)))
+      pins.push_back(
+          {.object = {.kind = kinds::kBpfPin, .name = (dir / name).str()}, .fields = {{"name", name}}});
+  }
+  return pins;
+}
+
+Result<> remove_from_kernel(const netlink::Request& request) {
+  auto sent = netlink::send(request);
+  const int number = sent ? 0 : sent.error().os_errno;
+  if (number == ENOENT || number == ENODEV || number == ESRCH) return {};
+  if (number != IPSET_ERR_BUSY) return sent;
+  return fail(Errc::Obstructed, {}, "a rule that is not the product's still uses it",
+              "remove that rule, then run again");
+}
+
+}  // namespace
+
+std::vector<const Part*> Network::claimed_by(const std::vector<NetworkClaim>& claims) const {
+  const auto named = [&](const Part& part) {
+    return std::ranges::any_of(claims, [&](const NetworkClaim& claim) { return is_claimed(part, claim); });
+  };
+  std::set<std::tuple<std::string, std::string, std::string>> chains;
+  for (const Part& part : parts) {
+    const auto* spot = std::get_if<FirewallSpot>(&part.handle);
+    if (part.object.kind == kinds::kChain && named(part))
+      chains.emplace(spot->program, spot->table, spot->chain);
+  }
+
+  std::vector<const Part*> claimed;
+  for (const Part& part : parts) {
+    const auto* spot = std::get_if<FirewallSpot>(&part.handle);
+    const auto goes = [&](const std::string& chain) {
+      return chains.contains({spot->program, spot->table, chain});
+    };
+    // The rules inside a chain go with it, and need no mention.
+    if (part.object.kind == kinds::kFirewallRule ? !goes(spot->chain) && (goes(spot->target) || named(part))
+                                                 : named(part))
+      claimed.push_back(&part);
+  }
+  return claimed;
+}
+
+Network observe(const Root& root, const std::vector<NetworkClaim>& claims,
+                const std::vector<std::string>& addresses) {
+  Network network;
+  const auto add = [&](std::vector<std::string> given, const auto& list) {
+    std::erase_if(
+        given, [&](const auto& kind) { return std::ranges::count(claims, kind, &NetworkClaim::kind) == 0; });
+    if (given.empty()) return;
+    Result<std::vector<Part>> parts = list();
+    if (parts) std::ranges::move(*parts, std::back_inserter(network.parts));
+    for (const std::string& kind : given) {
+      if (!parts) network.unknown.emplace(kind, parts.error());
+    }
+  };
+  add({kinds::kChain, kinds::kFirewallRule}, [&] { return list_firewall(root); });
+  add({kinds::kNftTable}, list_nft_tables);
+  add({kinds::kIpset}, list_ipsets);
+  add({kinds::kRoutingRule, kinds::kRoute, kinds::kOvsBridge, kinds::kLink}, [&] {
+    const auto bridges = list_ovs_bridges(root, claims);
+    if (!bridges) add({kinds::kOvsBridge}, [&] { return Failure{bridges.error()}; });
+    return list_routing(bridges.value_or(std::vector<SeenBridge>{}), addresses);
+  });
+  add({kinds::kBpfPin}, [&] { return list_bpf_pins(root); });
+  return network;
+}
+
+Result<> remove(const Root& root, const std::vector<Part>& parts) {
+  const auto& [object, fields, vital, handle] = parts.front();
+  Result<> removed;
+  if (const auto* request = std::get_if<netlink::Request>(&handle)) {
+    removed = remove_from_kernel(*request);
+  } else if (const auto* bridge = std::get_if<OvsBridge>(&handle)) {
+    removed = remove_bridge(root, *bridge);
+  } else {
+    removed = remove_from_firewall(root, parts);
+  }
+  if (!removed) removed.error().what = "cannot remove the " + object.kind + ' ' + object.name;
+  return removed;
+}
+
+}  // namespace hosthook::net

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/network_claim.hpp"
+#include "host/root.hpp"
+#include "net/part.hpp"
+
+namespace hosthook::net {
+
+/// The network state of this process's namespace, as far as some claims could concern it.
+struct Network {
+  std::vector<Part> parts;  ///< In an order in which they can go: what refers to a thing before that thing.
+  std::map<std::string, Error> unknown;  ///< The kinds that could not be listed (rule 10).
+
+  /// What the claims name, with the rules that jump to a chain that they name.
+  [[nodiscard]] std::vector<const Part*> claimed_by(const std::vector<NetworkClaim>& claims) const;
+};
+
+/// `addresses` are the node's own, beside those that its routes and links give away.
+[[nodiscard]] Network observe(const Root& root, const std::vector<NetworkClaim>& claims,
+                              const std::vector<std::string>& addresses);
+
+/// Removes one part, or in one transaction the chains and rules of one table. Every other rule keeps its
+/// place. A link, route or set that is already gone is no failure.
+[[nodiscard]] Result<> remove(const Root& root, const std::vector<Part>& parts);
+
+}  // namespace hosthook::net

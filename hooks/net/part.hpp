@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <variant>
+
+#include "base/object.hpp"
+#include "base/path.hpp"
+#include "host/netlink.hpp"
+
+namespace hosthook::net {
+
+/// Where a chain, or a rule in one, is.
+struct FirewallSpot {
+  std::string program;  ///< Such as `ip6tables-nft`, before `-save` and `-restore`.
+  bool ours = false;    ///< The host lacks it, so it is the one in our own root.
+  std::string table;
+  std::string chain;
+  std::string rule;    ///< As saved, after its chain. Empty for the chain itself.
+  std::string target;  ///< What the rule jumps or goes to.
+};
+
+struct OvsBridge {
+  HostPath socket;
+  std::string uuid;
+};
+
+/// How to remove a part. One that is only reported has no handle.
+using Handle = std::variant<std::monostate, netlink::Request, FirewallSpot, OvsBridge>;
+
+/// One piece of the node's network state.
+struct Part {
+  Object object;
+  std::multimap<std::string, std::string> fields;  ///< For claims. A link also counts its `ports`.
+  std::string vital;                               ///< Why it may never go (rule 12), if so.
+  Handle handle;
+};
+
+}  // namespace hosthook::net

@@ -1,0 +1,63 @@
+#include "node/pods.hpp"
+
+#include <algorithm>
+#include <cerrno>
+
+#include "node/caches.hpp"
+
+namespace hosthook {
+
+std::vector<const cri::Sandbox*> Census::sandboxes() const {
+  std::vector<const cri::Sandbox*> all;
+  for (const Holder& holder : holders) {
+    for (const cri::Sandbox& sandbox : holder.listing.sandboxes) all.push_back(&sandbox);
+  }
+  return all;
+}
+
+Census take_census(const Node& node, Duration timeout, bool found_before) {
+  Census census;
+  std::map<HostPath, Error> dead;
+  std::set<HostPath> asked;
+  for (const HostPath& socket : node.runtime_sockets) {
+    if (!asked.insert(node.locate(socket).value_or(Place::at(socket)).path).second) continue;
+    const auto ask = [&]() -> Result<> {
+      const auto runtime = TRY(cri::Runtime::connect(node.root, socket, timeout));
+      if (!runtime) return {};
+      cri::Listing listing = TRY(runtime->list(timeout));
+      census.holders.push_back({.runtime = *runtime, .listing = std::move(listing)});
+      return {};
+    };
+    if (const auto answer = ask(); !answer)
+      (answer.error().os_errno == ECONNREFUSED ? dead : census.silent).emplace(socket, answer.error());
+  }
+  if (found_before || !census.sandboxes().empty()) return census;
+  // Containers outlive a runtime that crashes. dockershim was part of the kubelet, and is dead by design.
+  for (const auto& [socket, error] : dead) {
+    const bool expected = socket == node.runtime_sockets.front() && socket.name() != "dockershim.sock";
+    if (expected || census.holders.empty()) census.silent.emplace(socket, error);
+  }
+  return census;
+}
+
+std::vector<NetworkedPod> networked_pods(const Node& node) {
+  const Census census = take_census(node, kBriefly);
+  std::map<std::string, NetworkedPod> by_sandbox;
+  for (const cri::Sandbox* sandbox : census.sandboxes()) {
+    if (sandbox->ready && !sandbox->host_network) by_sandbox[sandbox->id].name = sandbox->pod;
+  }
+  for (const CachedConfig& cache : read_results(node)) {
+    const cni::Attachment& of = cache.attachment;
+    if (!cache.needs || (!by_sandbox.contains(of.sandbox) && (census.complete() || of.pod.empty()))) continue;
+    NetworkedPod& pod = by_sandbox[of.sandbox];
+    if (pod.name.empty()) pod.name = of.pod;
+    pod.networks.insert(of.network);
+    pod.plugins.insert(cache.needs->plugins.begin(), cache.needs->plugins.end());
+  }
+  std::vector<NetworkedPod> pods;
+  for (auto& [id, pod] : by_sandbox) pods.push_back(std::move(pod));
+  std::ranges::sort(pods, {}, &NetworkedPod::name);
+  return pods;
+}
+
+}  // namespace hosthook

@@ -1,0 +1,160 @@
+// What was installed, with a record or without, and its network.
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "lifecycle/network.hpp"
+#include "lifecycle/run.hpp"
+#include "recipe/built_in.hpp"
+#include "reset/steps.hpp"
+
+namespace hosthook::reset {
+namespace {
+
+struct Traces {
+  std::vector<Place> files;
+  bool conclusive = false;  ///< Its config is among them, or its own binary.
+};
+
+Result<Traces> find_traces(const Node& node, const Recipe& product) {
+  const Wanted wanted = TRY(locate({.recipe = {.generated = product.generated}}, node, {}));
+  const Survey seen = TRY(survey(node, {}, {}, wanted));
+  const auto bears = [&](const HostPath& path, const Signature& signature) {
+    const auto text = seen.disk.texts.find(path);
+    return text != seen.disk.texts.end() && text->second && cni::bears(*text->second, signature);
+  };
+  Traces traces;
+  for (const auto& [path, pattern] : wanted.generated) {
+    const bool binary = std::ranges::count(node.dirs.searched, path.parent(), &Place::path) != 0;
+    for (const Place& match : TRY(Result<Matches>{seen.disk.matches.at(path)}).paths) {
+      if (!seen.disk.at(match.path).movable()) continue;
+      if (!pattern.signature.empty() && !bears(match.path, pattern.signature)) continue;
+      traces.files.push_back(match);
+      traces.conclusive = traces.conclusive || binary || !pattern.signature.empty();
+    }
+  }
+  for (const ChainEntry& entry : product.chain) {
+    for (const auto& [path, text] : seen.disk.texts)
+      traces.conclusive =
+          traces.conclusive || (seen.is_config(path) && bears(path, {.plugins = {entry.type}}));
+  }
+  return traces;
+}
+
+std::string only_reported(const Pass& pass, const std::string& product) {
+  return fmt::format("it looks like {0}'s, but no config or binary of {0} was here; to remove it: {1}",
+                     product, command_line(pass.options.node, {"uninstall", product, "--adopt"}));
+}
+
+Result<Ledger> read_ledger(const Pass& pass) {
+  Ledger ledger;
+  Report unused;
+  const Planner look = [&](StoredState stored) {
+    ledger = std::move(stored.ledger);
+    return Planned{};
+  };
+  TRY(converge(*pass.node, pass.options, StateLock::Mode::Read, look, unused));
+  return ledger;
+}
+
+}  // namespace
+
+Result<Outset> observe_outset(const Node& node) {
+  Outset outset;
+  for (const Recipe& product : built_in_recipes(variables_of(node.dirs))) {
+    if (TRY(find_traces(node, product)).conclusive) outset.products.insert(product.name);
+  }
+  const Survey seen = TRY(survey(node, {}, {}, {}));
+  for (const auto& [path, text] : seen.disk.texts) {
+    if (text && seen.is_config(path)) outset.bridges.merge(cni::needs_of(*text).bridges);
+  }
+  for (CachedConfig& cache : read_results(node)) {
+    if (cache.needs) outset.bridges.merge(cache.needs->bridges);
+  }
+  return outset;
+}
+
+Result<> remove_installations(Pass& pass) {
+  for (const auto& [name, manifest] : TRY(read_ledger(pass)))
+    pass.include(pass.uninstall(name, false, pass.wants("network")));
+  return {};
+}
+
+Result<> remove_products(Pass& pass) {
+  for (const Recipe& product : built_in_recipes(variables_of(pass.node->dirs))) {
+    if (!pass.outset->products.contains(product.name)) {
+      for (const Place& file : TRY(find_traces(*pass.node, product)).files)
+        pass.report.lines.push_back(
+            {.verdict = Verdict::Stale, .place = file, .reason = only_reported(pass, product.name)});
+      continue;
+    }
+    // Its network goes under the same record as its files, which are the only evidence for it (rule 1).
+    Report report = pass.uninstall(product.name, true, pass.wants("network"));
+    // If it names the uplink, the `network` step removes the rest and says so.
+    if (report.outcome() == ExitCode::BadInput) report = pass.uninstall(product.name, true, false);
+    pass.include(std::move(report));
+  }
+  return {};
+}
+
+Result<> finish_uninstalls(Pass& pass) {
+  if (pass.options.dry_run || (!pass.wants("installations") && !pass.wants("products"))) return {};
+  for (const auto& [name, manifest] : TRY(read_ledger(pass))) {
+    if (manifest.phase == Phase::Uninstalling &&
+        (pass.wants("installations") || pass.outset->products.contains(name)))
+      pass.include(pass.uninstall(name, false, pass.wants("network")));
+  }
+  return {};
+}
+
+Result<> remove_network(Pass& pass) {
+  const std::vector<Recipe> products = built_in_recipes(variables_of(pass.node->dirs));
+  std::vector<NetworkClaim> bridges;
+  for (const std::string& bridge : pass.outset->bridges) {
+    // In a config it is a name, and in a claim it would be a pattern.
+    if (bridge.find_first_of("*#%") == std::string::npos)
+      bridges.push_back({.kind = kinds::kLink, .fields = {{"name", bridge}, {"type", "bridge"}}});
+  }
+  std::vector<NetworkClaim> all = bridges;
+  std::vector<NetworkClaim> proven;
+  for (const Recipe& product : products) {
+    std::ranges::copy(product.node_claims(), std::back_inserter(all));
+    if (pass.outset->products.contains(product.name))
+      std::ranges::copy(product.node_claims(), std::back_inserter(proven));
+  }
+  const auto network = observe_network(*pass.node, all);
+  if (!network) {
+    pass.report.lines.push_back({.verdict = Verdict::Skipped,
+                                 .reason = kNetworkOutOfSight,
+                                 .object = Object{.kind = "step", .name = "network"}});
+    return {};
+  }
+
+  std::vector<Line> lines = unknown_parts(*network);
+  std::vector<const net::Part*> parts = network->claimed_by(proven);
+  const std::set<const net::Part*> going{parts.begin(), parts.end()};
+  for (const Recipe& product : products) {
+    for (const net::Part* part : network->claimed_by(product.node_claims())) {
+      if (!going.contains(part) && part->vital.empty())
+        lines.push_back(
+            {.verdict = Verdict::Stale, .reason = only_reported(pass, product.name), .object = part->object});
+    }
+  }
+  // A bridge keeps its address, which the next cluster's plugin would refuse. A dry run's pods still use it.
+  for (const net::Part* bridge : network->claimed_by(bridges)) {
+    if (going.contains(bridge)) continue;
+    if (bridge->vital.empty() && bridge->fields.find("ports")->second == "0") {
+      parts.push_back(bridge);
+    } else {
+      lines.push_back({.verdict = Verdict::Kept,
+                       .reason = bridge->vital.empty() ? "it goes once it has no ports" : bridge->vital,
+                       .object = bridge->object});
+    }
+  }
+  const Stage stage = tear_down(parts, lines);
+  pass.carry_out({stage}, std::move(lines));
+  return {};
+}
+
+}  // namespace hosthook::reset

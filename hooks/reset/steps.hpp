@@ -1,0 +1,77 @@
+#pragma once
+
+#include <array>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "lifecycle/planner.hpp"
+#include "node/pods.hpp"
+#include "reset/reset.hpp"
+
+namespace hosthook::reset {
+
+/// What the node showed when the run began, before any step took the evidence away.
+struct Outset {
+  std::set<std::string> products;  ///< The built-in ones whose config or own binary was there.
+  std::set<std::string> bridges;   ///< That a CNI config used.
+  bool had_pods = false;
+};
+
+/// One pass through the steps, and what they have to say. In a dry run they only say it.
+struct Pass {
+  const Node* node;
+  RunOptions options;
+  const Request* request;
+  Outset* outset;
+  Deadline deadline;
+  Report report;
+
+  [[nodiscard]] bool wants(std::string_view step) const;
+  [[nodiscard]] Census census() const;
+
+  /// Applies a plan that needs no record. A change that fails becomes a held line that says why.
+  void carry_out(const Plan& plan, std::vector<Line> lines);
+  /// Takes over what another command has to say. Its error ends nothing, and the first is kept.
+  void include(Report part);
+  /// Uninstalls, or with `adopt` applies the built-in recipe.
+  [[nodiscard]] Report uninstall(const std::string& name, bool adopt, bool network) const;
+};
+
+// sandboxes.cpp
+[[nodiscard]] Result<> remove_sandboxes(Pass& pass);
+/// Why the CNI files and the network must stay for now; empty if nothing needs them.
+[[nodiscard]] std::string needed_by_pods(const Pass& pass);
+/// The named network namespaces of containers.
+[[nodiscard]] Result<std::vector<HostPath>> container_namespaces(const Root& root);
+
+// kubelet_dir.cpp
+[[nodiscard]] Result<> remove_mounts(Pass& pass);
+[[nodiscard]] Result<> remove_sockets(Pass& pass);
+
+// products.cpp
+[[nodiscard]] Result<Outset> observe_outset(const Node& node);
+[[nodiscard]] Result<> remove_installations(Pass& pass);
+[[nodiscard]] Result<> remove_products(Pass& pass);
+[[nodiscard]] Result<> remove_network(Pass& pass);
+/// Finishes the uninstalls whose files something held until a later step.
+[[nodiscard]] Result<> finish_uninstalls(Pass& pass);
+
+// cni_state.cpp
+[[nodiscard]] Result<> remove_cni_state(Pass& pass);
+
+struct Step {
+  const char* name;
+  Result<> (*run)(Pass&);
+  bool after_pods;  ///< The runtime needs what it removes in order to stop a pod.
+};
+inline constexpr std::array kSteps{
+    Step{.name = "sandboxes", .run = remove_sandboxes},
+    Step{.name = "mounts", .run = remove_mounts},
+    Step{.name = "sockets", .run = remove_sockets},
+    Step{.name = "installations", .run = remove_installations, .after_pods = true},
+    Step{.name = "products", .run = remove_products, .after_pods = true},
+    Step{.name = "network", .run = remove_network, .after_pods = true},
+    Step{.name = "cni-state", .run = remove_cni_state, .after_pods = true}};
+
+}  // namespace hosthook::reset
