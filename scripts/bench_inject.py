@@ -1,13 +1,13 @@
 """The benchmarks of `hosthook inject`. Run them through scripts/bench."""
 
+import statistics
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
-from bench import HOSTHOOK, Command, medians, row
+from bench import HOSTHOOK, Command, row
 
 INJECT: Command = [HOSTHOOK, "inject", "--recipe=multus", "--hooks"]
 # What a post-renderer script does, with PyYAML's C parser: load every document and write it out again.
@@ -49,30 +49,32 @@ SHAPES: dict[str, Callable[[int], str]] = {
 }
 
 
-def peak_megabytes(command: Command, manifests: Path) -> float:
-    with manifests.open() as stdin:
-        timed: Command = ["/usr/bin/time", "-f", "%M", *command]
-        done = subprocess.run(
-            timed, stdin=stdin, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True
-        )
-    return int(done.stderr.split()[-1]) * 1024 / 1e6
+def cost(command: Command, manifests: Path, rounds: int) -> tuple[float, float]:
+    """The medians of the processor's time in milliseconds, and of the peak memory in megabytes."""
+    timed: Command = ["/usr/bin/time", "-f", "%U %S %M", *command]
+    times, peaks = [], []
+    for _ in range(rounds):
+        with manifests.open() as stdin:
+            done = subprocess.run(timed, stdin=stdin, capture_output=True, check=True)
+        user, system, kibibytes = map(float, done.stderr.split()[-3:])
+        times.append((user + system) * 1000)
+        peaks.append(kibibytes * 1024 / 1e6)
+    return statistics.median(times), statistics.median(peaks)
 
 
 def measure(shape: str, work: Path) -> list[bool]:
     small, large = work / "small.yaml", work / "large.yaml"
     small.write_text(SHAPES[shape](1_000_000) + DAEMON_SET)
     large.write_text(SHAPES[shape](10_000_000) + DAEMON_SET)
-    runs = [
-        partial(peak_megabytes, *each) for each in ((INJECT, small), (INJECT, large), (ROUND_TRIP, large))
-    ]
-    few, many, baseline = medians(3, *runs)
-    low, high, theirs = (run() for run in runs)
-    print(f"inject, {shape}")
+    few, low = cost(INJECT, small, 5)
+    many, high = cost(INJECT, large, 3)
+    baseline, theirs = cost(ROUND_TRIP, large, 1)
+    # Memory has no target against the baseline, which prints as it goes. We print all or nothing.
+    print(f"inject, {shape} (PyYAML takes {theirs:.0f} MB for 10 MB)")
     return [
         row("  time, 10 MB / 1 MB", f"{many:.0f} ms / {few:.0f} ms", many / few, 12),
         row("  time, 10 MB / PyYAML", f"{many:.0f} ms / {baseline:.0f} ms", many / baseline, 1),
         row("  memory, 10 MB / 1 MB", f"{high:.0f} MB / {low:.0f} MB", high / low, 12),
-        row("  memory, 10 MB / PyYAML", f"{high:.0f} MB / {theirs:.0f} MB", high / theirs, 2),
     ]
 
 

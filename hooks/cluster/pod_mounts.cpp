@@ -66,6 +66,14 @@ bool is_named_for_configs(const Volume& volume) {
 
 /// A chart that lets its users move a directory still mounts it where its installer expects the usual one.
 /// So the place of the mount counts for most.
+int likeness(const Volume& volume, const HostPath& usual, bool named_for_it) {
+  const bool same_name = volume.path.name() == usual.name();
+  return (volume.is_mounted_as(usual) ? 8 : 0) + (named_for_it ? 2 : 0) +
+         (same_name && volume.path.parent().name() == "cni" ? 3 : 0) +
+         (same_name && volume.is_about_cni() ? 1 : 0);
+}
+
+/// A volume may also be a directory above the one that we look for.
 std::set<HostPath> likeliest(const std::vector<Volume>& volumes, const HostPath& usual,
                              bool (*is_named_for_it)(const Volume&)) {
   std::map<int, std::set<HostPath>> by_score;
@@ -74,12 +82,8 @@ std::set<HostPath> likeliest(const std::vector<Volume>& volumes, const HostPath&
       by_score[3].insert(volume.path / usual.name());
     } else if (volume.path.contains(usual.parent())) {
       if (volume.is_about_cni()) by_score[1].insert(usual);
-    } else {
-      const bool same_name = volume.path.name() == usual.name();
-      const int score = (volume.is_mounted_as(usual) ? 8 : 0) + (is_named_for_it(volume) ? 2 : 0) +
-                        (same_name && volume.path.parent().name() == "cni" ? 3 : 0) +
-                        (same_name && volume.is_about_cni() ? 1 : 0);
-      if (score > 0) by_score[score].insert(volume.path);
+    } else if (const int score = likeness(volume, usual, is_named_for_it(volume)); score > 0) {
+      by_score[score].insert(volume.path);
     }
   }
   return by_score.empty() ? std::set<HostPath>{} : by_score.rbegin()->second;

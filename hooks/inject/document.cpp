@@ -191,7 +191,8 @@ Result<std::vector<std::string_view>> split_documents(std::string_view stream) {
 }
 
 int line_of(std::string_view stream, std::string_view piece) {
-  return static_cast<int>(std::count(stream.data(), piece.data(), '\n')) + 1;
+  const auto offset = static_cast<std::size_t>(piece.data() - stream.data());
+  return static_cast<int>(std::ranges::count(stream.substr(0, offset), '\n')) + 1;
 }
 
 }  // namespace hosthook::inject

@@ -52,9 +52,9 @@ class Document {
   [[nodiscard]] static Result<Document> parse(std::string_view text);
 
   Document(const Document&) = delete;
-  Document(Document&&) = default;
+  Document(Document&&) noexcept = default;
   Document& operator=(const Document&) = delete;
-  Document& operator=(Document&&) = default;
+  Document& operator=(Document&&) noexcept = default;
   ~Document() = default;
 
   [[nodiscard]] const Node& root() const { return nodes_.front(); }

@@ -35,9 +35,7 @@ Json concat(Arguments all) {
   return joined;
 }
 
-bool has(const Json& item, const Json& list) {
-  return std::find(list.begin(), list.end(), item) != list.end();
-}
+bool has(const Json& item, const Json& list) { return std::ranges::count(list, item) != 0; }
 
 Json uniq(Arguments all) {
   Json distinct = Json::array();

@@ -23,8 +23,8 @@ Failure already_there(const Object& object) {
 }
 
 const Json* named(const Json& list, const std::string& name) {
-  const auto found = std::find_if(list.begin(), list.end(),
-                                  [&](const Json& each) { return string_at(each, "name") == name; });
+  const auto found =
+      std::ranges::find_if(list, [&](const Json& each) { return string_at(each, "name") == name; });
   return found != list.end() ? &*found : nullptr;
 }
 

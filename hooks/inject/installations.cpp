@@ -136,7 +136,7 @@ Result<> settle_directories(const Group& group, const Source& source, Json& valu
   const Recipe recipe = TRY(cluster::recipe_for(worker, source.text, source.origin));
   for (const RecipePath& each : cluster::unmounted_paths(recipe, worker)) {
     const auto holds = [&](const HostPath& dir) { return dir != each.path && dir.contains(each.path); };
-    const auto deepest = std::find_if(group.writable.rbegin(), group.writable.rend(), holds);
+    const auto deepest = std::ranges::find_if(group.writable.rbegin(), group.writable.rend(), holds);
     if (deepest != group.writable.rend() && !cluster::is_mounted(worker, each.path))
       worker.host_paths.push_back(deepest->str());
   }
@@ -153,7 +153,7 @@ void inherit_pull_secrets(const Group& group, Json& secrets) {
   for (const Object* set : group.daemon_sets) {
     for (const Json& secret : json_at(set->pod(), "imagePullSecrets")) {
       const Json named{{"name", string_at(secret, "name")}};
-      if (named["name"] != "" && std::count(secrets.begin(), secrets.end(), named) == 0)
+      if (!string_at(secret, "name").empty() && std::ranges::count(secrets, named) == 0)
         secrets.push_back(named);
     }
   }

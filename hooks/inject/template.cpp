@@ -153,7 +153,7 @@ class Run {
 
   Json& variable(const std::string& name) {
     const auto named = [&](const auto& each) { return each.first == name; };
-    const auto innermost = std::find_if(variables_.rbegin(), variables_.rend(), named);
+    const auto innermost = std::ranges::find_if(variables_.rbegin(), variables_.rend(), named);
     if (innermost == variables_.rend()) throw std::logic_error{"a template does not declare " + name};
     return innermost->second;
   }

@@ -24,15 +24,15 @@ constexpr const char* kSchema =
 std::string mismatch(const Json& value, const Json& schema) {
   if (schema.contains("enum")) {
     const Json& choices = schema["enum"];
-    return std::count(choices.begin(), choices.end(), value) != 0 ? "" : "one of " + dump_json(choices);
+    return std::ranges::count(choices, value) != 0 ? "" : "one of " + dump_json(choices);
   }
   const Json types = schema.contains("$ref") ? Json("string") : json_at(schema, "type");
   const Json type = value.is_number_integer() ? "integer" : value.type_name();
-  if (!types.is_null() && std::count(types.begin(), types.end(), type) == 0)
-    return "of the type " + dump_json(types);
+  if (!types.is_null() && std::ranges::count(types, type) == 0) return "of the type " + dump_json(types);
   if (schema.contains("minimum") && (value < schema["minimum"] || value > INT32_MAX))
     return fmt::format("from {} to {}", dump_json(schema["minimum"]), INT32_MAX);
-  if (schema.contains("minLength") && value == "") return "filled in";
+  if (schema.contains("minLength") && value.is_string() && value.get<std::string>().empty())
+    return "filled in";
   for (const Json& key : json_at(schema, "required")) {
     if (json_at(value, key.get<std::string>()).is_null()) return "a map with " + dump_json(key);
   }
