@@ -141,7 +141,11 @@ std::set<HostPath> directories_of(const Survey& survey, const Wanted& wanted) {
 
 /// An installation belongs to whoever installed last.
 void record_package(Draft& draft, const std::optional<Package>& package) {
-  if (const auto& former = draft.mine_after().package; former && former != package) {
+  // A package that is known only by a file's path may be the same one under any name.
+  const auto& former = draft.mine_after().package;
+  const bool same = former && package && former->format == package->format &&
+                    (former->name == package->name || former->name.starts_with('/'));
+  if (former && !same) {
     draft.warnings.push_back(fmt::format("{} had installed {}; removing that package will now leave it",
                                          describe(*former), draft.name));
   }

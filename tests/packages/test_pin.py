@@ -249,6 +249,14 @@ def test_a_failing_script_is_an_error_and_running_again_finishes(host):
     assert (host.versions(), host.locks()) == (OLD, list(OLD))
 
 
+def test_reset_gives_the_earlier_pins_back(host):
+    host.lock("kubelet")
+    before = everything(host)
+    pin(host, "kubelet=1.19.2", "kubernetes-cni=0.8.7")
+    assert verdicts(host.run("reset", "--yes", "--only", "installations"))["pin kubernetes-cni"] == "removed"
+    assert everything(host) == before
+
+
 def test_format_1(host):
     """The record of a killed run. Never regenerate a released fixture."""
     stored = PROJECT / f"tests/fixtures/format-1-packages/pins-{host.FORMAT}.json"

@@ -130,7 +130,8 @@ def test_an_rpm_that_does_not_give_its_name_is_known_by_its_recipe(host):
     for version in "12":
         recipe = host.write(f"/usr/lib/demo-{version}/recipe.yaml", "apiVersion: hosthook/v1\n")
         path = f"/usr/lib/demo-{version}/recipe.yaml"
-        host.inside("hosthook", "hook", "rpm", "post", "--name", "demo", "--recipe", path)
+        said = host.inside("hosthook", "hook", "rpm", "post", "--name", "demo", "--recipe", path)
+        assert "Warning" not in said
     host.run("doctor")
     recipe.unlink()
     assert f"that ships {path}" in host.run("doctor", code=3).reason(f"{STATE}/manifests/demo.json")
