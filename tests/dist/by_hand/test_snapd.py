@@ -11,9 +11,15 @@ SYSTEM = PROJECT / "build/snapd-guest.tar"
 KUBELET = "/var/lib/kubelet"
 DEAD = {f"{KUBELET}/plugins_registry/dead.sock", f"{KUBELET}/plugins/dead/csi.sock"}
 
+# AppArmor does not confine a classic snap, and compiling its profiles would take most of the time.
+KERNEL_OPTIONS = (
+    "root=/dev/vda rw console=ttyS0 quiet panic=-1 apparmor=0 systemd.unit=trial.service"
+    " systemd.default_timeout_start_sec=infinity systemd.service_watchdogs=0"
+)
+
 UNIT = """[Unit]
-Wants=multi-user.target
-After=multi-user.target
+Wants=snapd.socket dbus.socket
+After=snapd.socket dbus.socket
 SuccessAction=poweroff-force
 FailureAction=poweroff-force
 [Service]
@@ -33,12 +39,9 @@ def unpack_system(root):
 
 
 def pack_core(node):
-    """Offline, snapd cannot fetch `core`. All that it needs of it is one AppArmor profile."""
+    """Offline, snapd cannot fetch `core`. A classic snap uses nothing in it."""
     core = node.home / "core"
-    profile = "etc/apparmor.d/usr.lib.snapd.snap-confine.real"
-    for folder in ("meta", "etc/apparmor.d"):
-        (core / folder).mkdir(parents=True)
-    shutil.copy(node.path(profile), core / profile)
+    (core / "meta").mkdir(parents=True)
     (core / "meta/snap.yaml").write_text("name: core\nversion: '1'\ntype: os\n")
     output("mksquashfs", core, node.path("/srv/core.snap"), "-all-root")
 
@@ -61,7 +64,7 @@ def boot(node):
             "-no-reboot",
         ),
         *("-kernel", node.path("/vmlinuz"), "-initrd", node.path("/initrd.img")),
-        *("-append", "root=/dev/vda rw console=ttyS0 quiet panic=-1 systemd.unit=trial.service"),
+        *("-append", KERNEL_OPTIONS),
         *("-drive", f"file={disk},format=raw,if=virtio,cache=unsafe"),
         *("-serial", f"file:{console}", "-serial", f"file:{printed}"),
         timeout=3600,
