@@ -136,6 +136,7 @@ class Discovery {
   Kubelet read_kubelet(const Json& layout) {
     Kubelet kubelet;
     auto configs = layout.value("kubeletConfigs", std::vector<std::string>{});
+    std::string drop_ins;
     for (const Json& pattern : json_at(layout, "kubeletFlags")) {
       for (const auto& [file, text] : reader_.read(path_of(pattern.get<std::string>()))) {
         const std::vector<std::string> words = words_of(text);
@@ -147,9 +148,11 @@ class Discovery {
           if (words[at - 1] == "--node-ip")
             boost::split(kubelet.addresses, words[at], [](char c) { return c == ','; });
           if (words[at - 1] == "--config") configs.push_back(words[at]);
+          if (words[at - 1] == "--config-dir") drop_ins = words[at];
         }
       }
     }
+    if (!drop_ins.empty()) configs.push_back(drop_ins + "/*.conf");
     if (kubelet.endpoint.value.empty()) kubelet.endpoint = read_endpoint(configs);
     return kubelet;
   }

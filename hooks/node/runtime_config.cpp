@@ -91,6 +91,8 @@ RuntimeConfig ConfigReader::containerd(const HostPath& file) {
         take(config.net_dir, cni["conf_dir"], path);
       }
       take(config.socket, table["grpc"]["address"], path);
+      take(config.socket, table["plugins"]["io.containerd.server.v1.grpc"]["address"],
+           path);  // From version 4.
       for (const std::string& import : texts_of(table["imports"]))
         pending.push_back(path.parent().follow(import));
     }

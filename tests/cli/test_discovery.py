@@ -25,6 +25,19 @@ NODES = {
         | {"/etc/containerd/conf.d/a.toml": V3},
         ("/x", "/n", KUBELET, "/s"),
     ),
+    "containerd's version 4": (
+        {CONTAINERD: f"version = 4\n{V3}\n[plugins.'io.containerd.server.v1.grpc']\naddress = '/s'\n"},
+        ("/x", NET, KUBELET, "/s"),
+    ),
+    "a drop-in of the kubelet's": (
+        {
+            FLAGS: "--config-dir=/etc/k.d --config /etc/k.yaml",
+            "/etc/k.yaml": "containerRuntimeEndpoint: /old",
+            "/etc/k.d/10-site.conf": "containerRuntimeEndpoint: /s",
+            "/etc/k.d/20-site.conf.bak": "containerRuntimeEndpoint: /old",
+        },
+        (BIN, NET, KUBELET, "/s"),
+    ),
     "CRI-O beside an idle containerd": (
         CRIO | {CONTAINERD: V2.replace("/b", "/no"), SOCKET: "", "/run/crio/crio.sock": ""},
         ("/b", "/n", KUBELET, "/run/crio/crio.sock"),
