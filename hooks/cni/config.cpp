@@ -102,8 +102,26 @@ void collect_cached(Needs& needs, const Json& record) {
   }
 }
 
+/// libcni decodes these keys of every plugin's entry, and refuses the whole file if one has another type.
+std::optional<std::string> mistyped_key(const Json& plugin) {
+  for (const char* key : {"/cniVersion", "/name", "/ipam/type"}) {
+    const Json& value = json_at(plugin, key);
+    if (!value.is_null() && !value.is_string()) return fmt::format("its '{}' is not a string", key + 1);
+  }
+  for (const char* key : {"ipam", "dns", "capabilities"}) {
+    const Json& value = json_at(plugin, key);
+    if (!value.is_null() && !value.is_object()) return fmt::format("its '{}' is not an object", key);
+  }
+  for (const Json& value : json_at(plugin, "capabilities")) {
+    if (!value.is_null() && !value.is_boolean()) return "one of its 'capabilities' is not true or false";
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string> list_defect(const Json& config) {
   if (!config.contains("name") || !config["name"].is_string()) return "it has no name";
+  if (config.contains("cniVersion") && !config["cniVersion"].is_string())
+    return "its 'cniVersion' is not a string";
   // Without this key, the plugins may come from a directory beside the config.
   if (!config.contains("plugins"))
     return config.contains("type") ? std::optional{"it has no 'plugins' list"} : std::nullopt;
@@ -111,6 +129,8 @@ std::optional<std::string> list_defect(const Json& config) {
   if (!plugins.is_array() || plugins.empty()) return "its 'plugins' lists nothing";
   for (const Json& plugin : plugins) {
     if (!is_file_name(type_of(plugin))) return "one of its plugins has no type, or a path for one";
+    if (const auto why = mistyped_key(plugin))
+      return fmt::format("it calls {}, but {}", type_of(plugin), *why);
   }
   return std::nullopt;
 }
@@ -130,7 +150,7 @@ std::optional<std::string> defect(std::string_view name, std::string_view text) 
   if (!config) return config.error().cause;
   if (!config->is_object()) return "it is not a JSON object";
   if (is_list_name(name)) return list_defect(*config);
-  if (is_file_name(type_of(*config))) return std::nullopt;
+  if (is_file_name(type_of(*config))) return mistyped_key(*config);
   return config->contains("plugins") ? "it has a 'plugins' list, which runtimes read only from a .conflist"
                                      : "it has no type, or a path for one";
 }

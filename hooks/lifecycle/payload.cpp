@@ -96,6 +96,11 @@ Result<> gather(Payload& payload, bool paths_only) {
     }
   }
   if (paths_only) return {};
+  for (const ChainEntry& entry : payload.recipe.chain) {
+    if (const auto why = cni::defect(".conf", entry.json))
+      return fail(Errc::BadInput, {},
+                  fmt::format("runtimes would refuse a config that chains {}: {}", entry.type, *why));
+  }
   TRY(read_sources(payload));
   return renew_kubeconfigs(payload);
 }

@@ -45,6 +45,13 @@ Statement next_statement(std::string_view& rest) {
   return statement;
 }
 
+/// Names are saved unquoted. One with a quote in it would run on into the lines below, and hide them.
+bool has_plain_name(const Statement& statement) {
+  const std::string_view text = statement.text.substr(statement.text.starts_with("-A ") ? 3 : 1);
+  const std::string_view name = text.substr(0, text.find(' '));
+  return !name.empty() && name.find_first_of("\t\"") == std::string_view::npos;
+}
+
 Part rule_of(const Statement& statement, FirewallSpot spot) {
   const std::vector<std::string>& words = statement.words;
   Part rule;
@@ -111,6 +118,7 @@ Result<std::vector<Part>> parse_firewall(std::string_view dump, const FirewallSp
     const auto& [text, words] = statement;
     if (text.starts_with("# Table `")) return unreadable(std::string{text.substr(2)});  // "is incompatible".
     if (words.empty()) continue;
+    if (!has_plain_name(statement)) return unreadable(fmt::format("'{:.80}' has no plain name", text));
     const bool in_table = !spot.table.empty();
     if (!in_table && text.starts_with('*')) {
       spot.table = words[0].substr(1);

@@ -112,14 +112,23 @@ Result<FileRule> parse_file(const Yaml& entry, const Variables& variables) {
   return rule;
 }
 
-Result<> expand_strings(Yaml& value, const Variables& variables) {
-  if (!is_utf8(value.key) || !is_utf8(value.text)) return error_at(value.line, "this text is not UTF-8");
+/// A manifest is JSON, so any other bytes would come back from it changed.
+Result<> expect_utf8(const Yaml& value) {
+  if (is_utf8(value.key) && is_utf8(value.text)) return {};
+  return error_at(value.line, "this text is not UTF-8");
+}
+
+Result<> expand_strings(Yaml& value, const Variables& variables, std::size_t level = 1) {
+  // A manifest holds a chain entry four levels down, and has to be readable afterwards.
+  constexpr std::size_t kLevels = limits::kNesting - 4;
+  if (level > kLevels && (value.type == Yaml::Type::List || value.type == Yaml::Type::Map))
+    return error_at(value.line, fmt::format("a chain entry nests deeper than {} levels", kLevels));
   if (value.text.find("${") != std::string::npos) {
     value.text = variables.paths_only ? value.text : TRY(variables.expand(value.text, value.line));
     value.quoted = true;  // What is filled in stays text.
   }
-  for (Yaml& item : value.items) TRY(expand_strings(item, variables));
-  return {};
+  for (Yaml& item : value.items) TRY(expand_strings(item, variables, level + 1));
+  return expect_utf8(value);
 }
 
 Result<ChainEntry> parse_chain_entry(Yaml entry, const Variables& variables) {
@@ -152,7 +161,10 @@ Result<GeneratedRule> parse_generated(const Yaml& entry, const Variables& variab
   if (const Yaml* fields = entry.find("field")) {
     if (fields->type != Yaml::Type::Map)
       return error_at(fields->line, "'field' must be a map of keys to text");
-    for (const Yaml& field : fields->items) rule.signature.fields[field.key] = TRY(text_of(field));
+    for (const Yaml& field : fields->items) {
+      TRY(expect_utf8(field));
+      rule.signature.fields[field.key] = TRY(text_of(field));
+    }
   }
   return rule;
 }

@@ -41,6 +41,16 @@ RECIPES = {
     "two sources": (GOOD + "  - {path: /x, content: x, symlink: y}\n", "exactly one of"),
     "mode": (GOOD + "  - {path: /x, content: x, mode: 0999}\n", "not octal"),
     "no type": (GOOD + "chain: [{mtu: 1}]\n", "line 5: 'type' is missing"),
+    "a number for a version": (
+        GOOD + "chain: [{type: t, cniVersion: 1.0}]\n",
+        "'cniVersion' is not a string",
+    ),
+    "text for a capability": (GOOD + "chain: [{type: t, capabilities: {a: yes}}]\n", "is not true or false"),
+    "deep for a manifest": (
+        GOOD + f"chain: [{{type: t, k: {'[' * 60}{']' * 60}}}]",
+        "line 5: a chain entry nests",
+    ),
+    "field": (GOOD.encode() + b"generated: [{path: /g, field: {k: \xff}}]", "line 5: this text is not UTF-8"),
     "oversized": (GOOD + "#" * (1 << 20), "larger than 1 MiB"),
     "deep": (GOOD + "chain: " + "[" * 500_000, "deeper than 64"),
     "alias bomb": (GOOD + "chain:\n  - type: &k0 t\n" + BOMB, "aliases expanded"),

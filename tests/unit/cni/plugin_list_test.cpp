@@ -61,6 +61,18 @@ TEST(PluginList, TheFirstEntryAndAmbiguousEditsAreNeverOurs) {
   EXPECT_EQ(list->find_ours({{.type = "b", .json = R"({"x":1,"type":"b"})"}}), 1U);
 }
 
+TEST(Defect, AKeyOfATypeThatLibcniCannotDecodeIsOneButNullIsNot) {
+  const auto in_list = [](const std::string& entry) { return R"({"name":"n","plugins":[)" + entry + "]}"; };
+  for (const std::string member : {R"("cniVersion":1.0)", R"("name":5)", R"("ipam":"dhcp")",
+                                   R"("ipam":{"type":1})", R"("dns":[])", R"("capabilities":{"a":"true"})"}) {
+    EXPECT_TRUE(defect("x.conf", R"({"type":"a",)" + member + '}')) << member;
+    EXPECT_TRUE(defect("x.conflist", in_list(R"({"type":"a",)" + member + '}'))) << member;
+  }
+  EXPECT_TRUE(defect("x.conflist", R"({"cniVersion":1.0,"name":"n","plugins":[{"type":"a"}]})"));
+  EXPECT_FALSE(
+      defect("x.conflist", in_list(R"({"type":"a","name":null,"ipam":null,"capabilities":{"a":null}})")));
+}
+
 TEST(Needs, FindsPluginsAndPathsEvenInABrokenConfig) {
   const Needs needs = needs_of(R"({"x: 1, "type" : "flannel", "kubeconfig": "/etc/k", "binDir": "/b/" )");
   EXPECT_EQ(needs.plugins, (std::set<std::string>{"bridge", "flannel", "host-local"}));
