@@ -24,5 +24,6 @@ include(cmake/install.cmake)
 
 if(HOSTHOOK_TESTS)
   enable_testing()
+  add_subdirectory(tests/fuzz)
   add_subdirectory(tests/unit)
 endif()

@@ -1,0 +1,1 @@
+../../../../manifests/recipes/istio-cni.yaml

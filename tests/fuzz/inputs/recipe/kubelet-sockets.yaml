@@ -1,0 +1,1 @@
+../../../../manifests/recipes/kubelet-sockets.yaml

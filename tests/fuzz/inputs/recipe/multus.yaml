@@ -1,0 +1,1 @@
+../../../../manifests/recipes/multus.yaml
