@@ -25,7 +25,7 @@ bool package_lists(const std::string& input) {
   const std::string left = input.substr(0, input.size() / 2);
   const std::string right = input.substr(left.size());
   for (const Manager manager : {Manager::Apt, Manager::Dnf}) {
-    check(pkgdb::compare(manager, left, right) == 0 <=> pkgdb::compare(manager, right, left),
+    check(pkgdb::compare(manager, left, right) == (0 <=> pkgdb::compare(manager, right, left)),
           "versions have one order");
   }
   const pkgdb::Releases releases = pkgdb::parse_rpm_listing(input);
