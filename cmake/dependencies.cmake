@@ -31,7 +31,11 @@ if(HOSTHOOK_STATIC)
   find_library(NGHTTP2_LIBRARY nghttp2 REQUIRED)
   target_link_libraries(dep::curl INTERFACE ${NGHTTP2_LIBRARY})
   # The distribution's CMake targets for these two always pull in shared libraries.
-  target_compile_definitions(dep::fmt INTERFACE FMT_HEADER_ONLY)
+  # fmt is compiled once, keeping every function, since as headers only it doubles the time of each file.
+  file(CONFIGURE OUTPUT fmt.cpp CONTENT "#define FMT_HEADER_ONLY\n#include <fmt/format.h>\n")
+  add_library(static_fmt STATIC ${CMAKE_CURRENT_BINARY_DIR}/fmt.cpp)
+  target_compile_options(static_fmt PRIVATE -fkeep-inline-functions -fno-inline -ffunction-sections)
+  target_link_libraries(dep::fmt INTERFACE static_fmt)
   target_compile_definitions(dep::spdlog INTERFACE SPDLOG_FMT_EXTERNAL)
 else()
   find_package(fmt 9 REQUIRED)

@@ -1,12 +1,13 @@
 #include "base/time.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <ctime>
 #include <map>
 #include <thread>
 
-#include <fmt/chrono.h>
+#include <fmt/format.h>
 
 namespace hosthook {
 
@@ -37,7 +38,12 @@ Result<Duration> parse_duration(std::string_view text) {
   return Duration{static_cast<Duration::rep>(total)};
 }
 
-std::string utc_time(std::time_t time) { return fmt::format("{:%FT%TZ}", fmt::gmtime(time)); }
+std::string utc_time(std::time_t time) {
+  std::tm parts{};
+  ::gmtime_r(&time, &parts);
+  std::array<char, 64> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", &parts)};
+}
 
 std::string utc_now() { return utc_time(std::time(nullptr)); }
 
