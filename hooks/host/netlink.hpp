@@ -34,7 +34,7 @@ struct Request {
 template <class T>
 [[nodiscard]] T read(std::string_view bytes) {
   T value{};
-  if (!bytes.empty()) std::memcpy(&value, bytes.data(), std::min(bytes.size(), sizeof value));
+  if (!bytes.empty()) std::memcpy(&value, &bytes.front(), std::min(bytes.size(), sizeof value));
   return value;
 }
 

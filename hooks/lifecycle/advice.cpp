@@ -79,9 +79,8 @@ void name_affected_pods(const Draft& draft, const Place& net_dir, Primary& prima
   for (const auto& [path, entry] : draft.ahead.at(draft.name).files) {
     if (entry.plugin && !draft.exists_after(path)) departed.insert(path.name());
   }
-  // CRI-O stops a pod with its cached config, and containerd only with the current one.
-  const bool strands = replaced && !primary.config && !draft.node->dirs.skips_bad_configs;
-  for (const auto& [name, networks, plugins] : draft.node->pods) {
+  for (const auto& [name, networks, plugins, replayed] : draft.node->pods) {
+    const bool strands = replaced && !primary.config && !replayed;
     const bool lost_plugin =
         std::ranges::any_of(plugins, [&](const auto& plugin) { return departed.contains(plugin); });
     const bool lost_network =

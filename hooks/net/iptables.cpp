@@ -77,8 +77,9 @@ Result<std::string> run(const Root& root, const FirewallSpot& spot, process::Cal
   const auto [status, out, err] =
       TRY(process::run(spot.ours ? own : root, call, Deadline{std::chrono::minutes{1}}));
   if (status == 0) return out;
-  return fail(Errc::System, fmt::format("{} exited with {}", call.words.front(), status),
-              boost::trim_copy(err));
+  return fail(Errc::System, "cannot list the firewall",
+              fmt::format("{} exited with {}: {}", call.words.front(), status,
+                          err.empty() ? "it gave no reason" : boost::trim_copy(err)));
 }
 
 /// Before iptables 1.8 there was only the legacy back end, under the plain name.

@@ -75,7 +75,7 @@ netlink::Message ipset_message(unsigned command, const std::string& attributes) 
 
 }  // namespace
 
-Result<bool> has_iptables_nft(int family) {
+Result<bool> has_iptables_nft(std::uint8_t family) {
   return std::ranges::any_of(
       TRY(tables()), [&](const Table& table) { return table.family == family && table.is_of_iptables(); });
 }

@@ -32,7 +32,7 @@ struct SeenBridge {
 [[nodiscard]] Result<std::vector<Part>> list_nft_tables();
 [[nodiscard]] Result<std::vector<Part>> list_ipsets();
 /// Whether iptables-nft has a table of this address family.
-[[nodiscard]] Result<bool> has_iptables_nft(int family);
+[[nodiscard]] Result<bool> has_iptables_nft(std::uint8_t family);
 
 // iptables.cpp
 

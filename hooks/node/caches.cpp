@@ -53,7 +53,12 @@ std::vector<CachedConfig> read_results(const Node& node) {
 }
 
 std::vector<CachedConfig> read_caches(const Node& node) {
-  std::vector<CachedConfig> caches = node.replays_cache ? read_results(node) : std::vector<CachedConfig>{};
+  // The kubelet's files may name containerd while its command line names the runtime beside that.
+  const bool may_replay =
+      node.replays_cache || std::ranges::any_of(node.runtime_sockets, [&](const HostPath& socket) {
+        return socket.name() != "containerd.sock" && node.root.kind_of(socket).value_or(std::nullopt);
+      });
+  std::vector<CachedConfig> caches = may_replay ? read_results(node) : std::vector<CachedConfig>{};
   for (const auto& [replayed_by, paths] : cni::plugin_facts().replays_own_cache) {
     for (const HostPath& path : paths) add_cache_dir(node, path, replayed_by, caches);
   }

@@ -43,14 +43,17 @@ Census take_census(const Node& node, Duration timeout, bool found_before) {
 std::vector<NetworkedPod> networked_pods(const Node& node) {
   const Census census = take_census(node, kBriefly);
   std::map<std::string, NetworkedPod> by_sandbox;
-  for (const cri::Sandbox* sandbox : census.sandboxes()) {
-    if (sandbox->ready && !sandbox->host_network) by_sandbox[sandbox->id].name = sandbox->pod;
+  for (const auto& [runtime, listing] : census.holders) {
+    for (const cri::Sandbox& sandbox : listing.sandboxes) {
+      if (sandbox.ready && !sandbox.host_network)
+        by_sandbox[sandbox.id] = {.name = sandbox.pod, .replayed = runtime.name() == "cri-o"};
+    }
   }
   for (const CachedConfig& cache : read_results(node)) {
     const cni::Attachment& of = cache.attachment;
     if (!cache.needs || (!by_sandbox.contains(of.sandbox) && (census.complete() || of.pod.empty()))) continue;
     NetworkedPod& pod = by_sandbox[of.sandbox];
-    if (pod.name.empty()) pod.name = of.pod;
+    if (pod.name.empty()) pod = {.name = of.pod, .replayed = node.dirs.skips_bad_configs};
     pod.networks.insert(of.network);
     pod.plugins.insert(cache.needs->plugins.begin(), cache.needs->plugins.end());
   }

@@ -36,6 +36,7 @@ struct NetworkedPod {
   std::string name;
   std::set<std::string> networks;
   std::set<std::string> plugins;
+  bool replayed = false;  ///< Its runtime is CRI-O, which can stop it with no config in the net dir.
 };
 /// From the runtime, or without one from the CNI cache.
 [[nodiscard]] std::vector<NetworkedPod> networked_pods(const Node& node);

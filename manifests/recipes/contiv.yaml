@@ -5,6 +5,7 @@ generated:
   - path: ${hostCNINetDir}/1-contiv.conf*
     plugin: contivk8s
   - path: ${hostCNIBinDir}/contivk8s
+  - path: /var/contiv
   - path: /var/contiv/*
   - path: /var/contiv/*/*
   - path: /var/log/contivk8s.log

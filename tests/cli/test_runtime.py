@@ -152,12 +152,16 @@ def test_a_list_that_cannot_be_had_is_not_an_empty_one(node, start, fault):
 
 
 def test_a_cached_config_holds_a_plugin_only_while_its_sandbox_lives(node, start):
-    """Rule 7."""
+    """Rule 7, though the kubelet's files name the idle containerd."""
+    node.write("/var/lib/kubelet/config.yaml", f"containerRuntimeEndpoint: unix://{CONTAINERD}")
     node.install(DEMO)
+    start()
     runtime = start(CRIO, name="cri-o").add("live")
     for pod in ("dead", "live"):
         cache(node, pod, conflist("demo", name="demo"))
-    assert "id-live" in node.uninstall(code=3).reason(f"{BIN}/demo")
+    report = node.uninstall(code=3)
+    assert "id-live" in report.reason(f"{BIN}/demo")
+    assert "stranded" not in report["primary"]
     runtime.sandboxes.clear()
     node.uninstall()
     assert not node.exists(f"{BIN}/demo")

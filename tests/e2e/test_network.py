@@ -80,7 +80,7 @@ def test_contiv_goes_from_every_node_for_good_and_a_failing_node_fails_the_comma
     for node in lab.nodes:
         eventually(lab.path(node, f"{NET}/1-contiv.conf").exists, "Contiv's config")
     shell(lab, "node2", "mount --bind /bin/false /usr/sbin/xtables-legacy-multi")
-    shell(lab, "node3", "mount --bind -o ro /var/contiv /var/contiv")
+    shell(lab, "node3", "ln -sf /bin/false /usr/sbin/iptables-nft-restore")
 
     report = cluster.hosthook("uninstall", "contiv", "--adopt", code=1)
     assert outcomes(report) == {"node1": "done", "node2": "attention", "node3": "failed"}
@@ -88,7 +88,7 @@ def test_contiv_goes_from_every_node_for_good_and_a_failing_node_fails_the_comma
     assert cluster.get("daemonsets") == []
 
     shell(lab, "node2", "umount /usr/sbin/xtables-legacy-multi")
-    shell(lab, "node3", "umount /var/contiv")
+    shell(lab, "node3", "ln -sf xtables-nft-multi /usr/sbin/iptables-nft-restore")
     assert set(outcomes(cluster.hosthook("uninstall", "contiv", "--adopt")).values()) == {"done"}
     for node in lab.nodes:
         stop_ovs(lab, node)
