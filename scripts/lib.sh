@@ -69,6 +69,11 @@ need_test_tools() {
     strace e2fsprogs mount util-linux containernetworking-plugins
 }
 
+need_linters() {
+  need clang-format-22 clang-tidy-22 shellcheck mypy git
+  need_conda lint ruff
+}
+
 # The directory that holds the distribution's CNI plugins.
 cni_plugins() {
   local dir
