@@ -1,6 +1,7 @@
 #include "node/discovery.hpp"
 
 #include <algorithm>
+#include <map>
 #include <sstream>
 
 #include <boost/algorithm/string/replace.hpp>
@@ -136,7 +137,7 @@ class Discovery {
   Kubelet read_kubelet(const Json& layout) {
     Kubelet kubelet;
     auto configs = layout.value("kubeletConfigs", std::vector<std::string>{});
-    std::string drop_ins;
+    std::map<std::string, std::string> last;  // The word after each flag.
     for (const Json& pattern : json_at(layout, "kubeletFlags")) {
       for (const auto& [file, text] : reader_.read(path_of(pattern.get<std::string>()))) {
         const std::vector<std::string> words = words_of(text);
@@ -148,11 +149,11 @@ class Discovery {
           if (words[at - 1] == "--node-ip")
             boost::split(kubelet.addresses, words[at], [](char c) { return c == ','; });
           if (words[at - 1] == "--config") configs.push_back(words[at]);
-          if (words[at - 1] == "--config-dir") drop_ins = words[at];
+          last[words[at - 1]] = words[at];
         }
       }
     }
-    if (!drop_ins.empty()) configs.push_back(drop_ins + "/*.conf");
+    if (last.contains("--config-dir")) configs.push_back(last["--config-dir"] + "/*.conf");
     if (kubelet.endpoint.value.empty()) kubelet.endpoint = read_endpoint(configs);
     return kubelet;
   }
