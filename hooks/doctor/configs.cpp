@@ -203,7 +203,8 @@ void check_configs(Examination& exam) {
   for (const Diagnosis& config : configs) {
     std::string effect = "none now, but new pods would fail if it came to be the primary";
     if (&config == &configs.front()) {
-      effect = dirs.skips_bad_configs && !config.parses ? "the runtime passes over it"
+      const bool unloadable = !config.parses || (config.fault && config.fault->of_binary);
+      effect = dirs.skips_bad_configs && unloadable ? "the runtime passes over it"
                                                         : "it is the primary, so new pods cannot start";
     }
     if (config.fault) treat(exam, config, *config.fault, effect);

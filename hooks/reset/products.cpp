@@ -62,6 +62,7 @@ Result<Ledger> read_ledger(const Pass& pass) {
 
 Result<Outset> observe_outset(const Node& node) {
   Outset outset;
+  TRY(load_stored_state(node));  // A damaged manifest stops the run before anything changes (rule 10).
   for (const Recipe& product : built_in_recipes(variables_of(node.dirs))) {
     if (TRY(find_traces(node, product)).conclusive) outset.products.insert(product.name);
   }

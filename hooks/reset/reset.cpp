@@ -105,6 +105,8 @@ void conclude(Report& report, std::optional<Error> failure) {
   } else if (!report.error && report.outcome() != ExitCode::Done) {
     report.error = std::move(failure);
   }
+  // Exit 2 would say that nothing was changed.
+  if (report.error && !report.dry_run) report.error->code = Errc::System;
 }
 
 }  // namespace

@@ -179,7 +179,9 @@ def test_files_that_one_product_holds_for_another_go_in_the_same_run(node):
     assert (node.listdir(BIN), node.listdir(STATE)) == ([], ["set-aside"])
 
 
-def test_a_damaged_manifest_fails_the_run(node):
+def test_a_damaged_manifest_stops_the_run_before_any_step(node):
     """Rule 10."""
+    used_node(node)
     node.write(f"{STATE}/manifests/demo.json", "{")
-    assert "demo.json" in node.run("reset", "--yes", code=(1, 2)).error
+    assert "demo.json" in node.run("reset", "--yes", code=2).error
+    assert is_mounted(node, VOLUME)
