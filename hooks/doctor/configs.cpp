@@ -205,7 +205,7 @@ void check_configs(Examination& exam) {
     if (&config == &configs.front()) {
       const bool unloadable = !config.parses || (config.fault && config.fault->of_binary);
       effect = dirs.skips_bad_configs && unloadable ? "the runtime passes over it"
-                                                        : "it is the primary, so new pods cannot start";
+                                                    : "it is the primary, so new pods cannot start";
     }
     if (config.fault) treat(exam, config, *config.fault, effect);
   }

@@ -1,6 +1,6 @@
 #include "net/network.hpp"
 
-#include <fnmatch.h>
+#include <regex.h>
 
 #include <gtest/gtest.h>
 
@@ -17,17 +17,21 @@ std::vector<std::string> claimed(const std::string& dump, const NetworkClaim& cl
   return names;
 }
 
-TEST(Claims, MatchAsTheSameExtendedGlobWould) {
+TEST(Claims, MatchAsTheSameRegularExpressionWould) {
   const auto text_of = [](const std::string& alphabet) {
     return *rc::gen::resize(8, rc::gen::container<std::string>(rc::gen::elementOf(alphabet)));
   };
   EXPECT_TRUE(test::holds(3000, [&] {
     const std::string pattern = text_of("ax1*#%");
     const std::string text = text_of("ax12");
-    std::map<char, std::string> meanings{{'#', "+([0-9])"}, {'%', "[0-9a-f]"}, {'*', "@(*)"}};
-    std::string glob;
-    for (const char symbol : pattern) glob += meanings.try_emplace(symbol, 1, symbol).first->second;
-    RC_ASSERT(claim_matches(pattern, text) == (::fnmatch(glob.c_str(), text.c_str(), FNM_EXTMATCH) == 0));
+    std::map<char, std::string> meanings{{'#', "[0-9]+"}, {'%', "[0-9a-f]"}, {'*', ".*"}};
+    std::string expression = "^";
+    for (const char symbol : pattern) expression += meanings.try_emplace(symbol, 1, symbol).first->second;
+    regex_t compiled{};
+    RC_ASSERT(::regcomp(&compiled, (expression + '$').c_str(), REG_EXTENDED | REG_NOSUB) == 0);
+    const bool expected = ::regexec(&compiled, text.c_str(), 0, nullptr, 0) == 0;
+    ::regfree(&compiled);
+    RC_ASSERT(claim_matches(pattern, text) == expected);
   }));
 }
 
