@@ -118,7 +118,7 @@ std::optional<int> reap(pid_t child, const Deadline& deadline) {
 
 Result<std::optional<HostPath>> find_program(const Root& root, const std::string& name) {
   for (const char* dir : kProgramDirs) {
-    const HostPath path = HostPath::literal(dir) / name;
+    HostPath path = HostPath::literal(dir) / name;
     if (TRY(root.kind_of(path)) == Kind::File) return path;
   }
   return std::nullopt;
