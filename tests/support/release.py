@@ -74,7 +74,10 @@ class Release:
         return os.listdir(state) if (state := self.lab.path(node, STATE)).exists() else []
 
     def is_clean(self, node):
-        return self.lab.cni_dirs(node) == self.before[node] and self.state_of(node) == []
+        try:
+            return self.lab.cni_dirs(node) == self.before[node] and self.state_of(node) == []
+        except FileNotFoundError:  # A worker is still at it.
+            return False
 
     def assert_nothing_is_left(self):
         for node in self.lab.nodes:
