@@ -5,7 +5,7 @@ namespace hosthook {
 namespace {
 
 /// A cluster command's values, which live as long as its action.
-struct Values {
+struct ClusterValues {
   cluster::Options options;
   cluster::Uninstall uninstall;
   std::string subject;
@@ -46,8 +46,8 @@ void add_worker_options(Command& command, cluster::Options& options) {
   add_cluster_options(command, options);
 }
 
-void add_uninstall(Command& command) {
-  const auto values = std::make_shared<Values>();
+void add_cluster_uninstall(Command& command) {
+  const auto values = std::make_shared<ClusterValues>();
   cluster::Uninstall& request = values->uninstall;
   command.required("NAME", request.name, "The installation; for a chart, its release's name");
   command.flag("--adopt", request.adopt, "Also set aside what a recipe describes, recorded or not");
@@ -69,8 +69,8 @@ void add_uninstall(Command& command) {
   };
 }
 
-void add_status(Command& command) {
-  const auto values = std::make_shared<Values>();
+void add_cluster_status(Command& command) {
+  const auto values = std::make_shared<ClusterValues>();
   command.option("NAME", values->subject, "", "Only this installation");
   add_worker_options(command, values->options);
   command.action = [values](const Announce& /*announce*/) {
@@ -78,8 +78,8 @@ void add_status(Command& command) {
   };
 }
 
-void add_restore(Command& command) {
-  const auto values = std::make_shared<Values>();
+void add_cluster_restore(Command& command) {
+  const auto values = std::make_shared<ClusterValues>();
   command.option("ID", values->subject, "", "What to put back");
   command.flag("--discard", values->destroy, "Delete it for good instead");
   command.needs("--discard", "ID");
@@ -89,8 +89,8 @@ void add_restore(Command& command) {
   };
 }
 
-void add_doctor(Command& command) {
-  const auto values = std::make_shared<Values>();
+void add_cluster_doctor(Command& command) {
+  const auto values = std::make_shared<ClusterValues>();
   command.doctor_options(values->fix, values->only);
   add_worker_options(command, values->options);
   command.action = [values](const Announce& /*announce*/) {
@@ -98,8 +98,8 @@ void add_doctor(Command& command) {
   };
 }
 
-void add_deferred(Command& command) {
-  const auto values = std::make_shared<Values>();
+void add_cluster_deferred(Command& command) {
+  const auto values = std::make_shared<ClusterValues>();
   command.option("NAME", values->subject, "", "Only this installation's");
   command.flag("--cancel", values->destroy, "Delete them, so that their nodes keep the files");
   add_cluster_options(command, values->options);
@@ -112,11 +112,11 @@ void add_deferred(Command& command) {
 
 void add_cluster_commands(Command& program) {
   Command& cluster = program.command("cluster", help::kCluster);
-  add_uninstall(cluster.command("uninstall", help::kClusterUninstall));
-  add_status(cluster.command("status", help::kClusterStatus));
-  add_doctor(cluster.command("doctor", help::kClusterDoctor));
-  add_restore(cluster.command("restore", help::kClusterRestore));
-  add_deferred(cluster.command("deferred", help::kClusterDeferred));
+  add_cluster_uninstall(cluster.command("uninstall", help::kClusterUninstall));
+  add_cluster_status(cluster.command("status", help::kClusterStatus));
+  add_cluster_doctor(cluster.command("doctor", help::kClusterDoctor));
+  add_cluster_restore(cluster.command("restore", help::kClusterRestore));
+  add_cluster_deferred(cluster.command("deferred", help::kClusterDeferred));
 }
 
 }  // namespace hosthook

@@ -9,7 +9,7 @@
 
 #include "base/time.hpp"
 #include "cli/help.hpp"
-#include "engine/report.hpp"
+#include "lifecycle/commands.hpp"
 
 namespace CLI {
 class App;
@@ -71,7 +71,13 @@ class Command {
   std::list<Command> commands_;
 };
 
-struct RunOptions;
+/// A node command's values, which live as long as its action.
+template <class Request>
+struct NodeValues {
+  RunOptions run;
+  Request request;
+};
+
 /// The options that every command for one node takes.
 void add_node_options(Command& command, RunOptions& run);
 

@@ -10,31 +10,24 @@
 namespace hosthook {
 namespace {
 
-/// A node command's values, which live as long as its action.
-template <class Request>
-struct Values {
-  RunOptions run;
-  Request request;
-  bool watch = false;
-};
-
 void add_install(Command& command) {
-  const auto values = std::make_shared<Values<InstallRequest>>();
+  const auto values = std::make_shared<NodeValues<InstallRequest>>();
+  const auto watch = std::make_shared<bool>();
   InstallRequest& request = values->request;
   command.required("RECIPE", request.recipe, "A file, a built-in name, or env:NAME for a variable");
   command.option("--name", request.name, "NAME", "Install under this name instead of the recipe's");
   command.flag("--adopt", request.adopt, "Take files that an earlier installer left as this product's own");
-  command.flag("--watch", values->watch, "Then keep kubeconfigs fresh, and put back what goes missing");
+  command.flag("--watch", *watch, "Then keep kubeconfigs fresh, and put back what goes missing");
   command.option("--writer", request.writer, "ID", "Who is installing, such as a pod's uid");
   add_node_options(command, values->run);
-  command.action = [values](const Announce& announce) {
-    return values->watch ? install_and_watch(values->run, values->request, announce)
-                         : install(values->run, values->request);
+  command.action = [values, watch](const Announce& announce) {
+    return *watch ? install_and_watch(values->run, values->request, announce)
+                  : install(values->run, values->request);
   };
 }
 
 void add_uninstall(Command& command) {
-  const auto values = std::make_shared<Values<UninstallRequest>>();
+  const auto values = std::make_shared<NodeValues<UninstallRequest>>();
   UninstallRequest& request = values->request;
   command.required("NAME", request.name, "The installation");
   command.flag("--adopt", request.adopt, "Also set aside what a recipe describes, recorded or not");
@@ -53,14 +46,14 @@ void add_uninstall(Command& command) {
 }
 
 void add_status(Command& command) {
-  const auto values = std::make_shared<Values<std::string>>();
+  const auto values = std::make_shared<NodeValues<std::string>>();
   command.option("NAME", values->request, "", "Only this installation");
   add_node_options(command, values->run);
   command.action = [values](const Announce& /*announce*/) { return status(values->run, values->request); };
 }
 
 void add_restore(Command& command) {
-  const auto values = std::make_shared<Values<RestoreRequest>>();
+  const auto values = std::make_shared<NodeValues<RestoreRequest>>();
   command.option("ID", values->request.id, "", "What to put back");
   command.flag("--discard", values->request.discard, "Delete it for good instead");
   command.needs("--discard", "ID");
@@ -70,7 +63,7 @@ void add_restore(Command& command) {
 }
 
 void add_doctor(Command& command) {
-  const auto values = std::make_shared<Values<doctor::Request>>();
+  const auto values = std::make_shared<NodeValues<doctor::Request>>();
   command.doctor_options(values->request.fix, values->request.only);
   command.option("--set-aside-id", values->request.set_aside_id, "ID", "The id for whatever is set aside");
   add_node_options(command, values->run);
@@ -80,7 +73,7 @@ void add_doctor(Command& command) {
 }
 
 void add_reset(Command& command) {
-  const auto values = std::make_shared<Values<reset::Request>>();
+  const auto values = std::make_shared<NodeValues<reset::Request>>();
   reset::Request& request = values->request;
   command.flag("--yes", request.yes, "End every pod on this node, and remove its pod network");
   command.list("--only", request.only, "STEP,...",

@@ -31,12 +31,8 @@ constexpr help::Page kPin{.summary = "Move node packages to these versions toget
   hosthook uninstall k8s     give the earlier pins back; no version changes)"};
 
 void add_hook(Command& command, PackageFormat format) {
-  struct Values {
-    RunOptions run;
-    packages::HookCall call;
-  };
-  const auto values = std::make_shared<Values>();
-  packages::HookCall& call = values->call;
+  const auto values = std::make_shared<NodeValues<packages::HookCall>>();
+  packages::HookCall& call = values->request;
   call.format = format;
   if (const auto root = local::environment("DPKG_ROOT"); root && !root->empty())
     values->run.node.root = *root;
@@ -48,19 +44,15 @@ void add_hook(Command& command, PackageFormat format) {
   add_node_options(command, values->run);
   command.action = [values, &command](const Announce& /*announce*/) -> std::optional<Report> {
     command.hook = true;
-    auto report = packages::hook(values->run, values->call);
+    auto report = packages::hook(values->run, values->request);
     // An upgrade makes several calls that do nothing, and nobody wants to read about each.
     if (report || (command.output == "text" && !command.verbose)) return report;
-    return Report{.command = "hook", .name = values->call.name, .dry_run = values->run.dry_run};
+    return Report{.command = "hook", .name = values->request.name, .dry_run = values->run.dry_run};
   };
 }
 
 void add_pin(Command& command) {
-  struct Values {
-    RunOptions run;
-    packages::PinRequest request;
-  };
-  const auto values = std::make_shared<Values>();
+  const auto values = std::make_shared<NodeValues<packages::PinRequest>>();
   packages::PinRequest& request = values->request;
   command.option("PACKAGES", request.packages, "", "Each as PACKAGE=VERSION; 1.18.6 matches any revision");
   command.required("--name", request.name, "What status and uninstall call these pins");

@@ -11,13 +11,13 @@
 namespace hosthook::cluster {
 namespace {
 
-constexpr const char* kRole = "deferred";
+constexpr const char* kDeferredRole = "deferred";
 
 Result<> copy_secret(Session& session, const Json& secret, const std::string& to, const std::string& name,
                      const Owner& job) {
   Json copy{{"apiVersion", "v1"},
             {"kind", "Secret"},
-            {"metadata", metadata_for(to, kRole, name)},
+            {"metadata", metadata_for(to, kDeferredRole, name)},
             {"type", json_at(secret, "type")},
             {"data", json_at(secret, "data")}};
   copy["metadata"]["ownerReferences"] = owner_references({job});
@@ -65,14 +65,15 @@ Result<Owner> defer(Session& session, const std::string& name, WorkerSettings se
     copies[secret] = *original;
   }
 
-  Json pod{{"metadata", metadata_for("", kRole, name)}, {"spec", worker_spec(settings, errand, node)}};
+  Json pod{{"metadata", metadata_for("", kDeferredRole, name)},
+           {"spec", worker_spec(settings, errand, node)}};
   pod["metadata"].erase("name");
   pod["spec"]["restartPolicy"] = "OnFailure";
   // A failure is retried for as long as it lasts, in plain sight. Only success lets the Job expire.
   const Json spec{{"backoffLimit", INT32_MAX - 1}, {"ttlSecondsAfterFinished", 10}, {"template", pod}};
   const Json job{{"apiVersion", "batch/v1"},
                  {"kind", "Job"},
-                 {"metadata", metadata_for(object_name, kRole, name)},
+                 {"metadata", metadata_for(object_name, kDeferredRole, name)},
                  {"spec", spec}};
   const Json created = TRY(session.api.create(session.jobs(), job));
 
@@ -87,8 +88,8 @@ Result<Owner> defer(Session& session, const std::string& name, WorkerSettings se
 Report deferred(const Options& options, const std::string& name, bool cancel) {
   return run_session(options, "deferred", name, [&](Session& session, Report& report) -> Result<> {
     report.note = "no Job is waiting in " + session.options.deferred_namespace;
-    for (auto& [job, uid, row] :
-         TRY(session.api.collect<Waiting>(session.jobs(), {.labels = selector_for(kRole, name)}, read_job))) {
+    for (auto& [job, uid, row] : TRY(session.api.collect<Waiting>(
+             session.jobs(), {.labels = selector_for(kDeferredRole, name)}, read_job))) {
       if (!options.nodes.empty() && std::ranges::count(options.nodes, row.node) == 0) continue;
       if (cancel && row.outcome == NodeRow::Outcome::Deferred) {
         if (!options.dry_run) TRY(session.api.remove(session.jobs(), job, uid));

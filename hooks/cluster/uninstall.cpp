@@ -22,7 +22,7 @@ namespace {
 using namespace std::chrono_literals;
 using Outcome = NodeRow::Outcome;
 
-constexpr const char* kRole = "uninstall";
+constexpr const char* kUninstallRole = "uninstall";
 
 class Coordinator {
  public:
@@ -71,7 +71,7 @@ class Coordinator {
           "no DaemonSet of this product was found to stop; if one runs, it will write the files again");
     }
     nodes_ = TRY(session_->nodes());
-    work_ = {.role = kRole,
+    work_ = {.role = kUninstallRole,
              .name = request_->name,
              .worker = target_.worker,
              .make_ready = [this](const NodeInfo& node) { return writers_.stop(node.name); },
@@ -213,7 +213,7 @@ class Coordinator {
 
   // Steps 2 to 4: detach the writers, go node by node, and defer what is left.
   Result<> clean_nodes() {
-    const kube::Query earlier{.labels = selector_for(kRole, request_->name), .metadata_only = true};
+    const kube::Query earlier{.labels = selector_for(kUninstallRole, request_->name), .metadata_only = true};
     for (const Pod& pod : TRY(session_->api.collect<Pod>(session_->core("pods"), earlier, Pod::of))) {
       TRY(session_->api.remove(session_->core("pods"), pod.name, pod.uid));  // A killed run's.
     }

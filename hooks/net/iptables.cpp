@@ -1,5 +1,6 @@
 // Chains and rules, through the host's own iptables-save and iptables-restore.
 
+#include <arpa/inet.h>  // Before the kernel's headers, which would declare its types again.
 #include <linux/netfilter.h>
 
 #include <cerrno>

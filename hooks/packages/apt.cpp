@@ -10,13 +10,13 @@
 namespace hosthook::packages {
 namespace {
 
-process::Call query(Manager /*manager*/, const std::set<std::string>& names) {
+process::Call apt_query(Manager /*manager*/, const std::set<std::string>& names) {
   process::Call call{.words = {"apt-cache", "show", "--all-versions"}};
   call.words.insert(call.words.end(), names.begin(), names.end());
   return call;
 }
 
-Result<pkgdb::Releases> read_offers(const process::Finished& finished) {
+Result<pkgdb::Releases> read_apt_offers(const process::Finished& finished) {
   if (finished.status != 0 && !pkgdb::trimmed(finished.err).ends_with("No packages found"))
     return fail(Errc::System, {}, in_one_line(finished.err));
   pkgdb::Releases offers;
@@ -27,7 +27,7 @@ Result<pkgdb::Releases> read_offers(const process::Finished& finished) {
   return offers;
 }
 
-process::Call transaction(const pkgdb::Database& database, const Versions& versions, bool rehearsal) {
+process::Call apt_transaction(const pkgdb::Database& database, const Versions& versions, bool rehearsal) {
   process::Call call{
       .words = {"apt-get", "install", "--quiet", "--yes", "--allow-downgrades",
                 "--allow-change-held-packages", "--no-install-recommends", "--no-auto-remove",
@@ -50,7 +50,7 @@ process::Call transaction(const pkgdb::Database& database, const Versions& versi
   return call;
 }
 
-Result<Moves> read_rehearsal(const process::Finished& finished) {
+Result<Moves> read_apt_rehearsal(const process::Finished& finished) {
   const auto& [status, out, err] = finished;
   constexpr std::string_view kUnmet = "have unmet dependencies:\n";
   if (status != 0) {
@@ -73,10 +73,10 @@ Result<Moves> read_rehearsal(const process::Finished& finished) {
 
 }  // namespace
 
-const Dialect kApt{.query = query,
-                   .read_offers = read_offers,
-                   .transaction = transaction,
-                   .read_rehearsal = read_rehearsal,
+const Dialect kApt{.query = apt_query,
+                   .read_offers = read_apt_offers,
+                   .transaction = apt_transaction,
+                   .read_rehearsal = read_apt_rehearsal,
                    .refresh = "update"};
 
 }  // namespace hosthook::packages

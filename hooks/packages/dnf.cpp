@@ -14,7 +14,7 @@ namespace {
 /// Kubernetes' own repository file excludes its packages, so that only a command like this one moves them.
 constexpr const char* kNoExcludes = "--disableexcludes=all";
 
-process::Call query(Manager manager, const std::set<std::string>& names) {
+process::Call dnf_query(Manager manager, const std::set<std::string>& names) {
   process::Call call{.words = {"dnf", "repoquery", "--assumeyes", kNoExcludes}};
   if (manager == Manager::Yum)
     call.words = {"repoquery", "--show-duplicates", "--setopt=disable_excludes=all"};
@@ -23,7 +23,7 @@ process::Call query(Manager manager, const std::set<std::string>& names) {
   return call;
 }
 
-Result<pkgdb::Releases> read_offers(const process::Finished& finished) {
+Result<pkgdb::Releases> read_dnf_offers(const process::Finished& finished) {
   pkgdb::Releases offers = pkgdb::parse_rpm_listing(finished.out);
   // dnf may skip a repository that it cannot reach, and still exit with 0.
   const bool skipped = finished.err.find("Ignoring repositories") != std::string::npos;
@@ -46,7 +46,7 @@ std::string yum_script(const pkgdb::Database& database, const Versions& versions
 }
 
 /// The locks are set aside for this one command, so their list changes only once it has worked.
-process::Call transaction(const pkgdb::Database& database, const Versions& versions, bool rehearsal) {
+process::Call dnf_transaction(const pkgdb::Database& database, const Versions& versions, bool rehearsal) {
   process::Call call{.words = {std::string{to_string(database.manager)},
                                rehearsal ? "--assumeno" : "--assumeyes", "--disableplugin=versionlock",
                                kNoExcludes, "--color=never"}};
@@ -92,7 +92,7 @@ std::vector<Row> rows_of(std::string_view table) {
 }
 
 /// Both exit with 1 when told no, so only the table tells success.
-Result<Moves> read_rehearsal(const process::Finished& finished) {
+Result<Moves> read_dnf_rehearsal(const process::Finished& finished) {
   const std::size_t end = finished.out.find("\nTransaction Summary");
   if (end == std::string::npos) {
     const std::string said = finished.err.empty() ? finished.out : finished.err;
@@ -115,10 +115,10 @@ Result<Moves> read_rehearsal(const process::Finished& finished) {
 
 }  // namespace
 
-const Dialect kDnfAndYum{.query = query,
-                         .read_offers = read_offers,
-                         .transaction = transaction,
-                         .read_rehearsal = read_rehearsal,
+const Dialect kDnfAndYum{.query = dnf_query,
+                         .read_offers = read_dnf_offers,
+                         .transaction = dnf_transaction,
+                         .read_rehearsal = read_dnf_rehearsal,
                          .refresh = "makecache"};
 
 }  // namespace hosthook::packages
