@@ -6,7 +6,8 @@
 name: ""
 
 # The nodes' CNI directories. Default: the parent chart's own values of these names if it uses the
-# includes, else what its DaemonSet mounts, else /opt/cni/bin and /etc/cni/net.d.
+# includes, else what its DaemonSet mounts, else /opt/cni/bin and /etc/cni/net.d. With adopt, each node
+# discovers one that nothing tells.
 hostCNIBinDir: ""
 hostCNINetDir: ""
 

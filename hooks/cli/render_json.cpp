@@ -66,7 +66,7 @@ std::string render_json(const Report& report) {
         {{"id", section.name}, {"name", section.state}, {"created", section.time}}, section.lines));
   }
   json["settings"] = Json::array();
-  for (const auto& [name, value, source] : report.settings)
+  for (const auto& [name, value, source, discovered] : report.settings)
     json["settings"].push_back({{"name", name}, {"value", value}, {"source", source}});
   json["nodes"] = Json::array();
   for (const NodeRow& row : report.nodes) {

@@ -12,10 +12,6 @@ namespace {
 /// One very long path should not push every reason off the screen.
 constexpr std::size_t kWidestColumn = 64;
 
-std::string label_of(const Line& line) {
-  return printable(line.object ? line.object->kind + ' ' + line.object->name : line.place.given.str());
-}
-
 class Page {
  public:
   explicit Page(bool colour) : colour_{colour} {}
@@ -42,7 +38,7 @@ class Page {
   void table(const std::vector<Line>& lines, const char* indent = "  ") {
     std::size_t width = 0;
     for (const Line& row : lines) {
-      const std::size_t size = label_of(row).size();
+      const std::size_t size = printable(row.label()).size();
       if (size <= kWidestColumn) width = std::max(width, size);
     }
     for (const Line& row : lines) {
@@ -50,7 +46,7 @@ class Page {
       std::string detail = reason;
       if (place.path != place.given)
         detail += fmt::format("{}(at {})", reason.empty() ? "" : " ", place.path.str());
-      const std::string path = label_of(row);
+      const std::string path = printable(row.label());
       text += indent + paint(to_string(verdict), needs_attention(verdict), is_change(verdict)) + "  ";
       text += detail.empty() ? path : fmt::format("{:<{}}  {}", path, width, printable(detail));
       text += '\n';
@@ -84,10 +80,9 @@ std::string describe(const Primary& primary) {
 
 std::string render_text(const Report& report, bool colour) {
   Page page{colour};
-  for (const auto& [name, value, source] : report.settings) {
+  for (const auto& [name, value, source, discovered] : report.settings) {
     // Elsewhere only what was discovered is news. For `doctor`, a mere default is too.
-    const bool discovered = source != "given" && source != "the upstream default" && name.starts_with("cni");
-    if (report.command == "doctor" || (discovered && report.command != "restore"))
+    if (report.command == "doctor" || (discovered && name.starts_with("cni") && report.command != "restore"))
       page.line(fmt::format("{:<12} {}  ({})", name, value, source));
   }
   for (const Section& section : report.installations) {

@@ -15,17 +15,15 @@
 namespace hosthook::cluster {
 namespace {
 
-Result<> on_every_node(Session& session, const char* role, const std::string& name, const Errand& errand,
+Result<> on_every_node(Session& session, const char* role, const Search& search, const Errand& errand,
                        Report& report) {
   TRY(check_permissions(
       session, {{.resource = {.plural = "nodes"}, .verbs = {"list", "get"}},
                 {.resource = session.core("pods"), .verbs = {"list", "watch", "create", "delete"}}}));
-  const Target target = TRY(find_target(
-      session,
-      {.name = name, .release = name, .may_discover = name.empty() && role != std::string_view{"status"}}));
+  const Target target = TRY(find_target(session, search));
   const std::vector<NodeInfo> nodes = TRY(session.nodes());
   const FanOut work{.role = role,
-                    .name = name,
+                    .name = search.name,
                     .worker = target.worker,
                     .errand = [&](const NodeInfo& /*node*/) { return errand; },
                     .careful = !errand.read_only,
@@ -51,7 +49,7 @@ Report status(const Options& options, const std::string& name) {
       TRY(check_name(name));
       errand.arguments.push_back(name);
     }
-    return on_every_node(session, "status", name, errand, report);
+    return on_every_node(session, "status", {.name = name, .release = name}, errand, report);
   });
 }
 
@@ -64,7 +62,7 @@ Report doctor(const Options& options, bool fix, const std::vector<std::string>& 
     if (fix) errand.arguments.emplace_back("--fix");
     if (options.dry_run) errand.arguments.emplace_back("--dry-run");
     for (const std::string& check : only) errand.arguments.push_back("--only=" + check);
-    return on_every_node(session, "doctor", "", errand, report);
+    return on_every_node(session, "doctor", {.may_discover = true}, errand, report);
   });
 }
 
@@ -77,8 +75,8 @@ Report restore(const Options& options, const std::string& id, bool discard) {
     }
     if (discard) errand.arguments.emplace_back("--discard");
     if (options.dry_run) errand.arguments.emplace_back("--dry-run");
-    TRY(on_every_node(session, "restore", "", errand, report));
-    if (std::ranges::all_of(report.nodes, [](const NodeRow& row) { return row.detail == kNoSuchId; })) {
+    TRY(on_every_node(session, "restore", {.may_discover = true}, errand, report));
+    if (!id.empty() && std::ranges::all_of(report.nodes, &NodeRow::idle)) {
       return fail(Errc::BadInput, "cannot find '" + id + "'", "no node has anything set aside under that id",
                   "hosthook cluster restore, with no id, lists them");
     }

@@ -46,6 +46,11 @@ std::optional<Waiting> read_job(const Json& job) {
                                           string_at(job, "/metadata/creationTimestamp"))}};
 }
 
+Result<std::vector<Waiting>> list_jobs(Session& session, const std::string& name) {
+  return session.api.collect<Waiting>(session.jobs(), {.labels = selector_for(kDeferredRole, name)},
+                                      read_job);
+}
+
 }  // namespace
 
 Result<Owner> defer(Session& session, const std::string& name, WorkerSettings settings, const Errand& errand,
@@ -85,14 +90,27 @@ Result<Owner> defer(Session& session, const std::string& name, WorkerSettings se
   return owner;
 }
 
+void drop_earlier_jobs(Session& session, const std::string& name, const std::vector<NodeRow>& rows,
+                       const std::vector<Owner>& ours) {
+  const auto drop = [&]() -> Result<> {
+    for (const auto& [job, uid, waiting] : TRY(list_jobs(session, name))) {
+      const auto row = std::ranges::find(rows, waiting.node, &NodeRow::node);
+      if (row == rows.end() || std::ranges::count(ours, uid, &Owner::uid) != 0) continue;
+      if (row->outcome == NodeRow::Outcome::Done || row->outcome == NodeRow::Outcome::Deferred)
+        TRY(session.api.remove(session.jobs(), job, {.uid = uid}));
+    }
+    return {};
+  };
+  if (const auto dropped = drop(); !dropped) log::warn(dropped.error().what + ": " + dropped.error().cause);
+}
+
 Report deferred(const Options& options, const std::string& name, bool cancel) {
   return run_session(options, "deferred", name, [&](Session& session, Report& report) -> Result<> {
     report.note = "no Job is waiting in " + session.options.deferred_namespace;
-    for (auto& [job, uid, row] : TRY(session.api.collect<Waiting>(
-             session.jobs(), {.labels = selector_for(kDeferredRole, name)}, read_job))) {
+    for (auto& [job, uid, row] : TRY(list_jobs(session, name))) {
       if (!options.nodes.empty() && std::ranges::count(options.nodes, row.node) == 0) continue;
       if (cancel && row.outcome == NodeRow::Outcome::Deferred) {
-        if (!options.dry_run) TRY(session.api.remove(session.jobs(), job, uid));
+        if (!options.dry_run) TRY(session.api.remove(session.jobs(), job, {.uid = uid}));
         row.outcome = options.dry_run ? NodeRow::Outcome::Planned : NodeRow::Outcome::Cancelled;
         row.detail = fmt::format("job/{} is cancelled; the node keeps its files", job);
       }

@@ -12,4 +12,9 @@ namespace hosthook::cluster {
 [[nodiscard]] Result<Owner> defer(Session& session, const std::string& name, WorkerSettings settings,
                                   const Errand& errand, const NodeInfo& node);
 
+/// Deletes the Jobs that earlier runs left for the nodes that this one has cleaned, or given one of `ours`.
+/// A Job that stays does no harm, so a failure is only logged.
+void drop_earlier_jobs(Session& session, const std::string& name, const std::vector<NodeRow>& rows,
+                       const std::vector<Owner>& ours);
+
 }  // namespace hosthook::cluster

@@ -111,7 +111,7 @@ class Run {
     if (row || (!task.probe.passed() && !task.give_up.passed())) return row;
     task.probe = Deadline{kProbe};
     const auto node = TRY(session_->api.get({.plural = "nodes"}, task.node->name));
-    if (!node) return NodeRow{.outcome = Outcome::Unknown, .detail = kLeftTheCluster};
+    if (!node) return NodeRow{.outcome = Outcome::Unknown, .detail = "it has left the cluster", .gone = true};
     if (!NodeInfo::of(*node).reachable) return NodeRow{.outcome = Outcome::Unknown, .detail = kUnreachable};
     if (!task.give_up.passed()) return std::nullopt;
     return failed(fmt::format("after {} s, {}", session_->options.node_timeout / 1s, task.state));
@@ -133,6 +133,9 @@ class Run {
     if (pods.empty()) return task.seen ? failed("something deleted its worker") : std::nullopt;
     task.seen = true;
     const Pod& pod = pods.front();
+    if (pod.turned_away)
+      return NodeRow{.outcome = Outcome::Unknown,
+                     .detail = "its kubelet turned the worker away: " + pod.message};
     if (pod.exit_code) return result_of(pod, *pod.exit_code);
     if (pod.over || will_not_start(pod))
       return failed(fmt::format("its worker cannot start: {} {}", pod.waiting, pod.message));

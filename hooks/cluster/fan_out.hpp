@@ -8,9 +8,7 @@
 
 namespace hosthook::cluster {
 
-// Why a node is `Unknown`.
 inline constexpr const char* kUnreachable = "its kubelet is not heard from";
-inline constexpr const char* kLeftTheCluster = "it has left the cluster";
 
 struct FanOut {
   const char* role = "";

@@ -16,8 +16,7 @@ constexpr std::size_t kDetailBytes = 250;  ///< Fits even if every byte has to b
 
 std::string detail_of(const Report& report) {
   if (const auto& error = report.error) return fmt::format("{}: {}", error->what, error->cause);
-  const std::string summary = report.summary();
-  std::string detail = summary.substr(summary.find(": ") + 2);
+  std::string detail = report.counts();
   for (const auto* sections : {&report.installations, &report.set_aside}) {
     for (const Section& section : *sections)
       detail += (&section == &sections->front() ? " in " : ", ") + section.name;
@@ -57,6 +56,7 @@ std::string termination_message(const Report& report) {
   Json message{{"outcome", to_string(report.outcome())},
                {"detail", detail_of(report).substr(0, kDetailBytes)},
                {"setAsideId", report.set_aside_id},
+               {"idle", report.all_lines().empty()},
                {"paths", Json::array()}};
   std::size_t room =
       kMessageBytes - dump_json(message).size() - std::string_view{R"(,"omitted":4294967295)"}.size();
@@ -86,7 +86,8 @@ NodeResult read_termination_message(const std::string& message, int exit_code) {
   const std::string outcome = string_at(json, "outcome");
   NodeResult result{.row = {.outcome = NodeRow::Outcome::Failed,
                             .detail = string_at(json, "detail"),
-                            .set_aside_id = string_at(json, "setAsideId")}};
+                            .set_aside_id = string_at(json, "setAsideId"),
+                            .idle = json_at(json, "idle") == true}};
   if (outcome.empty()) {
     result.row.detail = fmt::format("the worker exited with {} and no result{}{}", exit_code,
                                     message.empty() ? "" : ": ", message.substr(0, kDetailBytes));

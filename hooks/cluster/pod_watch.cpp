@@ -13,12 +13,18 @@ std::string controller_of(const Json& object) {
 
 Pod Pod::of(const Json& pod) {
   const std::string phase = string_at(pod, "/status/phase");
-  const Json& state = json_at(pod, "/status/containerStatuses/0/state");
+  const std::string reason = string_at(pod, "/status/reason");
+  Json state;
+  for (const Json& container : json_at(pod, "/status/containerStatuses")) {
+    if (state.is_null() || string_at(container, "name") == "worker") state = json_at(container, "state");
+  }
   Pod slim{.name = string_at(pod, "/metadata/name"),
            .uid = string_at(pod, "/metadata/uid"),
            .node = string_at(pod, "/spec/nodeName"),
            .controller = controller_of(pod),
            .over = phase == "Succeeded" || phase == "Failed",
+           .abrupt = json_at(pod, "/spec/terminationGracePeriodSeconds") == 0,
+           .turned_away = reason == "Evicted" || reason == "OutOfpods" || reason == "NodeShutdown",
            .waiting = string_at(state, "/waiting/reason")};
   for (const std::string& message :
        {string_at(state, "/terminated/message"), string_at(state, "/waiting/message"),

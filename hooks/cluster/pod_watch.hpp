@@ -17,9 +17,11 @@ struct Pod {
   std::string name;
   std::string uid;
   std::string node;
-  std::string controller;  ///< Its uid.
-  bool over = false;       ///< None of its containers will run again.
-  /// Of its first container.
+  std::string controller;    ///< Its uid.
+  bool over = false;         ///< None of its containers will run again.
+  bool abrupt = false;       ///< Its grace period is zero.
+  bool turned_away = false;  ///< By a kubelet that has no room for now, or is shutting down.
+  /// Of a worker's own container, beside any that a webhook has added.
   std::optional<int> exit_code;
   std::string message;  ///< The termination message, or why it is not running.
   std::string waiting;  ///< The reason's name.

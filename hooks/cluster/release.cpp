@@ -46,12 +46,19 @@ Result<std::vector<std::string>> outside_writers(Session& session, const WriterN
   const auto name_if_outside = [&](const Json& set) -> std::optional<std::string> {
     const std::string name = string_at(set, "/metadata/name");
     const Json& pod = json_at(set, "/spec/template/spec");
-    const bool inside = Release::of(set) == release ||
+    const std::string in = string_at(set, "/metadata/namespace");
+    // A hook stops nothing in another namespace. Where `inject` has been, that has a hook of its own.
+    const bool has_a_hook = in == session.options.in ||
+                            std::ranges::any_of(json_at(pod, "initContainers"), [](const Json& container) {
+                              return string_at(container, "/command/0") == "/hosthook";
+                            });
+    const bool inside = (Release::of(set) == release && has_a_hook) ||
                         std::ranges::count(ours, string_at(set, "/metadata/uid"), &WriterSet::uid) != 0;
     const PodMounts mounts = PodMounts::of(pod);
     if (inside || runs_nowhere(set) || mounts.writable.empty()) return std::nullopt;
     if (!is_named_for(product, name) && !starts_a_program_of(product, pod)) return std::nullopt;
-    return string_at(set, "/metadata/namespace") + '/' + name;
+    return in + '/' + name +
+           (Release::of(set) == release ? " (the release's, but in another namespace)" : "");
   };
   return session.api.collect<std::string>(Session::apps("daemonsets", ""), {}, name_if_outside);
 }

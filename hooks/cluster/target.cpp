@@ -169,7 +169,7 @@ Result<Target> find_target(Session& session, const Search& search) {
                            .state_dir = kDefaultStateDir,
                            .selinux_type = "spc_t"});
   WorkerSettings& worker = target.worker;
-  const bool unknown = worker.bin_dir.empty() && worker.net_dir.empty();
+  const bool unknown = worker.bin_dir.empty() || worker.net_dir.empty();
   worker.whole_host = worker.whole_host || (unknown && (search.may_discover || recorded.worker.whole_host));
   if (!worker.whole_host) worker.fill_from({.bin_dir = kDefaultBinDir, .net_dir = kDefaultNetDir});
   TRY(check_settings(worker));
@@ -199,9 +199,7 @@ Result<> save_record(Session& session, const Report& report, const Target& targe
     if (row.settled() || text.size() > kMostBytes) continue;
     text += fmt::format("{} {}: {}\n", to_string(row.outcome), row.node, row.detail);
     for (const Line& line : row.lines)
-      text += fmt::format("  {} {}: {}\n", to_string(line.verdict),
-                          line.object ? line.object->kind + ' ' + line.object->name : line.place.given.str(),
-                          line.reason);
+      text += fmt::format("  {} {}: {}\n", to_string(line.verdict), line.label(), line.reason);
   }
   Json record{{"apiVersion", "v1"},
               {"kind", "ConfigMap"},

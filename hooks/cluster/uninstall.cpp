@@ -59,6 +59,7 @@ class Coordinator {
     TRY(check_permissions(*session_, permissions()));
     const std::vector<Owner> owners = TRY(find_release());
     TRY(find_what_to_clean());
+    TRY(check_permissions(*session_, Writers::permissions(target_.writers, !owners.empty())));
     if (!outsiders_.empty() && request_->strict) {
       return fail(Errc::System, "cannot clean every node; nothing was changed",
                   "strict is set, and " + why_not_adopted(), "remove that DaemonSet, or turn adoption off");
@@ -89,16 +90,11 @@ class Coordinator {
     std::vector<Permission> needed{
         {.resource = {.plural = "nodes"}, .verbs = {"list", "get"}},
         {.resource = session_->core("pods"), .verbs = {"list", "watch", "create", "delete"}},
-        {.resource = Session::apps("daemonsets", session_->options.in), .verbs = {"list", "get", "delete"}},
+        {.resource = Session::apps("daemonsets", session_->options.in), .verbs = {"list"}},
         {.resource = session_->core("configmaps"),
          .verbs = {"get", "create", "patch", "delete"},
          .name = record_name(request_->name)}};
     if (!request_->strict) needed.push_back({.resource = session_->jobs(), .verbs = {"create"}});
-    if (!request_->owner.empty()) {
-      needed.push_back({.resource = session_->core("pods"), .verbs = {"patch"}});
-      needed.push_back({.resource = Session::apps("controllerrevisions", session_->options.in),
-                        .verbs = {"list", "patch"}});
-    }
     return needed;
   }
 
@@ -133,22 +129,33 @@ class Coordinator {
         .name = name, .release = release_.name, .adopt = request_->adopt, .may_discover = request_->adopt};
     if (!request_->adopt) {
       target_ = TRY(find_target(*session_, search));
-      return allow_for_network();
+      // An earlier run's record may outlive its product, and the same product may since have come back.
+      if (!target_.recipe.empty()) {
+        const Recipe recorded = TRY(recipe_for({}, target_.recipe, record_name(name)));
+        TRY(spare_outsiders(recorded));
+      }
+      return outsiders_.empty() ? allow_for_network() : Result<>{};
     }
     const std::string source = TRY(recipe_to_adopt(name, request_->recipe));
     const std::string text = TRY(read_recipe(source));
     const Recipe recipe = TRY(recipe_for({}, text, source));
-    // A hook stops only its own release's DaemonSets.
-    if (request_->owner.empty()) search.daemon_sets = recipe.writers.daemon_sets;
+    // A run for a release stops only that release's DaemonSets.
+    const bool for_a_release = !request_->owner.empty() || !request_->release.empty();
+    if (!for_a_release) search.daemon_sets = recipe.writers.daemon_sets;
     target_ = TRY(find_target(*session_, search));
-    const bool has_writers = !recipe.writers.daemon_sets.empty() || !recipe.writers.processes.empty();
-    if (!request_->owner.empty() && has_writers)
-      outsiders_ = TRY(outside_writers(*session_, recipe.writers, release_, target_.writers));
-    target_.recipe = outsiders_.empty() ? text : "";
+    target_.recipe = text;
+    if (for_a_release) TRY(spare_outsiders(recipe));
     if (!outsiders_.empty()) return {};  // The network is theirs too.
     TRY(allow_for_network());
     const Recipe placed = TRY(recipe_for(target_.worker, text, source));
     return check_mounts(placed, target_.worker);
+  }
+
+  Result<> spare_outsiders(const Recipe& recipe) {
+    if (recipe.writers.daemon_sets.empty() && recipe.writers.processes.empty()) return {};
+    outsiders_ = TRY(outside_writers(*session_, recipe.writers, release_, target_.writers));
+    if (!outsiders_.empty()) target_.recipe.clear();
+    return {};
   }
 
   /// Workers get the privileges for the network only if a recipe names some. An installer's recipe that we
@@ -215,16 +222,17 @@ class Coordinator {
   Result<> clean_nodes() {
     const kube::Query earlier{.labels = selector_for(kUninstallRole, request_->name), .metadata_only = true};
     for (const Pod& pod : TRY(session_->api.collect<Pod>(session_->core("pods"), earlier, Pod::of))) {
-      TRY(session_->api.remove(session_->core("pods"), pod.name, pod.uid));  // A killed run's.
+      TRY(session_->api.remove(session_->core("pods"), pod.name, {.uid = pod.uid}));  // A killed run's.
     }
     TRY(writers_.detach(target_.writers, work_.owners));
+    nodes_ = TRY(session_->nodes());  // One that has joined since the check has a writer too.
     started_ = utc_now();  // From here on, any writer that we do not know belongs to a newer installation.
     TRY(fan_out(*session_, work_, nodes_, report_->nodes));
     drop_conditions(*session_, conditions_, report_->nodes);
 
     for (std::size_t index = 0; index < nodes_.size() && !request_->strict; ++index) {
       NodeRow& row = report_->nodes[index];
-      if (row.outcome != Outcome::Unknown || row.detail == kLeftTheCluster) continue;
+      if (row.outcome != Outcome::Unknown || row.gone) continue;
       TRY(writers_.stop(row.node));
       Errand errand = errand_for(nodes_[index]);
       // A writer that can hear us gets its grace period before what it writes counts as newer.
@@ -234,6 +242,7 @@ class Coordinator {
       row.outcome = Outcome::Deferred;
       row.detail += fmt::format("; job/{} cleans it when it can", jobs_.back().name);
     }
+    if (!request_->strict) drop_earlier_jobs(*session_, request_->name, report_->nodes, jobs_);
     return {};
   }
 
@@ -258,7 +267,8 @@ class Coordinator {
     }
     std::vector<Owner> owners = blocks_helm() ? work_.owners : std::vector<Owner>{};
     const bool only_deferred = count(Outcome::Done) + count(Outcome::Deferred) == report_->nodes.size();
-    if (!report_->error && only_deferred && session_->options.deferred_namespace == session_->options.in)
+    if (!report_->error && only_deferred && is_whole_job() &&
+        session_->options.deferred_namespace == session_->options.in)
       owners = jobs_;
     return save_record(*session_, *report_, target_, owners);
   }
@@ -270,7 +280,7 @@ class Coordinator {
                         session_->command_line(with_settings({"restore", set_aside_id_}, target_.worker)));
     }
     if (count(Outcome::Attention) > 0 && outsiders_.empty()) {
-      next.emplace_back("To finish, once nothing holds the files",
+      next.emplace_back("To finish, once what needs attention is dealt with",
                         session_->command_line({"uninstall", request_->name}));
     }
     if (!jobs_.empty()) {

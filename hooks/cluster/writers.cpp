@@ -6,6 +6,21 @@
 
 namespace hosthook::cluster {
 
+std::vector<Permission> Writers::permissions(const std::vector<WriterSet>& sets, bool with_owner) {
+  std::set<std::string> namespaces;
+  for (const WriterSet& set : sets) namespaces.insert(set.in);
+  std::vector<Permission> needed;
+  for (const std::string& in : namespaces) {
+    const kube::Resource pods{.plural = "pods", .in = in};
+    needed.push_back({.resource = Session::apps("daemonsets", in), .verbs = {"get", "delete"}});
+    needed.push_back({.resource = pods, .verbs = {"list", "watch", "delete"}});
+    if (with_owner) needed.push_back({.resource = pods, .verbs = {"patch"}});
+    needed.push_back({.resource = Session::apps("controllerrevisions", in),
+                      .verbs = {"list", with_owner ? "patch" : "delete"}});
+  }
+  return needed;
+}
+
 Result<std::vector<std::string>> Writers::hand_over(const kube::Resource& resource, const WriterSet& set,
                                                     const std::vector<Owner>& owners) {
   const auto name_if_owned = [&](const Json& object) {
@@ -29,7 +44,8 @@ Result<> Writers::detach(const std::vector<WriterSet>& sets, const std::vector<O
     const kube::Resource revisions = Session::apps("controllerrevisions", set.in);
     TRY(hand_over(pods, set, owners));
     const auto history = TRY(hand_over(revisions, set, owners));
-    TRY(session_->api.remove(Session::apps("daemonsets", set.in), set.name, set.uid, "Orphan"));
+    TRY(session_->api.remove(Session::apps("daemonsets", set.in), set.name,
+                             {.uid = set.uid, .propagation = "Orphan"}));
     // With no owner, nothing else would remove these. A DaemonSet that comes back makes its own again.
     for (const std::string& name : owners.empty() ? history : std::vector<std::string>{})
       TRY(session_->api.remove(revisions, name));
@@ -61,7 +77,9 @@ Result<bool> Writers::stop(const std::string& node) {
         continue;
       stopped = stopped && pod.over;
       if (std::ranges::count(met, pod.uid) != 0) continue;
-      TRY(session_->api.remove(watch.resource(), pod.name, pod.uid));
+      // With no grace period the API would drop the pod at once, while it still runs.
+      TRY(session_->api.remove(watch.resource(), pod.name,
+                               {.uid = pod.uid, .grace_seconds = pod.abrupt ? 1 : 0}));
       met.push_back(pod.uid);
     }
   }

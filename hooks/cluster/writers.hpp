@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cluster/pod_watch.hpp"
+#include "cluster/preflight.hpp"
 #include "cluster/target.hpp"
 
 namespace hosthook::cluster {
@@ -16,6 +17,10 @@ namespace hosthook::cluster {
 class Writers {
  public:
   explicit Writers(Session& session) : session_{&session} {}
+
+  /// What it takes to detach and stop these, in whichever namespaces they are.
+  [[nodiscard]] static std::vector<Permission> permissions(const std::vector<WriterSet>& sets,
+                                                           bool with_owner);
 
   /// Deletes the DaemonSets but leaves their pods running, with `owners` to take them along in the end.
   /// A DaemonSet that comes back, as in a rollback, takes its pods back without a restart.

@@ -12,6 +12,13 @@
 namespace hosthook::cni {
 namespace {
 
+/// Runtimes take any bytes inside a string, such as a comment in Latin-1, where our parser takes only UTF-8.
+Result<Json> parse_config(std::string_view text) {
+  auto config = parse_json(text);
+  if (config || is_utf8(text)) return config;
+  return parse_json(Json::parse(dump_json(text)).get<std::string>());
+}
+
 /// Runtimes decode this key whatever its case.
 std::string type_of(const Json& entry) {
   for (const char* key : {"type", "Type", "TYPE"}) {
@@ -97,7 +104,7 @@ void scavenge(Needs& needs, std::string_view text) {
 
 void collect_cached(Needs& needs, const Json& record) {
   for (const char* key : {"config", "Bytes"}) {
-    const auto config = parse_json(from_base64(string_at(record, key)).value_or(""));
+    const auto config = parse_config(from_base64(string_at(record, key)).value_or(""));
     if (config) collect(needs, *config, "", true);
   }
 }
@@ -146,7 +153,7 @@ bool is_config_name(std::string_view name) {
 std::optional<std::string> defect(std::string_view name, std::string_view text) {
   if (text.starts_with("\xEF\xBB\xBF"))
     return "it begins with a byte order mark (BOM), which runtimes reject";
-  const auto config = parse_json(text);
+  const auto config = parse_config(text);
   if (!config) return config.error().cause;
   if (!config->is_object()) return "it is not a JSON object";
   if (is_list_name(name)) return list_defect(*config);
@@ -157,7 +164,7 @@ std::optional<std::string> defect(std::string_view name, std::string_view text) 
 
 Needs needs_of(std::string_view text) {
   Needs needs;
-  if (const auto config = parse_json(text)) {
+  if (const auto config = parse_config(text)) {
     needs.network = string_at(*config, "name");
     collect_certain(needs.certain, *config);
     collect(needs, *config, "", true);
@@ -167,9 +174,17 @@ Needs needs_of(std::string_view text) {
   return needs;
 }
 
+std::set<HostPath> Needs::dirs_for(const std::string& plugin) const {
+  std::set<HostPath> dirs = bin_dirs;
+  for (const auto& [caller, dir] : plugin_facts().default_bin_dirs) {
+    if (bin_dirs.empty() && caller != plugin && plugins.contains(caller)) dirs.insert(dir);
+  }
+  return dirs;
+}
+
 bool bears(std::string_view text, const Signature& signature) {
   const std::set<std::string> called = needs_of(text).plugins;
-  const Json config = parse_json(text).value_or(Json{});
+  const Json config = parse_config(text).value_or(Json{});
   const auto calls = [&](const std::string& plugin) { return called.contains(plugin); };
   const auto has = [&](const auto& field) { return has_field(config, field.first, field.second); };
   return (signature.plugins.empty() || std::ranges::any_of(signature.plugins, calls)) &&

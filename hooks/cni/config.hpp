@@ -28,6 +28,9 @@ struct Needs {
   std::set<HostPath> paths;           ///< Every absolute path in it.
   std::set<std::string> kubeconfigs;  ///< As written. A relative one starts at the net dir.
   std::set<std::string> bridges;      ///< The links that the `bridge` plugin makes for it.
+
+  /// Where one of its plugins is looked for, besides the runtime's bin dirs.
+  [[nodiscard]] std::set<HostPath> dirs_for(const std::string& plugin) const;
 };
 
 /// Errs towards needing more: from text that does not parse, it takes whatever looks like a plugin's name.

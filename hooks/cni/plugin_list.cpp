@@ -14,6 +14,7 @@ namespace {
 constexpr std::string_view kSpace = " \t\r\n";
 constexpr std::string_view kListOpens = "  \"plugins\": [\n";
 constexpr std::string_view kListCloses = "]\n}\n";
+constexpr const char* kNotUtf8 = "it is not UTF-8, so hosthook does not edit it";
 
 Failure refuse(std::string why) { return fail(Errc::BadInput, {}, std::move(why)); }
 
@@ -30,6 +31,7 @@ std::string list_name_for(std::string_view single_name) {
 
 Result<PluginList> PluginList::parse(std::string text) {
   if (auto why = defect(".conflist", text)) return refuse(*std::move(why));
+  if (!is_utf8(text)) return refuse(kNotUtf8);
   PluginList list{std::move(text)};
   const int keys = list.scan();
   if (keys > 1) return refuse("its key 'plugins' is repeated");
@@ -39,6 +41,7 @@ Result<PluginList> PluginList::parse(std::string text) {
 
 Result<PluginList> PluginList::wrap(const std::string& single) {
   if (auto why = defect(".conf", single)) return refuse(*std::move(why));
+  if (!is_utf8(single)) return refuse(kNotUtf8);
   const Json config = Json::parse(single);
   std::string text = "{\n";
   for (const char* key : {"cniVersion", "name"}) {

@@ -26,6 +26,8 @@ PluginFacts load() {
     for (const Json& dir : dirs)
       facts.replays_own_cache[plugin].push_back(HostPath::literal(dir.get<std::string>()));
   }
+  for (const auto& [plugin, dir] : json.at("defaultBinDirs").items())
+    facts.default_bin_dirs[plugin] = HostPath::literal(dir.get<std::string>());
   return facts;
 }
 

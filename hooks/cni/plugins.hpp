@@ -14,6 +14,8 @@ struct PluginFacts {
   std::set<std::string> called_for_every_pod;
   /// By plugin: a JSON pointer into its entry, and what it calls if nothing is named there.
   std::map<std::string, std::map<std::string, std::string>> calls_unless_named;
+  /// By plugin: where it looks for its delegates if its config has no `binDir`.
+  std::map<std::string, HostPath> default_bin_dirs;
   /// Keys below which a `type` is not a plugin.
   std::set<std::string> not_plugins;
   /// Plugins whose `ipam` or delegates are built in, or are run from their own container.

@@ -19,6 +19,10 @@ using namespace std::chrono_literals;
 
 constexpr Duration kLongestCall = 45s;
 constexpr int kAttempts = 3;
+/// Stopping a container is mostly a wait. Taking a sandbox down is work for the runtime, its plugins and the
+/// kernel, and more at once only makes them contend.
+constexpr std::size_t kContainersAtOnce = 64;
+constexpr std::size_t kSandboxesAtOnce = 16;
 
 /// Errors come as HTTP 200 too. Only a `grpc-status` of 0 is success; a reset stream has none.
 Result<std::string> message_of(http::Response response) {
@@ -100,25 +104,52 @@ Result<std::string> Runtime::network_fault(Duration timeout) const {
   return ask("Status", "", read_network_fault, timeout);
 }
 
+Result<> Runtime::forget(const Sandbox& sandbox, const Deadline& deadline) const {
+  const std::string request = request_for(sandbox.id);
+  const auto reply = call("RemovePodSandbox", request, std::min(deadline.left(), kLongestCall));
+  if (reply) return {};
+  if (reply.error().os_errno != ENOENT) return Failure{reply.error()};
+  // containerd also says NotFound of something inside a sandbox that it still has.
+  const auto status = call("PodSandboxStatus", request, std::min(deadline.left(), kLongestCall));
+  return !status && status.error().os_errno == ENOENT ? Result<>{} : Failure{reply.error()};
+}
+
 Result<> Runtime::remove(const Container& container, const Deadline& deadline) const {
   return tell("RemoveContainer", request_for(container.id), deadline);
 }
 
-Result<> Runtime::remove(const Sandbox& sandbox, Duration grace, const Deadline& deadline) const {
-  // Stopping the sandbox kills what is left, so a failure here only costs a container its grace.
-  const long seconds = std::chrono::ceil<std::chrono::seconds>(grace).count();
-  const Deadline patience{std::min<Duration>(grace + 15s, deadline.left() / 2)};
-  local::wait_in_parallel(seconds > 0 ? sandbox.containers.size() : 0, 4, [&](std::size_t index) {
-    const Container& container = sandbox.containers[index];
-    if (container.running) std::ignore = tell("StopContainer", request_for(container.id, seconds), patience);
-  });
+std::vector<Result<>> Runtime::remove(const std::vector<Sandbox>& sandboxes, Duration grace,
+                                      const Deadline& deadline) const {
+  stop_containers(sandboxes, grace, Deadline{deadline.left() / 2});
+  std::vector<Result<>> results(sandboxes.size());
+  local::wait_in_parallel(sandboxes.size(), kSandboxesAtOnce,
+                          [&](std::size_t index) { results[index] = take_down(sandboxes[index], deadline); });
+  return results;
+}
 
+void Runtime::stop_containers(const std::vector<Sandbox>& sandboxes, Duration grace,
+                              const Deadline& deadline) const {
+  const long seconds = std::chrono::ceil<std::chrono::seconds>(grace).count();
+  std::vector<std::string> requests;
+  for (const Sandbox& sandbox : sandboxes) {
+    for (const Container& container : sandbox.containers) {
+      if (container.running) requests.push_back(request_for(container.id, seconds));
+    }
+  }
+  // Even with no grace, since CRI-O would give its own 10 s when it stops the sandbox. That kills whatever is
+  // left, so a failure here does not matter.
+  local::wait_in_parallel(requests.size(), kContainersAtOnce, [&](std::size_t index) {
+    std::ignore = call("StopContainer", requests[index], std::min<Duration>(grace + 15s, deadline.left()));
+  });
+}
+
+Result<> Runtime::take_down(const Sandbox& sandbox, const Deadline& deadline) const {
   const std::string request = request_for(sandbox.id);
   for (int attempt = 1;; ++attempt) {
     const auto stopped = tell("StopPodSandbox", request, deadline);
     // Removal is forced only at the last, since some runtimes then skip releasing the pod's network.
     const bool last = attempt == kAttempts || deadline.passed();
-    const auto removed = stopped || last ? tell("RemovePodSandbox", request, deadline) : stopped;
+    const auto removed = stopped || last ? forget(sandbox, deadline) : stopped;
     if (removed) return {};
     if (last) return stopped ? removed : stopped;
     // The runtime may have lost a container, and fail for as long as it has a record of it.

@@ -32,9 +32,10 @@ class Runtime {
   /// What it says is wrong with its CNI config; empty if nothing is.
   [[nodiscard]] Result<std::string> network_fault(Duration timeout) const;
 
-  /// Stops a sandbox's containers, giving them `grace` to exit, then stops and removes it, with retries.
-  /// Like `remove` below, it succeeds if that is already gone.
-  [[nodiscard]] Result<> remove(const Sandbox& sandbox, Duration grace, const Deadline& deadline) const;
+  /// Gives the sandboxes' containers `grace` to exit, all together. Then stops and removes each sandbox, with
+  /// retries, and tells how that went. Like `remove` below, it succeeds for one that is already gone.
+  [[nodiscard]] std::vector<Result<>> remove(const std::vector<Sandbox>& sandboxes, Duration grace,
+                                             const Deadline& deadline) const;
   [[nodiscard]] Result<> remove(const Container& container, const Deadline& deadline) const;
 
  private:
@@ -48,14 +49,14 @@ class Runtime {
   [[nodiscard]] auto ask(const char* method, const std::string& request, Reader reader,
                          Duration timeout) const;
   [[nodiscard]] Result<> tell(const char* method, const std::string& request, const Deadline& deadline) const;
+  void stop_containers(const std::vector<Sandbox>& sandboxes, Duration grace, const Deadline& deadline) const;
+  [[nodiscard]] Result<> take_down(const Sandbox& sandbox, const Deadline& deadline) const;
+  [[nodiscard]] Result<> forget(const Sandbox& sandbox, const Deadline& deadline) const;
 
   HostPath socket_;
   std::shared_ptr<const Fd> file_;
   std::string version_;
   std::string name_;
 };
-
-/// How many sandboxes are worked on at once. Most of a removal is waiting for the runtime and its plugins.
-inline constexpr std::size_t kSandboxesAtOnce = 64;
 
 }  // namespace hosthook::cri

@@ -20,13 +20,11 @@ struct Fault {
 
 std::optional<Fault> binary_fault(const Evidence& evidence, const cni::Needs& needs,
                                   const std::string& plugin) {
-  std::set dirs = needs.bin_dirs;
-  for (const Place& dir : evidence.survey.dirs.searched) dirs.insert(dir.path);
   Fault fault{.evidence = fmt::format("it calls {}, which is not in {}", plugin,
                                       evidence.survey.dirs.bin.given.str()),
               .of_binary = true};
-  for (const HostPath& dir : dirs) {
-    const Result<bool>& found = evidence.binaries.at(dir / plugin);
+  for (const HostPath& path : paths_for(plugin, needs, evidence.survey.dirs)) {
+    const Result<bool>& found = evidence.binaries.at(path);
     if (found.value_or(false)) return std::nullopt;
     if (!found) fault = {.evidence = found.error().what + ": " + found.error().cause, .certain = false};
   }

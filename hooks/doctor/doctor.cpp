@@ -1,10 +1,5 @@
 #include "doctor/doctor.hpp"
 
-#include <algorithm>
-
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include "doctor/checks.hpp"
 #include "lifecycle/run.hpp"
 #include "lifecycle/schedule.hpp"
@@ -51,14 +46,7 @@ Result<> finish_uninstalls(const RunOptions& options, const std::vector<std::str
 
 Result<> check_request(const Request& request) {
   if (!request.set_aside_id.empty()) TRY(check_name(request.set_aside_id));
-  std::vector<std::string> names;
-  for (const Check& check : kChecks) names.emplace_back(check.name);
-  for (const std::string& name : request.only) {
-    if (std::ranges::count(names, name) != 0) continue;
-    return fail(Errc::BadInput, fmt::format("cannot run the check '{}'", name), "there is none of that name",
-                fmt::format("the checks are {}", fmt::join(names, ", ")));
-  }
-  return {};
+  return check_only(request.only, kChecks, "check");
 }
 
 Report run(const RunOptions& options, const Request& request) {

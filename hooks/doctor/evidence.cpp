@@ -15,13 +15,10 @@ namespace {
 
 void gather_config(const Node& node, const std::string& text, Evidence& evidence) {
   const cni::Needs needs = cni::needs_of(text);
-  std::set dirs = needs.bin_dirs;
-  for (const Place& dir : node.dirs.searched) dirs.insert(dir.path);
-  for (const HostPath& dir : dirs) {
-    for (const std::string& plugin : needs.plugins) {
-      evidence.binaries.emplace(
-          dir / plugin, node.root.kind_of(dir / plugin).map([](auto kind) { return kind == Kind::File; }));
-    }
+  for (const std::string& plugin : needs.plugins) {
+    for (const HostPath& path : paths_for(plugin, needs, node.dirs))
+      evidence.binaries.emplace(path,
+                                node.root.kind_of(path).map([](auto kind) { return kind == Kind::File; }));
   }
   for (const std::string& kubeconfig : needs.kubeconfigs) {
     const HostPath path = node.dirs.net.given.follow(kubeconfig);
@@ -49,6 +46,13 @@ Result<> find_damaged_caches(const Node& node, Evidence& evidence) {
 
 bool Evidence::wants(std::string_view check) const {
   return request.only.empty() || std::ranges::count(request.only, check) != 0;
+}
+
+std::set<HostPath> paths_for(const std::string& plugin, const cni::Needs& needs, const NodeDirs& dirs) {
+  std::set<HostPath> paths;
+  for (const HostPath& dir : needs.dirs_for(plugin)) paths.insert(dir / plugin);
+  for (const Place& dir : dirs.searched) paths.insert(dir.path / plugin);
+  return paths;
 }
 
 Result<Evidence> gather(const Node& node, StoredState stored, const Request& request) {
@@ -83,10 +87,9 @@ Result<Evidence> gather(const Node& node, StoredState stored, const Request& req
       evidence.packages[name] = pkgdb::is_installed(node.root, *manifest.package);
   }
   if (evidence.wants("runtime")) evidence.network_faults = ask_runtimes(node);
-  const std::set<std::string> running = running_programs(node.root);
+  const std::set<std::string> programs = TRY(running_programs(node.root));
   for (const Recipe& product : evidence.products) {
-    const auto runs = [&](const std::string& program) { return running.contains(program); };
-    if (std::ranges::any_of(product.writers.processes, runs)) evidence.running.insert(product.name);
+    if (product.writers.running_among(programs)) evidence.running.insert(product.name);
   }
   return evidence;
 }

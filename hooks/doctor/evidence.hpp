@@ -41,6 +41,10 @@ struct Evidence {
   [[nodiscard]] bool wants(std::string_view check) const;
 };
 
+/// Every path at which one of a config's plugins could be.
+[[nodiscard]] std::set<HostPath> paths_for(const std::string& plugin, const cni::Needs& needs,
+                                           const NodeDirs& dirs);
+
 [[nodiscard]] Result<Evidence> gather(const Node& node, StoredState stored, const Request& request);
 
 [[nodiscard]] std::map<HostPath, Result<std::string>> ask_runtimes(const Node& node);

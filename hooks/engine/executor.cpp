@@ -7,6 +7,7 @@
 #include <boost/algorithm/string/trim.hpp>
 #include <fmt/format.h>
 
+#include "base/limits.hpp"
 #include "base/log.hpp"
 #include "host/local.hpp"
 #include "host/mounts.hpp"
@@ -64,6 +65,9 @@ class Executor {
       if (!is_any_of<Remove, Unmount, TearDown>(action)) return outcome;
     }
     TRY(publish_staged());
+    local::wait_in_parallel(unlinked_.size(), 4,
+                            [&](std::size_t index) { const auto closing = std::move(unlinked_[index]); });
+    unlinked_.clear();
     for (const auto& [path, place] : std::exchange(dirty_, {})) {
       if (const auto dir = TRY(targets_.open(place))) TRY(dir->sync());
     }
@@ -134,6 +138,9 @@ class Executor {
   Result<> perform(const Remove& remove) {
     const auto dir = TRY(parent_of(remove.place));
     TRY(check(*dir, remove.place, remove.guard));
+    const auto* expected = std::get_if<Expected>(&remove.guard);
+    if (expected != nullptr && expected->stamp.size >= limits::kMiB && unlinked_.size() < kBatch)
+      unlinked_.push_back(dir->open_file(remove.place.path.name()));
     TRY(dir->remove_file(remove.place.path.name()));
     note("removed", remove.place);
     return {};
@@ -174,9 +181,12 @@ class Executor {
     const process::Call call{.words = run.words, .input = run.input, .environment = run.environment};
     const auto [status, out, err] = TRY(process::run(*root_, call, Deadline{run.timeout}));
     if (status != 0) {
-      return fail(Errc::System, fmt::format("{} exited with {}", run.words.front(), status),
-                  boost::trim_copy(err.empty() ? out : err));
+      return fail(Errc::System, "cannot run " + run.words.front(),
+                  fmt::format("it exited with {}: {}", status, boost::trim_copy(err.empty() ? out : err)));
     }
+    // To rpm, a `%post` that fails is only a warning.
+    if (const std::string said = boost::trim_copy(err); !said.empty())
+      log::info(run.words.front() + " said: " + said);
     changed.insert(run.objects.begin(), run.objects.end());
     return {};
   }
@@ -191,10 +201,7 @@ class Executor {
   Result<> perform(const RemovePods& remove) {
     const std::vector<cri::Sandbox>& sandboxes = remove.pods.sandboxes;
     const Deadline deadline{remove.timeout};
-    std::vector<Result<>> results(sandboxes.size());
-    local::wait_in_parallel(sandboxes.size(), cri::kSandboxesAtOnce, [&](std::size_t index) {
-      results[index] = remove.runtime.remove(sandboxes[index], remove.grace, deadline);
-    });
+    std::vector<Result<>> results = remove.runtime.remove(sandboxes, remove.grace, deadline);
     for (std::size_t index = 0; index < sandboxes.size(); ++index)
       results[index] = settle(sandboxes[index].object(), results[index]);
     for (const cri::Container& stray : remove.pods.strays)
@@ -218,6 +225,8 @@ class Executor {
   DirCursor sources_;
   std::string temp_prefix_;
   std::vector<std::pair<const Put*, StagedFile>> staged_;
+  /// Freeing a large file's blocks is slow, and happens at its last close, where it can be done side by side.
+  std::vector<Result<Fd>> unlinked_;
   std::map<HostPath, Place> dirty_;
 };
 

@@ -76,22 +76,23 @@ std::vector<const Line*> Report::all_lines() const {
   return all;
 }
 
-std::string Report::summary() const {
-  std::map<Verdict, std::size_t> counts;
-  for (const Line* line : all_lines()) ++counts[line->verdict];
+std::string Report::counts() const {
+  std::map<Verdict, std::size_t> verdicts;
+  for (const Line* line : all_lines()) ++verdicts[line->verdict];
   std::vector<std::string> parts = count_nodes(nodes);
-  for (const auto& [verdict, count] : counts)
+  for (const auto& [verdict, count] : verdicts)
     parts.push_back(fmt::format("{} {}", count, to_string(verdict)));
+  if (parts.empty() && !error) parts.push_back(note.empty() ? "nothing to do" : note);
+  return fmt::format("{}{}", fmt::join(parts, ", "),
+                     outcome() == ExitCode::Attention ? "; needs attention" : "");
+}
 
+std::string Report::summary() const {
   std::string text = name.empty() ? command : command + ' ' + name;
   if (dry_run) text += " (dry run, nothing was changed)";
-  if (error) {
-    return fmt::format("{}: {}{}failed: {}", text, fmt::join(parts, ", "), parts.empty() ? "" : "; ",
-                       error->cause);
-  }
-  if (parts.empty()) parts.push_back(note.empty() ? "nothing to do" : note);
-  return fmt::format("{}: {}{}", text, fmt::join(parts, ", "),
-                     outcome() == ExitCode::Attention ? "; needs attention" : "");
+  const std::string done = counts();
+  if (!error) return fmt::format("{}: {}", text, done);
+  return fmt::format("{}: {}{}failed: {}", text, done, done.empty() ? "" : "; ", error->cause);
 }
 
 }  // namespace hosthook

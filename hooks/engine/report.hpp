@@ -8,6 +8,7 @@
 
 #include "base/object.hpp"
 #include "base/path.hpp"
+#include "base/setting.hpp"
 
 namespace hosthook {
 
@@ -65,13 +66,10 @@ struct Line {
 
   /// What the line is about. For a path, the kind is empty and the name is the resolved path.
   [[nodiscard]] Object subject() const { return object.value_or(Object{.name = place.path.str()}); }
-};
-
-/// One of a node's settings, and where it came from.
-struct Setting {
-  std::string name;
-  std::string value;
-  std::string source;
+  /// The same, as a person would name it.
+  [[nodiscard]] std::string label() const {
+    return object ? object->kind + ' ' + object->name : place.given.str();
+  }
 };
 
 /// One installation in `status`, or one set of files in `restore`.
@@ -109,6 +107,8 @@ struct NodeRow {
   std::string detail;
   std::vector<Line> lines;  ///< Those that need attention.
   std::string set_aside_id;
+  bool gone = false;  ///< It has left the cluster.
+  bool idle = false;  ///< Its worker had nothing to report.
 
   [[nodiscard]] bool settled() const { return outcome < Outcome::Attention; }
 };
@@ -146,6 +146,8 @@ struct Report {
   [[nodiscard]] ExitCode exit_code() const;
   /// Its own lines, and those of its sections.
   [[nodiscard]] std::vector<const Line*> all_lines() const;
+  /// How many nodes and lines came to each end, or else the note.
+  [[nodiscard]] std::string counts() const;
   /// The whole result in one line.
   [[nodiscard]] std::string summary() const;
 };

@@ -74,7 +74,8 @@ constexpr std::array kProgramDirs{"/usr/local/sbin", "/usr/local/bin", "/usr/sbi
 Result<pid_t> start_in(const Root& root, const HostPath& program, Call call,
                        const std::array<Fd, 3>& streams) {
   const std::string what = "cannot run " + program.str();
-  call.environment.insert({{"PATH", fmt::format("{}", fmt::join(kProgramDirs, ":"))}, {"LC_ALL", "C"}});
+  call.environment.insert(
+      {{"PATH", fmt::format("{}", fmt::join(kProgramDirs, ":"))}, {"LC_ALL", "C"}, {"LANGUAGE", "C"}});
   std::vector<std::string> environment = environment_with(call.environment);
   const std::vector<char*> arguments = pointers_to(call.words);
   const std::vector<char*> variables = pointers_to(environment);

@@ -20,7 +20,7 @@ namespace hosthook::process {
 struct Call {
   std::vector<std::string> words;  ///< The first is a name to look for in the host's bin and sbin dirs.
   std::string input;
-  std::map<std::string, std::string> environment;  ///< Added to ours, after PATH and LC_ALL=C.
+  std::map<std::string, std::string> environment;  ///< Added to ours, after PATH and the C locale.
 };
 
 struct Finished {

@@ -45,6 +45,13 @@ Failure refusal(const std::string& what, const http::Response& response) {
               what, cause, "run again");
 }
 
+bool asks_to_come_back(const http::Request& request, const http::Response& response) {
+  if (response.status == kTooManyRequests || response.status >= kServerError) return true;
+  // Two creations at once can collide over a ResourceQuota. A name that is taken has another reason.
+  return request.method == "POST" && response.status == kConflict &&
+         string_at(parse_json(response.body).value_or(Json{}), "reason") == "Conflict";
+}
+
 /// A reply that is not the object asked for must never pass for an empty one (rule 10).
 Result<Json> object_in(const std::string& what, const http::Response& response) {
   auto object = parse_json(response.body);
@@ -121,8 +128,8 @@ Result<http::Response> Client::send(const http::Request& request) {
       credentials_->forget();
       continue;
     }
-    const bool passing = response ? response->status == kTooManyRequests || response->status >= kServerError
-                                  : response.error().code == Errc::Unavailable;
+    const bool passing =
+        response ? asks_to_come_back(request, *response) : response.error().code == Errc::Unavailable;
     answered_ = answered_ || response.has_value();
     // A watch has its own way to resume, from where it broke off.
     if (!passing || (request.on_line && !response)) return response;
@@ -226,10 +233,10 @@ Result<> Client::patch(const Resource& resource, const std::string& name, const 
   return {};
 }
 
-Result<> Client::remove(const Resource& resource, const std::string& name, const std::string& uid,
-                        const char* propagation) {
-  Json options{{"propagationPolicy", propagation}};
-  if (!uid.empty()) options["preconditions"]["uid"] = uid;
+Result<> Client::remove(const Resource& resource, const std::string& name, const Deletion& how) {
+  Json options{{"propagationPolicy", how.propagation}};
+  if (!how.uid.empty()) options["preconditions"]["uid"] = how.uid;
+  if (how.grace_seconds != 0) options["gracePeriodSeconds"] = how.grace_seconds;
   const auto request = with_body("DELETE", resource.path(name), "application/json", options);
   TRY(expect(describe("delete", resource, name), request, {kNotFound, kConflict}));
   return {};

@@ -25,6 +25,12 @@ struct Query {
   bool metadata_only = false;
 };
 
+struct Deletion {
+  std::string uid;  ///< Guards against another object with the same name.
+  const char* propagation = "Background";
+  int grace_seconds = 0;  ///< 0: the object's own.
+};
+
 /// The Kubernetes API. It waits out `Retry-After` and short outages, and never past its deadline.
 /// For one thread; `clone` gives another thread its own connection.
 class Client {
@@ -60,11 +66,10 @@ class Client {
   [[nodiscard]] Result<Json> create(const Resource& resource, const Json& object, bool dry_run = false);
   /// Creates or replaces, by server-side apply.
   [[nodiscard]] Result<> apply(const Resource& resource, const Json& object);
-  /// These two succeed if the object is gone. A `uid` guards against another object with the same name.
+  /// These two succeed if the object is gone.
   [[nodiscard]] Result<> patch(const Resource& resource, const std::string& name, const Json& strategic,
                                const char* subresource = "");
-  [[nodiscard]] Result<> remove(const Resource& resource, const std::string& name,
-                                const std::string& uid = {}, const char* propagation = "Background");
+  [[nodiscard]] Result<> remove(const Resource& resource, const std::string& name, const Deletion& how = {});
   [[nodiscard]] Result<std::string> log_of(const std::string& in, const std::string& pod);
   [[nodiscard]] Result<bool> may(const std::string& verb, const Resource& resource,
                                  const std::string& name = {});

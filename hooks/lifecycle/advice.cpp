@@ -19,10 +19,10 @@ bool is_volatile(const HostPath& path) {
 std::optional<std::string> missing_plugin(const Draft& draft, const std::string& config) {
   const cni::Needs needs = cni::needs_of(config);
   const HostPath& bin_dir = draft.ahead.at(draft.name).bin_dir.path;
-  // A config's own `binDir` was not looked at, and may have any plugin.
-  if (!std::ranges::all_of(needs.bin_dirs, [&](const HostPath& dir) { return dir == bin_dir; }))
-    return std::nullopt;
   for (const std::string& plugin : needs.certain) {
+    // A config's own `binDir` was not looked at, and may have any plugin.
+    if (std::ranges::any_of(needs.dirs_for(plugin), [&](const HostPath& dir) { return dir != bin_dir; }))
+      continue;
     const auto has = [&](const Place& dir) { return draft.exists_after(dir.path / plugin); };
     if (has(Place::at(bin_dir)) || std::ranges::any_of(draft.node->dirs.searched, has)) continue;
     return fmt::format("it calls {}, which is not in {}", plugin, bin_dir.str());

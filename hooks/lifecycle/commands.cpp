@@ -53,39 +53,10 @@ void withdraw_adoption(Manifest& manifest) {
   std::erase_if(manifest.directories, [](const auto& item) { return item.second.adopted; });
 }
 
-Result<Planned> plan_request(const Node& node, StoredState stored, const UninstallRequest& request,
-                             const std::optional<Payload>& evidence) {
-  if (request.no_adopt && stored.ledger.contains(request.name))
-    withdraw_adoption(stored.ledger.at(request.name));
-  const Wanted described = evidence ? TRY(locate(*evidence, node, stored.ledger)) : Wanted{};
-  Survey seen = TRY(survey(node, std::move(stored), {request.name}, described));
-  seen.set_aside_id = request.set_aside_id;
-  if (auto newer = newer_installation(seen, request, described))
-    return Planned{.report = {.lines = {*std::move(newer)}}};
-
-  if (!request.installed_before.empty() && TRY(is_watched(node, request.name))) {
-    if (const auto rival = rival_of(seen.stored.ledger, request.name, request.writers)) {
-      const Line line{.verdict = Verdict::Blocked,
-                      .place = node.dirs.state.manifest(request.name),
-                      .reason = *rival + ", so it is left alone"};
-      return Planned{.report = {.lines = {line}}};
-    }
-    return fail(Errc::Unavailable, fmt::format("cannot uninstall {}; nothing was changed", request.name),
-                "its install --watch is still running", "stop that, then run again");
-  }
-  const auto recorded = seen.stored.ledger.find(request.name);
-  std::vector<NetworkClaim> claims = described.network;
-  if (recorded != seen.stored.ledger.end())
-    std::ranges::copy(recorded->second.network, std::back_inserter(claims));
-  seen.network = observe_network(node, claims);
-  if (evidence) TRY(check_lifelines(seen.network, evidence->recipe));
-  if (evidence || recorded != seen.stored.ledger.end()) seen.pods = networked_pods(node);
-  return plan_uninstall(seen, request.name, evidence ? &described : nullptr);
-}
-
 Result<Planned> plan_from_record(const Node& node, const StoredState& stored, const RestoreRequest& request) {
   const auto found = std::ranges::find(stored.set_aside, request.id, &SetAside::id);
   if (found == stored.set_aside.end()) {
+    constexpr const char* kNoSuchId = "nothing is set aside under that id";
     if (request.missing_ok) return Planned{.report = {.note = kNoSuchId}};
     return fail(Errc::BadInput, fmt::format("cannot find '{}'", request.id), kNoSuchId,
                 "hosthook restore, with no id, lists them");
@@ -136,6 +107,37 @@ Result<> install_payload(const Node& node, const RunOptions& options, const Inst
   return {};
 }
 
+Result<Planned> plan_removal(const Node& node, StoredState stored, const UninstallRequest& request,
+                             const std::optional<Payload>& evidence) {
+  if (request.no_adopt && stored.ledger.contains(request.name))
+    withdraw_adoption(stored.ledger.at(request.name));
+  const Wanted described = evidence ? TRY(locate(*evidence, node, stored.ledger)) : Wanted{};
+  Survey seen = TRY(survey(node, std::move(stored), {request.name}, described));
+  seen.set_aside_id = request.set_aside_id;
+  if (auto newer = newer_installation(seen, request, described))
+    return Planned{.report = {.lines = {*std::move(newer)}}};
+
+  if (!request.installed_before.empty() && TRY(is_watched(node, request.name))) {
+    if (const auto rival = rival_of(seen.stored.ledger, request.name, request.writers)) {
+      const Line line{.verdict = Verdict::Blocked,
+                      .place = node.dirs.state.manifest(request.name),
+                      .reason = *rival + ", so it is left alone"};
+      return Planned{.report = {.lines = {line}}};
+    }
+    return fail(Errc::Unavailable, fmt::format("cannot uninstall {}; nothing was changed", request.name),
+                "its install --watch is still running", "stop that, then run again");
+  }
+  const auto recorded = seen.stored.ledger.find(request.name);
+  std::vector<NetworkClaim> claims = described.network;
+  if (recorded != seen.stored.ledger.end())
+    std::ranges::copy(recorded->second.network, std::back_inserter(claims));
+  seen.network = observe_network(node, claims);
+  if (seen.network && !claims.empty()) seen.network_users = TRY(observe_network_users(node));
+  if (evidence) TRY(check_lifelines(seen.network, evidence->recipe));
+  if (evidence || recorded != seen.stored.ledger.end()) seen.pods = networked_pods(node);
+  return plan_uninstall(seen, request.name, evidence ? &described : nullptr);
+}
+
 Report install(const RunOptions& options, const InstallRequest& request) {
   return run_command(options, "install", request.name, [&](const Node& node, Report& report) -> Result<> {
     const Payload payload = TRY(prepare_install(node, request, report));
@@ -153,7 +155,7 @@ Report uninstall(const RunOptions& options, const UninstallRequest& request) {
       TRY(node.check_discovery());
     }
     const Planner planner = [&](StoredState stored) {
-      return plan_request(node, std::move(stored), request, evidence);
+      return plan_removal(node, std::move(stored), request, evidence);
     };
 
     // A writer is waited for without the lock, which it may need in order to stop.

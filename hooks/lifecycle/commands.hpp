@@ -37,8 +37,6 @@ struct UninstallRequest {
   std::string changed_before;        ///< Nothing is adopted if any of it has changed since.
 };
 
-inline constexpr const char* kNoSuchId = "nothing is set aside under that id";
-
 struct RestoreRequest {
   std::string id;  ///< Empty: only list.
   bool discard = false;

@@ -76,7 +76,7 @@ std::string Holds::add_config(const Place& config, const HostPath& net_dir) {
 
 void Holds::add_needs(const cni::Needs& needs, const std::string& who, const HostPath& net_dir) {
   for (const std::string& plugin : needs.plugins)
-    add_plugin(plugin, needs.bin_dirs, "still called by " + who);
+    add_plugin(plugin, needs.dirs_for(plugin), "still called by " + who);
   for (const HostPath& path : needs.paths) add_path(path, "still named by " + who);
   for (const std::string& kubeconfig : needs.kubeconfigs)
     add_path(net_dir.follow(kubeconfig), "still named by " + who);

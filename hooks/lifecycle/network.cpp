@@ -4,6 +4,10 @@
 
 #include <fmt/format.h>
 
+#include "cni/plugins.hpp"
+#include "node/processes.hpp"
+#include "recipe/built_in.hpp"
+
 namespace hosthook {
 namespace {
 
@@ -19,11 +23,66 @@ void add_removal(Stage& stage, const net::Part& part) {
   stage.emplace_back(TearDown{.parts = {part}});
 }
 
+/// Takes `theirs` out of `parts`, with a line like `line` for each, and tells whether any was there.
+bool spare(const std::vector<const net::Part*>& theirs, Line line, std::vector<const net::Part*>& parts,
+           std::vector<Line>& lines) {
+  const std::size_t before = parts.size();
+  for (const net::Part* part : theirs) {
+    line.object = part->object;
+    if (std::erase(parts, part) != 0) lines.push_back(line);
+  }
+  return parts.size() < before;
+}
+
+std::optional<std::string> why_in_use(const Draft& draft, const NetworkUser& user) {
+  if (user.running) return *user.running + " is running, and uses it";
+  if (user.plugins.empty()) return std::nullopt;
+  for (const auto& [path, dir] : draft.node->net_dirs) {
+    for (const Place& config : draft.configs_after(dir).value_or(std::vector<Place>{})) {
+      const auto text = draft.text_after(config.path).value_or("");
+      if (!text) return fmt::format("{} may use it and could not be read", config.given.str());
+      if (cni::bears(*text, {.plugins = user.plugins})) return "still used by " + config.given.str();
+    }
+  }
+  return std::nullopt;
+}
+
+/// A network cannot be restored, so it outlasts whatever would hold a binary (rule 7).
+bool hold_what_is_used(Draft& draft, const net::Network& network, const std::vector<NetworkClaim>& claims,
+                       std::vector<const net::Part*>& parts) {
+  std::vector<NetworkUser> users = draft.node->network_users;
+  NetworkUser& own = users.emplace_back(NetworkUser{.claims = claims});
+  for (const auto& [path, file] : draft.mine_after().files) {
+    if (file.plugin && !cni::plugin_facts().reference.contains(path.name())) own.plugins.insert(path.name());
+  }
+  bool held = false;
+  for (const NetworkUser& user : users) {
+    const auto why = why_in_use(draft, user);
+    if (why && spare(network.claimed_by(user.claims), {.verdict = Verdict::Held, .reason = *why}, parts,
+                     draft.lines))
+      held = true;
+  }
+  return held;
+}
+
 }  // namespace
 
 std::optional<net::Network> observe_network(const Node& node, const std::vector<NetworkClaim>& claims) {
   if (!node.host_network) return std::nullopt;
   return net::observe(node.root, claims, node.addresses);
+}
+
+Result<std::vector<NetworkUser>> observe_network_users(const Node& node) {
+  const std::set<std::string> programs = TRY(running_programs(node.root));
+  std::vector<NetworkUser> users;
+  for (const Recipe& product : built_in_recipes(variables_of(node.dirs))) {
+    if (product.network.empty()) continue;
+    NetworkUser& user = users.emplace_back(
+        NetworkUser{.claims = product.node_claims(), .running = product.writers.running_among(programs)});
+    for (const GeneratedRule& rule : product.generated)
+      user.plugins.insert(rule.signature.plugins.begin(), rule.signature.plugins.end());
+  }
+  return users;
 }
 
 Result<> check_lifelines(const std::optional<net::Network>& network, const Recipe& recipe) {
@@ -38,6 +97,15 @@ Result<> check_lifelines(const std::optional<net::Network>& network, const Recip
     }
   }
   return {};
+}
+
+void spare_recorded(const net::Network& network, const Ledger& ledger, const std::string& leaving,
+                    std::vector<const net::Part*>& parts, std::vector<Line>& lines) {
+  for (const auto& [name, other] : ledger) {
+    if (name == leaving || other.network.empty()) continue;
+    spare(network.claimed_by(other.network),
+          {.verdict = Verdict::Shared, .reason = "also recorded by " + name}, parts, lines);
+  }
 }
 
 Stage tear_down(const std::vector<const net::Part*>& parts, std::vector<Line>& lines) {
@@ -84,18 +152,13 @@ void release_network(Draft& draft, const std::vector<NetworkClaim>& adopted) {
   }
 
   std::vector<const net::Part*> parts = network->claimed_by(claims);
-  for (const auto& [name, other] : draft.after) {
-    if (name == draft.name || other.network.empty()) continue;
-    for (const net::Part* theirs : network->claimed_by(other.network)) {
-      if (std::erase(parts, theirs) != 0)
-        draft.lines.push_back(
-            {.verdict = Verdict::Shared, .reason = "also recorded by " + name, .object = theirs->object});
-    }
-  }
+  spare_recorded(*network, draft.after, draft.name, parts, draft.lines);
+  const bool held = !parts.empty() && hold_what_is_used(draft, *network, claims, parts);
   draft.teardown = tear_down(parts, draft.lines);
   std::ranges::move(unknown_parts(*network), std::back_inserter(draft.lines));
   if (!draft.teardown.empty()) draft.mine_ahead().network = claims;
-  std::erase_if(claims, [&](const NetworkClaim& claim) { return !network->unknown.contains(claim.kind); });
+  std::erase_if(claims,
+                [&](const NetworkClaim& claim) { return !held && !network->unknown.contains(claim.kind); });
   draft.mine_after().network = std::move(claims);
 }
 

@@ -60,6 +60,8 @@ Line check_lock(const Database& database, const std::string& name, const Pin& pi
   if (now.empty()) return pin_line(Verdict::Missing, name, "an upgrade may move it; pin puts it back");
   if (now != Locks{database.lock_for(name, pin.version)})
     return pin_line(Verdict::Changed, name, fmt::format("it is now {}", fmt::join(now, ", ")));
+  if (const auto line = database.list ? pkgdb::wildcard_for(database.list->text, name) : std::nullopt)
+    return pin_line(Verdict::Changed, name, fmt::format("'{}' would still let it move", *line));
   return pin_line(Verdict::Ok, name, now.front());
 }
 

@@ -61,8 +61,8 @@ Result<bool> attempt(const Node& node, bool locked, bool dry_run, const Planner&
 
 }  // namespace
 
-std::string command_line(const NodeFlags& flags, std::vector<std::string> words) {
-  words.insert(words.begin(), "hosthook");
+std::string command_line(const NodeFlags& flags, std::vector<std::string> words, const std::string& program) {
+  words.insert(words.begin(), program);
   if (flags.root != "/") words.insert(words.end(), {"--root", flags.root});
   if (!flags.state_dir.empty()) words.insert(words.end(), {"--state-dir", flags.state_dir});
   return shell_line(words);
@@ -80,8 +80,7 @@ Report run_command(const RunOptions& options, std::string command, std::string n
   const auto node = Node::open(options.node);
   const Result<> result = node ? body(*node, report) : Failure{node.error()};
   if (node) {
-    for (const auto& [setting, value, source] : node->origins)
-      report.settings.push_back({.name = setting, .value = value, .source = source});
+    report.settings = node->settings;
     report.warnings.insert(report.warnings.begin(), node->warnings.begin(), node->warnings.end());
   }
   if (!result) report.error = node ? node->explain(result.error()) : result.error();

@@ -18,6 +18,7 @@ class Surveyor {
                 .temp_prefix = node.temp_prefix(),
                 .now = utc_now()} {
     add_net_dir(node.dirs.net);
+    for (const Place& dir : node.dirs.other_nets) add_net_dir(dir);
     for (const Place& dir : node.dirs.searched) observer_.see_bin_dir(dir);
   }
 

@@ -17,6 +17,13 @@
 
 namespace hosthook {
 
+/// A product that may still need the network state that it claims.
+struct NetworkUser {
+  std::vector<NetworkClaim> claims;
+  std::set<std::string> plugins;       ///< A config that calls one of these needs it.
+  std::optional<std::string> running;  ///< Its program that runs here now.
+};
+
 /// Everything that a planner may know. Planners are pure functions of it.
 struct Survey {
   NodeDirs dirs;
@@ -29,8 +36,9 @@ struct Survey {
   /// Where each recorded base, as given, leads now.
   std::map<HostPath, HostPath> leads_to;
   std::map<std::string, Result<pkgdb::Database>> packages;  ///< For each manifest that has pins.
-  // Only a command that acts on these two looks at them.
+  // Only a command that acts on these looks at them.
   std::optional<net::Network> network;  ///< Empty if it is out of sight.
+  std::vector<NetworkUser> network_users;
   std::vector<NetworkedPod> pods;
   std::string temp_prefix;
   std::string now;

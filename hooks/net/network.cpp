@@ -1,6 +1,7 @@
 #include "net/network.hpp"
 
 #include <linux/netfilter/ipset/ip_set.h>
+#include <net/if.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -95,6 +96,10 @@ Result<> remove(const Root& root, const std::vector<Part>& parts) {
   Result<> removed;
   if (const auto* request = std::get_if<netlink::Request>(&handle)) {
     removed = remove_from_kernel(*request);
+    // A tunnel module's own first device survives its deletion, and no error says so.
+    if (removed && object.kind == kinds::kLink && ::if_nametoindex(object.name.c_str()) != 0)
+      removed = fail(Errc::Obstructed, {}, "it is there again, or the kernel keeps it",
+                     "stop what makes it, or reboot");
   } else if (const auto* bridge = std::get_if<OvsBridge>(&handle)) {
     removed = remove_bridge(root, *bridge);
   } else {

@@ -1,7 +1,7 @@
 // Which links, routes and routing rules the node itself depends on (rule 12).
 
-#include <linux/if.h>
 #include <linux/rtnetlink.h>
+#include <net/if.h>
 
 #include <algorithm>
 #include <array>

@@ -87,6 +87,7 @@ class Discovery {
     found_.net_dir = first_of({config.net_dir,
                                config.file.empty() ? from_layout("netDir") : Sourced<std::string>{},
                                {.value = kDefaultNetDir, .source = by_default}});
+    for (const std::string& dir : config.other_net_dirs) found_.other_net_dirs.push_back(expand(dir));
     found_.kubelet_dir =
         first_of({kubelet_.root_dir, from_layout("kubeletDir"), {.value = kDefaultKubeletDir}});
     found_.socket = first_of(
@@ -184,7 +185,19 @@ class Discovery {
       if (!own.empty() && rival && !answers(own)) continue;
       layout_ = &layout;
       kubelet_ = read_kubelet(layout);
-      return;
+      return check_for_twin(own);
+    }
+  }
+
+  /// Where two distributions share a socket, nothing tells which of them is the leftover.
+  void check_for_twin(const std::string& socket) {
+    for (const Json& twin : layouts()) {
+      if (&twin == layout_ || socket.empty() || string_at(twin, "socket") != socket ||
+          !exists(string_at(twin, "marker")))
+        continue;
+      reader_.unreadable.emplace_back(
+          path_of(string_at(twin, "marker")),
+          "both " + string_at(*layout_, "name") + " and " + string_at(twin, "name") + " have files here");
     }
   }
 

@@ -20,6 +20,7 @@ struct RuntimeConfig {
   std::string file;  ///< The first one that exists.
   Sourced<std::vector<std::string>> bin_dirs;
   Sourced<std::string> net_dir;
+  std::vector<std::string> other_net_dirs;  ///< Of containerd's runtime classes.
   Sourced<std::string> socket;
   std::string default_network;  ///< CRI-O uses the config of this name, wherever it sorts.
 };
@@ -27,6 +28,7 @@ struct RuntimeConfig {
 struct Discovered {
   Sourced<std::vector<HostPath>> bin_dirs;  ///< At least one, in the runtime's order.
   Sourced<HostPath> net_dir;
+  std::vector<HostPath> other_net_dirs;
   Sourced<HostPath> kubelet_dir;
   Sourced<HostPath> socket;
   std::string runtime;  ///< "containerd", "cri-o", or empty if nothing tells.

@@ -13,6 +13,14 @@
 namespace hosthook {
 namespace {
 
+Setting setting_of(const char* name, const HostPath& value, bool given, const std::string& source) {
+  if (given) return {.name = name, .value = value.str(), .source = "given"};
+  return {.name = name,
+          .value = value.str(),
+          .source = source.empty() ? "the upstream default" : source,
+          .discovered = !source.empty()};
+}
+
 /// A flag's directory, or else the first discovered one. It warns of a flag that names none of those.
 Result<Place> settle(Node& node, const char* flag, const std::string& value,
                      const Sourced<std::vector<HostPath>>& found) {
@@ -23,14 +31,13 @@ Result<Place> settle(Node& node, const char* flag, const std::string& value,
                 "give the absolute path as the host sees it, without --root in front");
   }
   Place place = TRY(node.locate(*path));
-  const std::string source = found.source.empty() ? "the upstream default" : found.source;
-  node.origins.push_back({.setting = flag, .value = path->str(), .source = value.empty() ? source : "given"});
+  node.settings.push_back(setting_of(flag, *path, !value.empty(), found.source));
   const auto same = [&](const HostPath& dir) {
     return node.locate(dir).value_or(Place{}).path == place.path;
   };
   if (!found.source.empty() && std::ranges::none_of(found.value, same)) {
     node.warnings.push_back(fmt::format("--{} is {}, but the node uses {} (from {})", flag, path->str(),
-                                        found.value.front().str(), source));
+                                        found.value.front().str(), found.source));
   }
   return place;
 }
@@ -51,15 +58,13 @@ Result<Node> Node::open(const NodeFlags& flags) {
   dirs.kubelet = TRY(settle(node, "kubelet-dir", flags.kubelet_dir, as_list(found.kubelet_dir)));
   dirs.state.top =
       TRY(settle(node, "state-dir", flags.state_dir, {.value = {HostPath::literal(kDefaultStateDir)}}));
-  node.origins.back() = {
-      .setting = "cri-socket",
-      .value = found.socket.value.str(),
-      .source = found.socket.source.empty() ? "the upstream default" : found.socket.source};
+  node.settings.back() = setting_of("cri-socket", found.socket.value, false, found.socket.source);
   dirs.searched = {dirs.bin};
   for (const HostPath& dir : found.bin_dirs.value) {
     if (!found.bin_dirs.source.empty() && dir != dirs.bin.given)
       dirs.searched.push_back(TRY(node.locate(dir)));
   }
+  for (const HostPath& dir : found.other_net_dirs) dirs.other_nets.push_back(TRY(node.locate(dir)));
   dirs.bin_is_a_guess = flags.bin_dir.empty() && (found.bin_dirs.source.empty() || !found.unreadable.empty());
   dirs.default_network = found.default_network;
   dirs.skips_bad_configs = found.runtime == "cri-o";

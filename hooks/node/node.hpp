@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "base/setting.hpp"
 #include "host/root.hpp"
 #include "manifest/state_layout.hpp"
 
@@ -33,17 +34,11 @@ struct NodeDirs {
   Place net;
   Place kubelet;
   StateLayout state;
-  std::vector<Place> searched;  ///< Every directory in which the runtime looks for plugins.
+  std::vector<Place> searched;    ///< Every directory in which the runtime looks for plugins.
+  std::vector<Place> other_nets;  ///< The net dirs of runtime classes that have their own.
   bool bin_is_a_guess = false;
   std::string default_network;     ///< If set, the runtime uses the config of this name.
   bool skips_bad_configs = false;  ///< CRI-O does. containerd then has no network.
-};
-
-/// Where one of a node's settings came from.
-struct Origin {
-  std::string setting;
-  std::string value;
-  std::string source;
 };
 
 /// A host, and where things are on it.
@@ -60,7 +55,7 @@ struct Node {
   bool host_network = false;
   std::vector<std::string> addresses;  ///< What the user and the kubelet say that the node's own are.
 
-  std::vector<Origin> origins;
+  std::vector<Setting> settings;
   std::vector<std::string> warnings;
   /// The configs that discovery could not read, if it was needed.
   std::vector<std::pair<HostPath, std::string>> unreadable;

@@ -15,7 +15,7 @@ std::vector<const cri::Sandbox*> Census::sandboxes() const {
   return all;
 }
 
-Census take_census(const Node& node, Duration timeout, bool found_before) {
+Census take_census(const Node& node, Duration timeout, const std::set<HostPath>& had_pods) {
   Census census;
   std::map<HostPath, Error> dead;
   std::set<HostPath> asked;
@@ -23,16 +23,19 @@ Census take_census(const Node& node, Duration timeout, bool found_before) {
     if (!asked.insert(node.locate(socket).value_or(Place::at(socket)).path).second) continue;
     const auto ask = [&]() -> Result<> {
       const auto runtime = TRY(cri::Runtime::connect(node.root, socket, timeout));
+      if (!runtime && had_pods.contains(socket)) return fail(Errc::Unavailable, {}, "it has stopped");
       if (!runtime) return {};
       cri::Listing listing = TRY(runtime->list(timeout));
       census.holders.push_back({.runtime = *runtime, .listing = std::move(listing)});
       return {};
     };
-    if (const auto answer = ask(); !answer)
-      (answer.error().os_errno == ECONNREFUSED ? dead : census.silent).emplace(socket, answer.error());
+    const auto answer = ask();
+    if (answer) continue;
+    const bool may_be_unused = answer.error().os_errno == ECONNREFUSED && !had_pods.contains(socket);
+    (may_be_unused ? dead : census.silent).emplace(socket, answer.error());
   }
-  if (found_before || !census.sandboxes().empty()) return census;
-  // Containers outlive a runtime that crashes. dockershim was part of the kubelet, and is dead by design.
+  if (!had_pods.empty() || !census.sandboxes().empty()) return census;
+  // dockershim was part of the kubelet, and is dead by design.
   for (const auto& [socket, error] : dead) {
     const bool expected = socket == node.runtime_sockets.front() && socket.name() != "dockershim.sock";
     if (expected || census.holders.empty()) census.silent.emplace(socket, error);

@@ -28,8 +28,9 @@ struct Census {
 /// How long a command that can do without the runtime waits for each of its answers.
 inline constexpr Duration kBriefly = std::chrono::seconds{3};
 
-/// A dead socket is silent, unless pods are found at another, now or `found_before`.
-[[nodiscard]] Census take_census(const Node& node, Duration timeout, bool found_before = false);
+/// A dead socket is silent, unless the pods are at another. Those that `had_pods` earlier in this run have to
+/// answer, since containers outlive a runtime that crashes or is stopped.
+[[nodiscard]] Census take_census(const Node& node, Duration timeout, const std::set<HostPath>& had_pods = {});
 
 /// A pod that is not on the host's network, and what set its network up, if that is known.
 struct NetworkedPod {

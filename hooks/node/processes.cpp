@@ -8,10 +8,10 @@
 
 namespace hosthook {
 
-std::set<std::string> running_programs(const Root& root) {
+Result<std::set<std::string>> running_programs(const Root& root) {
   std::set<std::string> names;
   const HostPath proc = HostPath::literal("/proc");
-  for (const std::string& pid : root.list(proc).value_or(std::vector<std::string>{})) {
+  for (const std::string& pid : TRY(root.list(proc))) {
     if (pid.find_first_not_of("0123456789") != std::string::npos) continue;
     const std::string words =
         root.read(proc / pid / "cmdline", limits::kMiB).value_or(std::nullopt).value_or("");
@@ -26,7 +26,7 @@ std::set<std::string> running_programs(const Root& root) {
 }
 
 Result<std::optional<std::string>> sign_of_kubelet(const Node& node) {
-  if (running_programs(node.root).contains("kubelet")) return "a kubelet is running";
+  if (TRY(running_programs(node.root)).contains("kubelet")) return "a kubelet is running";
   // Device plugins register at the default place, whatever the kubelet's own directory is.
   for (const HostPath& dir : {node.dirs.kubelet.given, HostPath::literal(kDefaultKubeletDir)}) {
     for (const char* service : {"device-plugins", "pod-resources"}) {

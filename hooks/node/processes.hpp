@@ -9,7 +9,7 @@
 namespace hosthook {
 
 /// The names of the programs that run on the host, and of the scripts that they interpret.
-[[nodiscard]] std::set<std::string> running_programs(const Root& root);
+[[nodiscard]] Result<std::set<std::string>> running_programs(const Root& root);
 
 /// What shows that a kubelet runs, if anything does. Distributions build it into programs of other names,
 /// so its sockets count too.

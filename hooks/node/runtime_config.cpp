@@ -12,6 +12,7 @@
 
 #include "base/limits.hpp"
 #include "node/discovery.hpp"
+#include "node/node.hpp"
 
 namespace hosthook {
 namespace {
@@ -35,6 +36,25 @@ void take(Sourced<std::vector<std::string>>& into, Value value, const HostPath& 
 void take(Sourced<std::string>& into, Value value, const HostPath& file) {
   if (const auto texts = texts_of(value); !texts.empty())
     into = {.value = texts.front(), .source = file.str()};
+}
+
+void take_cri_plugin(RuntimeConfig& config, Value plugin, const HostPath& file) {
+  take(config.bin_dirs, plugin["cni"]["bin_dir"], file);
+  take(config.bin_dirs, plugin["cni"]["bin_dirs"], file);
+  take(config.net_dir, plugin["cni"]["conf_dir"], file);
+  const toml::table* classes = plugin["containerd"]["runtimes"].as_table();
+  if (classes == nullptr) return;
+  for (const auto& [name, settings] : *classes)
+    std::ranges::copy(texts_of(Value{settings}["cni_conf_dir"]), std::back_inserter(config.other_net_dirs));
+}
+
+/// A value that only another version's table has, and that is not the default, counts in some releases only.
+template <class T>
+void check_agreement(ConfigReader& reader, const Sourced<T>& own, const Sourced<T>& foreign, const T& usual) {
+  if (!own.value.empty() || foreign.value.empty() || foreign.value == usual) return;
+  reader.unreadable.emplace_back(HostPath::literal(foreign.source),
+                                 "it has a CNI directory in another config version's table, which only some "
+                                 "releases of containerd read");
 }
 
 toml::table parse(ConfigReader& reader, const HostPath& file, const std::string& text) {
@@ -73,6 +93,7 @@ std::vector<std::pair<HostPath, std::string>> ConfigReader::read(const HostPath&
 
 RuntimeConfig ConfigReader::containerd(const HostPath& file) {
   RuntimeConfig config;
+  RuntimeConfig foreign;
   std::set<HostPath> seen;
   // An import overrides the file that names it.
   for (std::deque pending{file}; !pending.empty(); pending.pop_front()) {
@@ -84,11 +105,10 @@ RuntimeConfig ConfigReader::containerd(const HostPath& file) {
       constexpr std::array kTables{"cri", "io.containerd.grpc.v1.cri", "io.containerd.cri.v1.runtime"};
       const auto version = table["version"].value_or(std::size_t{0});
       for (const char* plugin : kTables) {
-        if (version != 0 && plugin != kTables.at(std::min(version, kTables.size()) - 1)) continue;
-        const Value cni = table["plugins"][plugin]["cni"];
-        take(config.bin_dirs, cni["bin_dir"], path);
-        take(config.bin_dirs, cni["bin_dirs"], path);
-        take(config.net_dir, cni["conf_dir"], path);
+        const bool own = version == 0 || plugin == kTables.at(std::min(version, kTables.size()) - 1);
+        // No release reads the first version's table in a later one.
+        if (own || plugin != kTables.front())
+          take_cri_plugin(own ? config : foreign, table["plugins"][plugin], path);
       }
       take(config.socket, table["grpc"]["address"], path);
       take(config.socket, table["plugins"]["io.containerd.server.v1.grpc"]["address"],
@@ -97,11 +117,14 @@ RuntimeConfig ConfigReader::containerd(const HostPath& file) {
         pending.push_back(path.parent().follow(import));
     }
   }
+  check_agreement(*this, config.bin_dirs, foreign.bin_dirs, std::vector<std::string>{kDefaultBinDir});
+  check_agreement(*this, config.net_dir, foreign.net_dir, std::string{kDefaultNetDir});
   return config;
 }
 
 RuntimeConfig ConfigReader::crio() {
   RuntimeConfig config;
+  Sourced<std::string> last_dir;  // The older key, which adds to the list.
   for (const char* pattern :
        {"/etc/crio/crio.conf", "/etc/crio/crio.conf.d/*", "/etc/crio/crio.conf.d/*/*"}) {
     for (const auto& [path, text] : read(HostPath::literal(pattern))) {
@@ -109,11 +132,15 @@ RuntimeConfig ConfigReader::crio() {
       const toml::table table = parse(*this, path, text);
       const Value network = table["crio"]["network"];
       take(config.bin_dirs, network["plugin_dirs"], path);
+      take(last_dir, network["plugin_dir"], path);
       take(config.net_dir, network["network_dir"], path);
       take(config.socket, table["crio"]["api"]["listen"], path);
       config.default_network = network["cni_default_network"].value_or(config.default_network);
     }
   }
+  if (last_dir.value.empty()) return config;
+  if (config.bin_dirs.value.empty()) config.bin_dirs = {.value = {kDefaultBinDir}, .source = last_dir.source};
+  config.bin_dirs.value.push_back(last_dir.value);
   return config;
 }
 

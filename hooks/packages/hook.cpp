@@ -124,12 +124,15 @@ Result<> install_for(const Node& node, const RunOptions& options, const HookCall
 
 /// A package that replaces another, and takes over its installation, may be installed before that one goes.
 bool is_from(const Manifest& manifest, const HookCall& call) {
+  if (!manifest.package || manifest.package->format != call.format) return false;
+  const std::string& owner = manifest.package->name;
   const std::string named = package_named(call);
-  return manifest.package && manifest.package->format == call.format &&
-         (named.empty() || manifest.package->name.starts_with('/') || manifest.package->name == named);
+  // dpkg and snapd always name the package, so there a call that does not is a person's.
+  return owner.starts_with('/') ||
+         (named.empty() ? call.format != Rpm || owner == call.name : owner == named);
 }
 
-Result<Planned> plan_removal(const Node& node, StoredState stored, const HookCall& call) {
+Result<Planned> plan_own_removal(const Node& node, StoredState stored, const HookCall& call) {
   const StateLayout& state = node.dirs.state;
   if (const auto found = stored.ledger.find(call.name);
       found != stored.ledger.end() && !is_from(found->second, call)) {
@@ -140,24 +143,22 @@ Result<Planned> plan_removal(const Node& node, StoredState stored, const HookCal
         .reason = owner ? describe(*owner) + " installed it" : "no package's script installed it"};
     return Planned{.report = {.lines = {line}}};
   }
-  const Survey seen = TRY(survey(node, std::move(stored), {call.name}, {}));
-  Planned planned = TRY(plan_uninstall(seen, call.name, nullptr));
+  const bool any_package = has_packages(stored.ledger);
+  Planned planned = TRY(plan_removal(node, std::move(stored), {.name = call.name}, std::nullopt));
   // A run that was killed before the first manifest, or after the last, has left the copy.
-  if (!has_packages(seen.stored.ledger))
-    planned.plan.push_back({Remove{.place = state.own_copy(), .guard = ExpectAnything{}}});
+  if (!any_package) planned.plan.push_back({Remove{.place = state.own_copy(), .guard = ExpectAnything{}}});
   return planned;
 }
 
 Result<> uninstall_for(const Node& node, const RunOptions& options, const HookCall& call, Report& report) {
-  const Planner planner = [&](StoredState stored) { return plan_removal(node, std::move(stored), call); };
+  const Planner planner = [&](StoredState stored) { return plan_own_removal(node, std::move(stored), call); };
   TRY(converge(node, options, StateLock::Mode::Change, planner, report));
   if (std::ranges::count(report.lines, Verdict::Held, &Line::verdict) == 0) return {};
   // By then, the copy may be the only hosthook on the node.
   const std::string root = node.root.is_own() ? "" : options.node.root;
-  const std::string line = command_line(options.node, {"uninstall", call.name});
-  report.next.emplace_back(
-      "To finish, once nothing holds them",
-      shell_line({root + node.dirs.state.own_copy().given.str()}) + line.substr(line.find(' ')));
+  const std::string copy = root + node.dirs.state.own_copy().given.str();
+  report.next.emplace_back("To finish, once nothing holds them",
+                           command_line(options.node, {"uninstall", call.name}, copy));
   return {};
 }
 

@@ -50,11 +50,12 @@ Result<Manager> choose_manager(const Root& root, const std::string& named) {
   }
   if (*manager == Manager::Apt) return *manager;
   const auto program = TRY(process::find_program(root, std::string{to_string(*manager)}));
-  if (program && TRY(root.resolve(*program)).path.name() == "dnf5") {
+  const std::string real = program ? TRY(root.resolve(*program)).path.name() : "";
+  if (real == "dnf5") {
     return fail(Errc::BadInput, kCannotPin, "the host has dnf5, whose locks hosthook cannot write",
                 "name every package in one dnf install, then run dnf versionlock add");
   }
-  return *manager;
+  return real.starts_with("dnf") ? Manager::Dnf : *manager;  // Its locks have another form than yum's.
 }
 
 Result<> wait_for_database(const Root& root, Manager manager, const Deadline& deadline) {

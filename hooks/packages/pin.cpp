@@ -85,7 +85,10 @@ class Pinner {
 
   /// Clears up after our own transaction that was killed. False if a dry run can go no further.
   Result<bool> repair(const Versions& wishes) {
-    const auto words = TRY(plan_repair(ledger_, request_->name, before_, wishes));
+    const bool doubled = !doubled_packages(ledger_, request_->name, before_).empty();
+    const Versions moving =
+        doubled ? TRY(choose_versions(node_->root, before_, wishes, options_->timeout)) : wishes;
+    const auto words = TRY(plan_repair(ledger_, request_->name, before_, moving));
     if (words.empty()) return true;
     if (options_->dry_run) {
       report_->note = "an interrupted transaction has to be cleared up first";
@@ -113,7 +116,10 @@ class Pinner {
 
   /// Reports what the database says happened, whatever was rehearsed.
   Result<> transact() {
-    const Result<> ran = transaction_.named.empty() ? Result<>{} : run_program(call());
+    Result<> ran = transaction_.named.empty() ? Result<>{} : run_program(call());
+    // dpkg outlives an apt that was killed at the timeout.
+    if (!ran && !wait_for_database(node_->root, before_.manager, Deadline{options_->timeout}))
+      ran.error().cause += "; the database is still locked";
     const Database after = TRY(pkgdb::read_database(node_->root, before_.manager));
     untouched_ = after.installed == before_.installed && !after.interrupted;
 
@@ -143,13 +149,15 @@ class Pinner {
     return {};
   }
 
-  /// Puts back the locks that the transaction cleared. If it moved nothing, the record goes back too.
+  /// Puts back the holds that apt cleared. If it moved nothing, the record goes back too.
   Failure retreat(Error error) {
     const auto undone = with_state(Mode::Change, [&](const Survey& seen) -> Result<Planned> {
       const auto record = record_in(seen.stored.ledger, request_->name);
       if (!record) return Planned{};
       std::map<std::string, Locks> locks;
-      for (const auto& [name, version] : targets_) locks[name] = before_.locks_of(name);
+      for (const auto& [name, version] : targets_) {
+        if (before_.manager == Manager::Apt) locks[name] = before_.locks_of(name);
+      }
       return plan_locks(seen, locks, request_->name,
                         untouched_ ? record_in(ledger_, request_->name) : record);
     });
@@ -170,6 +178,13 @@ class Pinner {
                   "another run has changed or uninstalled " + request_->name, "run this again");
     }
     const Database now = TRY(Result<Database>{seen.packages.at(request_->name)});
+    // Somebody may have set a lock during the transaction. It is recorded before it is displaced.
+    if (const Manifest ahead = record_ahead(seen.stored.ledger, request_->name, node_->dirs, now, targets_);
+        ahead != *record) {
+      Planned first = TRY(plan_locks(seen, {}, request_->name, ahead));
+      first.again = true;
+      return first;
+    }
     Settled settled = settle(*record, now, targets_);
     Planned planned = TRY(plan_locks(seen, settled.locks, request_->name, settled.record));
     planned.report.lines = settle(*record, before_, targets_).lines;  // apt has cleared its holds meanwhile.

@@ -7,7 +7,6 @@
 
 #include "lifecycle/pins.hpp"
 #include "pkgdb/lock_list.hpp"
-#include "pkgdb/version.hpp"
 
 namespace hosthook::packages {
 namespace {
@@ -72,11 +71,18 @@ Result<> check_can_pin(const Ledger& ledger, const std::string& name, const Data
   return {};
 }
 
+Versions doubled_packages(const Ledger& ledger, const std::string& name, const Database& database) {
+  Versions doubled;
+  for (const auto& [package, pin] : unfinished(ledger, name).packages) {
+    if (is_doubled(database, package, pin)) doubled[package] = pin.version;
+  }
+  return doubled;
+}
+
 Result<std::vector<std::string>> plan_repair(const Ledger& ledger, const std::string& name,
-                                             const Database& database, const Versions& wishes) {
+                                             const Database& database, const Versions& moving) {
   using Words = std::vector<std::string>;
-  const Pins ours = unfinished(ledger, name);
-  if (database.interrupted && ours.packages.empty()) {
+  if (database.interrupted && unfinished(ledger, name).packages.empty()) {
     return fail(Errc::System, "cannot use the package database; nothing was changed",
                 "an earlier run of dpkg was interrupted", "run dpkg --configure -a, then this again");
   }
@@ -85,25 +91,19 @@ Result<std::vector<std::string>> plan_repair(const Ledger& ledger, const std::st
 
   // With the new version forgotten, the whole step runs again, scriptlets included.
   Words doubles;
-  const auto is_under_way = [&](const auto& wish) {
-    const auto pin = ours.packages.find(wish.first);
-    return pin != ours.packages.end() && pkgdb::is_meant(wish.second, pin->second.version);
-  };
-  for (const auto& [package, pin] : ours.packages) {
-    if (!is_doubled(database, package, pin)) continue;
-    if (!std::ranges::all_of(wishes, is_under_way)) {
-      return refuse("other versions",
-                    fmt::format("the move of {} to {} was interrupted", package, pin.version),
+  for (const auto& [package, version] : doubled_packages(ledger, name, database)) {
+    if (!moving.contains(package) || moving.at(package) != version) {
+      return refuse("other versions", fmt::format("the move of {} to {} was interrupted", package, version),
                     "finish that first, by running the earlier command again");
     }
-    doubles.push_back(fmt::format("{}-{}", package, pin.version.substr(pin.version.find(':') + 1)));
+    doubles.push_back(fmt::format("{}-{}", package, version.substr(version.find(':') + 1)));
   }
   if (!doubles.empty()) {
     doubles.insert(doubles.begin(),
                    {"rpm", "--erase", "--justdb", "--nodeps", "--noscripts", "--notriggers"});
     return doubles;
   }
-  for (const auto& [package, wish] : wishes) {
+  for (const auto& [package, version] : moving) {
     if (const auto found = database.installed.find(package);
         found != database.installed.end() && found->second.size() > 1) {
       return refuse(package, fmt::format("it is installed as {}", database.version_of(package)),
@@ -117,7 +117,9 @@ Versions with_torn(const Ledger& ledger, const std::string& name, const Database
                    Versions targets) {
   if (unfinished(ledger, name).packages.empty()) return targets;
   for (const auto& [package, releases] : database.installed) {
-    if (releases.front().torn) targets.emplace(package, releases.front().version);
+    // apt would clear the hold of one that is somebody else's.
+    if (releases.front().torn && !database.holds.contains(package))
+      targets.emplace(package, releases.front().version);
   }
   return targets;
 }

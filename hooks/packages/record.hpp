@@ -18,11 +18,15 @@ namespace hosthook::packages {
 [[nodiscard]] Result<> check_can_pin(const Ledger& ledger, const std::string& name,
                                      const pkgdb::Database& database, const Versions& packages);
 
+/// The new versions that a killed transaction of ours left listed beside the old ones.
+[[nodiscard]] Versions doubled_packages(const Ledger& ledger, const std::string& name,
+                                        const pkgdb::Database& database);
+
 /// The command that lets a killed transaction of ours be run again. Empty if none is needed.
-/// Somebody else's unfinished transaction is an error.
+/// Somebody else's unfinished transaction is an error, and so is a doubled package that is not `moving`.
 [[nodiscard]] Result<std::vector<std::string>> plan_repair(const Ledger& ledger, const std::string& name,
                                                            const pkgdb::Database& database,
-                                                           const Versions& wishes);
+                                                           const Versions& moving);
 
 /// The targets, and the new dependencies that a killed transaction of ours left torn.
 [[nodiscard]] Versions with_torn(const Ledger& ledger, const std::string& name,

@@ -79,27 +79,28 @@ Result<> read_lock_list(const Root& root, Database& database) {
   const HostPath plugin =
       HostPath::literal(dnf ? "/etc/dnf/plugins" : "/etc/yum/pluginconf.d") / "versionlock.conf";
   const std::string settings = TRY(root.read(plugin, limits::kConfigBytes)).value_or("");
-  const auto path = HostPath::parse(setting(settings, "locklist"));
-  if (!path) {
-    database.ignores_locks = plugin.str() + " is missing, or names no locklist";
-    return {};
-  }
-  if (is_off(setting(settings, "enabled"))) database.ignores_locks = plugin.str() + " turns the plugin off";
-  if (is_off(setting(TRY(root.read(own, limits::kConfigBytes)).value_or(""), "plugins")))
+  // An absent switch is on for dnf, and off for yum.
+  const auto off = [&](std::string_view value) { return is_off(value) || (!dnf && value.empty()); };
+  if (off(setting(settings, "enabled"))) database.ignores_locks = plugin.str() + " turns the plugin off";
+  if (off(setting(TRY(root.read(own, limits::kConfigBytes)).value_or(""), "plugins")))
     database.ignores_locks = own.str() + " turns plugins off";
+  const auto named = HostPath::parse(setting(settings, "locklist"));
+  if (!named) database.ignores_locks = plugin.str() + " is missing, or names no locklist";
 
-  const auto text = TRY(root.read(*path, limits::kConfigBytes));
+  // The usual list may still have lines of ours, which would count again once the plugin does.
+  const HostPath path = named.value_or(plugin.parent() / "versionlock.list");
+  const auto text = TRY(root.read(path, limits::kConfigBytes));
   if (!text) {
-    database.ignores_locks = path->str() + " is missing";
+    if (named) database.ignores_locks = path.str() + " is missing";
     return {};
   }
   const auto has_cr = [](std::string_view line) {
     return trimmed(line).find('\r') != std::string_view::npos;
   };
   if (std::ranges::any_of(split(*text, '\n'), has_cr))
-    return fail(Errc::BadInput, "cannot read " + path->str(), "its lines end with CR alone",
+    return fail(Errc::BadInput, "cannot read " + path.str(), "its lines end with CR alone",
                 "end them with LF");
-  const HostPath resolved = TRY(root.resolve(*path)).path;
+  const HostPath resolved = TRY(root.resolve(path)).path;
   database.list = {.place = Place::at(resolved.parent()) / resolved.name(), .text = *text};
   return {};
 }

@@ -1,11 +1,12 @@
 #include "pkgdb/lock_list.hpp"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "base/path.hpp"
 #include "pkgdb/words.hpp"
 
 namespace hosthook::pkgdb {
@@ -36,6 +37,17 @@ std::string_view name_in(std::string_view line) {
   return line;
 }
 
+/// dnf tries each way of cutting a line into a name and the rest, so any such cut may be the pattern.
+bool could_name(std::string_view line, const std::string& name) {
+  const std::size_t colon = line.find(':');
+  if (colon < line.find('-')) line.remove_prefix(colon + 1);
+  for (std::size_t end = line.find_first_of("*?["); end < line.size();) {
+    end = line.find_first_of("-.", end + 1);
+    if (::fnmatch(std::string{line.substr(0, end)}.c_str(), name.c_str(), 0) == 0) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Locks locks_in(std::string_view list, const std::string& name) {
@@ -48,7 +60,8 @@ Locks locks_in(std::string_view list, const std::string& name) {
 
 std::optional<std::string> wildcard_for(std::string_view list, const std::string& name) {
   for (const std::string_view line : split(list, '\n')) {
-    if (name_in(line) != name && name_matches(name_in(line), name)) return std::string{trimmed(line)};
+    if (!name_in(line).empty() && name_in(line) != name && could_name(trimmed(line), name))
+      return std::string{trimmed(line)};
   }
   return std::nullopt;
 }

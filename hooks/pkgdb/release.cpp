@@ -62,7 +62,7 @@ Releases parse_rpm_listing(std::string_view text) {
     const auto words = words_of(line);
     if (words.size() == 6 && words[0] == "package:") {
       current = nullptr;
-      if (words[5] == "src") continue;
+      if (words[5] == "src" || words[1] == "gpg-pubkey") continue;  // rpm lists imported keys as packages.
       const std::string epoch = words[2] == "0" ? "" : fmt::format("{}:", words[2]);
       const std::string version = fmt::format("{}{}-{}", epoch, words[3], words[4]);
       // One version may be listed for several architectures and repositories.

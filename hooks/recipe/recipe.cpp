@@ -261,6 +261,11 @@ Result<Recipe> compile(const std::string& text, const Variables& variables) {
 
 }  // namespace
 
+std::optional<std::string> WriterNames::running_among(const std::set<std::string>& programs) const {
+  const auto found = std::ranges::find_first_of(processes, programs);
+  return found != processes.end() ? std::optional{*found} : std::nullopt;
+}
+
 std::vector<NetworkClaim> Recipe::node_claims() const {
   std::vector<NetworkClaim> claims;
   for (const auto& [line, claim] : network) {

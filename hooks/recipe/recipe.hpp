@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,9 @@ struct NetworkRule {
 struct WriterNames {
   std::vector<std::string> daemon_sets;
   std::vector<std::string> processes;
+
+  /// The first of `processes` that is one of these programs.
+  [[nodiscard]] std::optional<std::string> running_among(const std::set<std::string>& programs) const;
 };
 
 /// What one product puts on a node, with its variables filled in. Nothing here has met the disk yet.

@@ -14,6 +14,7 @@ namespace {
 
 struct Traces {
   std::vector<Place> files;
+  std::vector<Line> unreadable;
   bool conclusive = false;  ///< Its config is among them, or its own binary.
 };
 
@@ -28,6 +29,15 @@ Result<Traces> find_traces(const Node& node, const Recipe& product) {
   for (const auto& [path, pattern] : wanted.generated) {
     const bool binary = std::ranges::count(node.dirs.searched, path.parent(), &Place::path) != 0;
     for (const Place& match : TRY(Result<Matches>{seen.disk.matches.at(path)}).paths) {
+      const auto text = seen.disk.texts.find(match.path);
+      auto doubt = seen.doubt(product.name, match);
+      if (!pattern.signature.empty() && text != seen.disk.texts.end() && !text->second)
+        doubt = text->second.error().cause;
+      if (doubt) {
+        traces.unreadable.push_back({.verdict = Verdict::Unknown,
+                                     .place = match,
+                                     .reason = fmt::format("it may be {}'s: {}", product.name, *doubt)});
+      }
       if (!seen.disk.at(match.path).movable()) continue;
       if (!pattern.signature.empty() && !bears(match.path, pattern.signature)) continue;
       traces.files.push_back(match);
@@ -47,22 +57,22 @@ std::string only_reported(const Pass& pass, const std::string& product) {
                      product, command_line(pass.options.node, {"uninstall", product, "--adopt"}));
 }
 
-Result<Ledger> read_ledger(const Pass& pass) {
+Result<Ledger> read_ledger(const Node& node, const RunOptions& options) {
   Ledger ledger;
   Report unused;
   const Planner look = [&](StoredState stored) {
     ledger = std::move(stored.ledger);
     return Planned{};
   };
-  TRY(converge(*pass.node, pass.options, StateLock::Mode::Read, look, unused));
+  TRY(converge(node, options, StateLock::Mode::Read, look, unused));
   return ledger;
 }
 
 }  // namespace
 
-Result<Outset> observe_outset(const Node& node) {
+Result<Outset> observe_outset(const Node& node, const RunOptions& options) {
   Outset outset;
-  TRY(load_stored_state(node));  // A damaged manifest stops the run before anything changes (rule 10).
+  TRY(read_ledger(node, options));  // A damaged manifest stops the run before anything changes (rule 10).
   for (const Recipe& product : built_in_recipes(variables_of(node.dirs))) {
     if (TRY(find_traces(node, product)).conclusive) outset.products.insert(product.name);
   }
@@ -77,7 +87,7 @@ Result<Outset> observe_outset(const Node& node) {
 }
 
 Result<> remove_installations(Pass& pass) {
-  for (const auto& [name, manifest] : TRY(read_ledger(pass)))
+  for (const auto& [name, manifest] : TRY(read_ledger(*pass.node, pass.options)))
     pass.include(pass.uninstall(name, false, pass.wants("network")));
   return {};
 }
@@ -85,7 +95,9 @@ Result<> remove_installations(Pass& pass) {
 Result<> remove_products(Pass& pass) {
   for (const Recipe& product : built_in_recipes(variables_of(pass.node->dirs))) {
     if (!pass.outset->products.contains(product.name)) {
-      for (const Place& file : TRY(find_traces(*pass.node, product)).files)
+      const Traces traces = TRY(find_traces(*pass.node, product));
+      std::ranges::copy(traces.unreadable, std::back_inserter(pass.report.lines));
+      for (const Place& file : traces.files)
         pass.report.lines.push_back(
             {.verdict = Verdict::Stale, .place = file, .reason = only_reported(pass, product.name)});
       continue;
@@ -101,7 +113,7 @@ Result<> remove_products(Pass& pass) {
 
 Result<> finish_uninstalls(Pass& pass) {
   if (pass.options.dry_run || (!pass.wants("installations") && !pass.wants("products"))) return {};
-  for (const auto& [name, manifest] : TRY(read_ledger(pass))) {
+  for (const auto& [name, manifest] : TRY(read_ledger(*pass.node, pass.options))) {
     if (manifest.phase == Phase::Uninstalling &&
         (pass.wants("installations") || pass.outset->products.contains(name)))
       pass.include(pass.uninstall(name, false, pass.wants("network")));
@@ -153,6 +165,8 @@ Result<> remove_network(Pass& pass) {
                        .object = bridge->object});
     }
   }
+  if (!pass.wants("installations"))
+    spare_recorded(*network, TRY(read_ledger(*pass.node, pass.options)), {}, parts, lines);
   const Stage stage = tear_down(parts, lines);
   pass.carry_out({stage}, std::move(lines));
   return {};

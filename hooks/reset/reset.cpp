@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <span>
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include "base/text.hpp"
 #include "lifecycle/run.hpp"
 #include "node/processes.hpp"
@@ -15,13 +12,7 @@ namespace hosthook::reset {
 namespace {
 
 Result<> check_request(const Request& request, bool dry_run) {
-  std::vector<std::string> names;
-  for (const Step& step : kSteps) names.emplace_back(step.name);
-  for (const std::string& name : request.only) {
-    if (std::ranges::count(names, name) != 0) continue;
-    return fail(Errc::BadInput, fmt::format("cannot run the step '{}'", name), "there is none of that name",
-                fmt::format("the steps are {}", fmt::join(names, ", ")));
-  }
+  TRY(check_only(request.only, kSteps, "step"));
   if (request.yes || dry_run) return {};
   return fail(Errc::BadInput, "cannot reset this node; nothing was changed",
               "that ends every pod on it and removes its pod network, so it takes --yes",
@@ -61,13 +52,16 @@ Report run_steps(Pass pass, bool foresee) {
 }
 
 /// A change stands unless its subject is still there. Then the reason is why it failed, if that is known.
+/// A failure stands too where its step could not look again.
 std::vector<Line> reconcile(const std::vector<Line>& done, std::vector<Line> seen) {
   std::map<Object, std::string> failures;
   for (const Line& line : done) {
     if (line.verdict == Verdict::Held) failures[line.subject()] = line.reason;
   }
   std::set<Object> left;
+  std::set<std::string> blind;
   for (Line& line : seen) {
+    if (line.verdict == Verdict::Unknown) blind.insert(line.step);
     left.insert(line.subject());
     if (!is_change(line.verdict)) continue;
     line.verdict = Verdict::Held;
@@ -77,7 +71,8 @@ std::vector<Line> reconcile(const std::vector<Line>& done, std::vector<Line> see
   std::ranges::copy_if(done, std::back_inserter(lines), [&](const Line& line) {
     const bool passing = line.verdict == Verdict::Held || line.verdict == Verdict::Unknown ||
                          (line.object && needs_attention(line.verdict));
-    return !passing && !left.contains(line.subject());
+    const bool stands = line.verdict == Verdict::Held && blind.contains(line.step);
+    return (!passing || stands) && !left.contains(line.subject());
   });
   std::ranges::move(seen, std::back_inserter(lines));
   return lines;
@@ -98,10 +93,9 @@ void conclude(Report& report, std::optional<Error> failure) {
     return line.verdict == Verdict::Held && line.object && line.step == kSteps.front().name;
   });
   if (left > 0) {
-    report.error = {
-        .what = "cannot clear this node",
-        .cause = "the runtime still lists " + counted(static_cast<std::size_t>(left), "sandbox or container"),
-        .remedy = "mend what the runtime says of each, or restart it, then run again"};
+    report.error = {.what = "cannot clear this node",
+                    .cause = counted(static_cast<std::size_t>(left), "sandbox or container") + " did not go",
+                    .remedy = "mend what the runtime says of each, or restart it, then run again"};
   } else if (!report.error && report.outcome() != ExitCode::Done) {
     report.error = std::move(failure);
   }
@@ -117,7 +111,7 @@ Report run(const RunOptions& options, const Request& request) {
     TRY(check_request(request, options.dry_run));
     TRY(check_kubelet(node, options.dry_run, report));
     TRY(node.check_discovery());
-    Outset outset = TRY(observe_outset(node));
+    Outset outset = TRY(observe_outset(node, options));
     Pass pass{.node = &node,
               .options = options,
               .request = &request,

@@ -76,7 +76,9 @@ Result<> place_stand_in(Pass& pass, const cri::Runtime& runtime) {
 
 Result<> remove_sandboxes(Pass& pass) {
   Census census = pass.census();
-  pass.outset->had_pods = pass.outset->had_pods || !census.sandboxes().empty();
+  for (const auto& [runtime, listing] : census.holders) {
+    if (!listing.sandboxes.empty() || !listing.strays.empty()) pass.outset->had_pods.insert(runtime.socket());
+  }
   for (const auto& [socket, error] : census.silent) {
     pass.report.lines.push_back(
         {.verdict = Verdict::Unknown,

@@ -15,7 +15,7 @@ namespace hosthook::reset {
 struct Outset {
   std::set<std::string> products;  ///< The built-in ones whose config or own binary was there.
   std::set<std::string> bridges;   ///< That a CNI config used.
-  bool had_pods = false;
+  std::set<HostPath> had_pods;     ///< The runtimes, by their sockets.
 };
 
 /// One pass through the steps, and what they have to say. In a dry run they only say it.
@@ -50,7 +50,7 @@ struct Pass {
 [[nodiscard]] Result<> remove_sockets(Pass& pass);
 
 // products.cpp
-[[nodiscard]] Result<Outset> observe_outset(const Node& node);
+[[nodiscard]] Result<Outset> observe_outset(const Node& node, const RunOptions& options);
 [[nodiscard]] Result<> remove_installations(Pass& pass);
 [[nodiscard]] Result<> remove_products(Pass& pass);
 [[nodiscard]] Result<> remove_network(Pass& pass);

@@ -16,9 +16,10 @@ network:
   routingRules:
     - {priority: 512, table: 254}
     - {priority: 1024, table: 254, mark: 128}
+    - {priority: 1535, table: 254}
     - {priority: 1536}
   chains: [AWS-SNAT-CHAIN-#, AWS-CONNMARK-CHAIN-#, CNI-E4-*, CNI-E6-*]
-  firewallRules: [{comment: "AWS, *"}]
+  firewallRules: [{comment: "AWS, *"}, {comment: "Block Node Local Pod access via IPv#"}]
   nftTables: [aws-cni]
 writers:
   daemonSets: [aws-node]

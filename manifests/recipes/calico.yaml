@@ -1,4 +1,4 @@
-# Calico, and Canal.
+# Calico, and its half of Canal. The other half's network is in the flannel recipe.
 apiVersion: hosthook/v1
 name: calico
 generated:
@@ -27,6 +27,7 @@ network:
   firewallRules: [{comment: "cali:*"}]
   nftTables: [calico, calico-arp]
   ipsets: [cali40*, cali60*, cali4t#, cali6t#]
+  bpfPins: [cali_*]
   conditions: [{type: NetworkUnavailable, reason: CalicoIsDown}]
 writers:
   daemonSets: [calico-node, canal, rke2-canal]

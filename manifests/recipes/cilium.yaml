@@ -12,9 +12,18 @@ renames:
   - suffix: .cilium_bak
 network:
   links:
-    - cilium_*
+    # Not cilium_tunl or cilium_ip6tnl: those are the kernel's own devices, renamed.
+    - cilium_host
+    - cilium_net
+    - cilium_health
+    - cilium_vxlan
+    - cilium_geneve
+    - cilium_wg#
+    - cilium_ipip#
     - {name: lxc%%%%%%%%%%%%, type: veth}
     - {name: lxc_health, type: veth}
+    - {name: lxc%%%%%%%%%%%%, type: netkit}
+    - {name: lxc_health, type: netkit}
   # It moves the rule of the "local" table to priority 100, where that still works.
   routes: [{table: 2004}, {table: 2005}]
   routingRules: [{table: 2004}, {table: 2005}]

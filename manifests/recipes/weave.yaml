@@ -9,8 +9,10 @@ generated:
   - path: ${hostCNIBinDir}/weave-plugin-*
 network:
   # Its kernel datapath, named just "datapath", stays until a reboot.
-  links: [weave, vethwe*, {name: vxlan-6784, type: vxlan}]
+  # LXC names its links "veth" and six random characters, which may begin with "we".
+  links: [weave, vethwe-*, vethwedu, vethwepl*, vethwepg*, {name: vxlan-6784, type: vxlan}]
   chains: [WEAVE, WEAVE-*]
+  firewallRules: [{comment: Block non-local access to Weave Net control port}]
   ipsets: [weave-*, weaver-no-masq-local]
 writers:
   daemonSets: [weave-net]

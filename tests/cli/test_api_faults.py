@@ -113,6 +113,23 @@ def test_retry_after_is_waited_out(api):
     assert second - first >= 1
 
 
+def test_a_collision_over_a_quota_is_tried_again(api):
+    api.scripts["create"].insert(1, api.scripts["create"][0])
+    api.scripts["create"].insert(1, (409, {"kind": "Status", "reason": "Conflict"}))
+    assert api.status(0)["nodes"][0]["outcome"] == "done"
+
+
+def test_a_container_that_a_webhook_adds_is_not_the_worker(api):
+    pod = worker("a", "1", DONE)
+    [own] = pod["status"]["containerStatuses"]
+    pod["status"]["containerStatuses"] = [
+        {"name": "mesh", "state": {"running": {}}},
+        own | {"name": "worker"},
+    ]
+    api.scripts["pods"] = [listing([pod])]
+    assert api.status(0)["nodes"][0]["outcome"] == "done"
+
+
 def test_a_list_whose_token_expires_starts_over(api):
     pages = [listing([ready_node("gone")], **{"continue": "x&y"}), (410, {})]
     api.scripts["nodes"] = [*pages, listing([], **{"continue": "z"}), listing([ready_node("a")])]

@@ -69,6 +69,10 @@ NODES = {
         ("/b", "/n", KUBELET, SOCKET),
     ),
     "a table of another version": ({CONTAINERD: V2 + V3}, ("/b", "/n", KUBELET, SOCKET)),
+    "the defaults in a table of another version": (
+        {CONTAINERD: "version = 2\n" + V3.replace("/x", BIN)},
+        (BIN, NET, KUBELET, SOCKET),
+    ),
     "a wildcard directory": (
         {CONTAINERD: "imports = ['*/x']", "/etc/containerd/d/x": V2},
         ("/b", "/n", KUBELET, SOCKET),
@@ -129,6 +133,37 @@ def test_rule_10_a_runtime_config_that_cannot_be_read_is_not_passed_over(node):
     node.uninstall("multus", "--adopt", code=1)
     node.install(DEMO, "--cni-bin-dir", BIN, "--cni-net-dir", NET)
     node.uninstall()
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({CONTAINERD: "version = 2\n" + V3}, "another config version's table"),
+        ({CONTAINERD: V2.replace("= 2", "= 3")}, "another config version's table"),
+        ({f"{K3S}/agent/x": "", "/var/lib/rancher/rke2/x": ""}, "both k3s and RKE2"),
+    ],
+)
+def test_rule_10_directories_that_could_be_either_have_to_be_given(node, files, cause):
+    for path, text in files.items():
+        node.write(path, text)
+    assert cause in node.install(DEMO, code=1).error
+    node.install(DEMO, "--cni-bin-dir", BIN, "--cni-net-dir", NET)
+
+
+def test_rule_7_a_runtime_class_with_its_own_net_dir_holds_a_plugin(node):
+    kata = '[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.kata]\ncni_conf_dir = "/etc/cni/kata"'
+    node.write(CONTAINERD, "version = 2\n" + kata)
+    node.install(DEMO)
+    node.write("/etc/cni/kata/10.conflist", conflist("demo"))
+    assert "/etc/cni/kata/10.conflist" in node.uninstall(code=3).reason(f"{BIN}/demo")
+
+
+def test_crios_older_key_adds_a_bin_dir(node):
+    node.write("/etc/crio/crio.conf", '[crio.network]\nplugin_dir = "/b"\n')
+    node.write(f"{NET}/10.conflist", conflist("a", "b"))
+    for path in (f"{BIN}/a", "/b/b"):
+        node.write(path, "", 0o755)
+    assert node.run("doctor")["paths"] == []
 
 
 def test_crios_default_network_is_the_primary_wherever_it_sorts(node):

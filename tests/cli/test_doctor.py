@@ -44,6 +44,25 @@ def test_a_healthy_node_gets_no_finding_and_no_change(healthy):
     assert healthy.stamps() == stamps
 
 
+def test_a_byte_that_is_not_utf8_is_no_fault_to_a_runtime(healthy):
+    text = conflist({"type": "bridge", "note": "caf?"}).encode().replace(b"?", b"\xe9")
+    healthy.write(FIRST, text)
+    assert healthy.run("doctor", "--fix")["paths"] == []
+    assert "not UTF-8" in healthy.install(chain=[{"type": "bridge2"}], code=3).reason(FIRST)
+    assert healthy.path(FIRST).read_bytes() == text
+
+
+def test_multus_finds_its_delegates_in_the_default_bin_dir_but_is_not_found_there(healthy):
+    healthy.write("/etc/containerd/config.toml", '[plugins.cri.cni]\nbin_dir = "/k3s"')
+    healthy.path(GOOD).unlink()
+    healthy.write(FIRST, conflist({"type": "multus", "delegates": [{"type": "bridge"}]}))
+    binary = healthy.write(f"{BIN}/multus", "", 0o755)
+    assert "it calls multus" in healthy.run("doctor", code=3).reason(FIRST)
+    healthy.path("/k3s").mkdir()
+    binary.rename(healthy.path("/k3s/multus"))
+    assert healthy.run("doctor")["paths"] == []
+
+
 @pytest.mark.parametrize(
     ("files", "evidence"),
     [

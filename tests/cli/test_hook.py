@@ -137,6 +137,7 @@ def test_a_hook_removes_only_what_its_own_package_installed(node):
     # A package that obsoletes another is installed first, and then the other is erased.
     hook(node, "rpm post 1", "--package", "new")
     assert hook(node, "rpm preun 0", "--package", "old").verdicts(RECORD) == ["kept"]
+    assert hook(node, "rpm preun 0").verdicts(RECORD) == ["kept"]
     assert node.exists(COPY)
 
     assert "the rpm package new" in node.install(DEMO)["warnings"][0]

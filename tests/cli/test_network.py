@@ -2,7 +2,7 @@
 
 import pytest
 from support.network import ADDRESS, FIREWALLS, Network
-from support.node import BIN, NET, STATE, conflist, plugin
+from support.node import BIN, NET, PROJECT, STATE, conflist, plugin
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def add_other_peoples(net):
         "bridge", "cni0", "lxcbr0", "br0", "br-int", "weaver0", "vportal", "california", "flannel.x"
     )
     net.add_links("bridge", "kube-ipvs0", "vxlan_sys_4789", "eni0", "lxc0")
-    net.add_links("veth", "veth1234", "calico-lab", "bwp12")
+    net.add_links("veth", "veth1234", "vethweX3fQ", "calico-lab", "bwp12")
     net.ip("route add blackhole 10.9.0.0/16 proto bird", "route add 10.8.0.0/16 via 192.0.2.7 table 200")
     net.ip("rule add priority 1024 from 10.8.0.1 lookup 200", "rule add priority 100 lookup local")
     net.run("nft", "add table ip cni_hostport; add table inet calico-like")
@@ -153,6 +153,61 @@ def test_a_recorded_network_is_held_until_a_run_can_see_it_and_goes_with_the_las
     assert not net.node.exists(STATE)
 
 
+def test_a_network_outlasts_the_last_config_that_calls_its_plugin(net):
+    """Rule 7. The second run has only the manifest to go by."""
+    net.add_links("bridge", "flannel.1", "demo0")
+    net.node.install([plugin("demo")], network={"links": ["demo0"]})
+    theirs = net.node.write(f"{NET}/90-theirs.conflist", conflist("flannel", "demo"))
+    assert adopt(net, "flannel", code=3).objects("held") == ["flannel.1"]
+    for name, link in {"flannel": "flannel.1", "demo": "demo0"}.items():
+        [line] = net.hosthook("uninstall", name, code=3)["objects"]
+        assert (line["name"], line["reason"]) == (link, f"still used by {NET}/90-theirs.conflist")
+
+    theirs.unlink()
+    for name, link in {"flannel": "flannel.1", "demo": "demo0"}.items():
+        assert net.hosthook("uninstall", name).objects("removed") == [link]
+    assert not net.node.exists(STATE)
+
+
+def test_flannels_network_stays_while_canal_runs_its_daemon(net):
+    net.add_links("bridge", "flannel.1")
+    net.node.write(f"{NET}/10-flannel.conflist", conflist("flannel"))
+    net.node.write(f"{NET}/10-canal.conflist", conflist("calico"))
+    net.node.write("/proc/7/cmdline", "/opt/bin/flanneld\0--ip-masq\0")
+    [line] = adopt(net, "flannel", code=3)["objects"]
+    assert (line["verdict"], "flanneld is running" in line["reason"]) == ("held", True)
+    assert ("flannel.1" in net.links(), net.node.listdir(NET)) == (True, ["10-canal.conflist"])
+
+
+def test_a_packages_script_removes_its_network_too(net):
+    net.add_links("bridge", "demo0")
+    recipe = net.node.recipe(network={"links": ["demo0"]})
+    net.hosthook("hook", "snap", "install", "--name=demo", "--recipe", recipe)
+    assert net.hosthook("hook", "snap", "remove", "--name=demo").objects("removed") == ["demo0"]
+    assert not net.node.exists(STATE)
+
+
+def test_a_child_that_fails_is_not_taken_for_one_that_worked_if_sigchld_was_ignored(net):
+    net.add_rules("iptables-nft", "nat", "-N WEAVE")
+    net.run("mount", "--bind", "/bin/false", "/usr/sbin/xtables-nft-multi")
+    net.enter += ["env", "--ignore-signal=CHLD"]
+    assert adopt(net, "weave", code=3).objects("unknown") == ["*"] * 2
+
+
+def test_format_1(net):
+    """Never regenerate a released fixture."""
+    net.node.write(
+        f"{STATE}/manifests/demo.json", (PROJECT / "tests/fixtures/format-1-network.json").read_text()
+    )
+    add_other_peoples(net)
+    before = net.state()
+    add_product(
+        net, {"veths": ["demo12"], "chains": ["DEMO-A"], "ip": ["route add blackhole 10.7.0.0/16 proto 81"]}
+    )
+    net.hosthook("uninstall", "demo")
+    assert (net.state(), net.node.exists(STATE)) == (before, False)
+
+
 def test_an_upgrade_that_drops_a_claim_withdraws_it(net):
     net.node.install(network={"links": ["wrong0"]})
     net.node.install(network={"links": ["demo0"]})
@@ -224,7 +279,7 @@ def test_a_set_that_somebody_else_uses_fails_the_run_and_the_next_one_finishes(n
 def test_a_firewall_that_cannot_be_listed_is_not_called_clean(net):
     net.add_rules("iptables-nft", "nat", "-N WEAVE")
     net.run("mount", "--bind", "/bin/false", "/usr/sbin/xtables-nft-multi")
-    assert [line["kind"] for line in adopt(net, "weave", code=3)["objects"]] == ["chain"]
+    assert [line["kind"] for line in adopt(net, "weave", code=3)["objects"]] == ["chain", "firewall-rule"]
 
 
 def test_ovs_bridges_go_for_good_and_a_stopped_ovs_is_not_called_clean(net):
@@ -264,6 +319,14 @@ def test_reset_removes_the_network_of_a_product_that_was_there(net):
     net.hosthook("reset", "--yes")
     assert net.links() & {"weave", "br0"} == {"br0"}
     assert (net.node.listdir(NET), net.node.path(NET).stat().st_ino) == ([], inode)
+
+
+def test_reset_of_the_network_alone_spares_what_an_installation_records(net):
+    net.add_links("bridge", "weave", "vethwedu")
+    net.node.write(f"{NET}/10-weave.conflist", conflist("weave-net"))
+    net.node.install(network={"links": ["weave"]})
+    report = net.hosthook("reset", "--yes", "--only=network")
+    assert (report.objects("shared"), report.objects("removed")) == (["weave"], ["vethwedu"])
 
 
 def test_reset_only_reports_a_product_of_which_no_config_or_binary_was_there(net):

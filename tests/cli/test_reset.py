@@ -185,3 +185,12 @@ def test_a_damaged_manifest_stops_the_run_before_any_step(node):
     node.write(f"{STATE}/manifests/demo.json", "{")
     assert "demo.json" in node.run("reset", "--yes", code=2).error
     assert is_mounted(node, VOLUME)
+
+
+def test_a_config_that_cannot_be_read_may_be_a_products(node):
+    """Rule 10."""
+    path = f"{NET}/10-flannel.conflist"
+    node.write(path, conflist("flannel") + " " * 2**20)
+    report = node.run("reset", "--yes", code=3)
+    assert (report.verdicts(path), node.exists(path)) == (["unknown"], True)
+    assert "flannel's" in report.reason(path)

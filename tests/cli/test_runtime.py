@@ -2,19 +2,20 @@
 
 import base64
 import json
+import socket
 import struct
 
 import pytest
 from support.node import BIN, DEMO, NET, STATE, config, conflist, plugin
-from support.runtime import CONTAINERD, CRIO, UNKNOWN, Hang, Raw, Refusal, Runtime, bind
+from support.runtime import CONTAINERD, CRIO, NOT_FOUND, UNKNOWN, Hang, Raw, Refusal, Runtime, bind
 
 
 @pytest.fixture
 def start(node):
     started = []
 
-    def start(socket=CONTAINERD, **keys):
-        started.append(Runtime(**keys).listen(node.path(socket)))
+    def start(path=CONTAINERD, **keys):
+        started.append(Runtime(**keys).listen(node.path(path)))
         return started[-1]
 
     yield start
@@ -109,6 +110,45 @@ def test_a_lost_container_that_removal_cures_is_retried(node, start):
     runtime.faults["StopPodSandbox"] = stop
     reset(node)
     assert runtime.pods() == []
+
+
+def test_not_found_is_not_gone_while_the_runtime_still_has_the_sandbox(node, start):
+    runtime = start().add("lost")
+
+    def remove(_):
+        if runtime.containers:
+            raise Refusal(NOT_FOUND, "failed to remove container: not found")
+
+    runtime.faults["RemovePodSandbox"] = remove
+    reset(node)
+    assert runtime.pods() == []
+
+
+@pytest.mark.parametrize("ending", ["crashes", "stops"])
+def test_a_runtime_that_goes_away_half_way_is_not_an_empty_one(node, start, ending):
+    """Rule 10. A pod on the host's network leaves no namespace that would give it away."""
+    node.install(DEMO)
+    start()
+    runtime = start(CRIO, name="cri-o").add("agent", host_network=True)
+
+    def die(_):
+        runtime.server.shutdown(socket.SHUT_RDWR)
+        if ending == "stops":
+            node.path(CRIO).unlink()
+        raise Refusal(UNKNOWN, "closing")
+
+    runtime.faults["StopPodSandbox"] = die
+    report = reset(node, code=1)
+    assert report.verdicts(CRIO) == ["unknown"]
+    assert report.objects("held") == ["default/agent id-agent"]
+    assert node.exists(f"{BIN}/demo")
+
+
+def test_every_container_has_its_grace_before_any_pod_loses_its_network(node, start):
+    runtime = start().add(*(f"pod{number}" for number in range(40)))
+    reset(node, "--timeout=30s")
+    stops = [method for method, _ in runtime.calls if method.startswith("Stop")]
+    assert stops == ["StopContainer"] * 40 + ["StopPodSandbox"] * 40
 
 
 LOST = Refusal(UNKNOWN, "Container ID 4f2a does not exist")

@@ -195,6 +195,18 @@ def test_the_wrapper_takes_over_a_running_release_and_spares_another_installer(l
     assert_pods_come_and_go(lab, cache)
 
 
+@only_helm3
+def test_the_wrapper_calls_no_node_clean_whose_writer_is_in_another_namespace(lab, release):
+    deploy(release, WRAPPER, "--set", "multus-cni.namespaceOverride=kube-system", into="kube-system")
+    output = release.uninstall()
+    assert "3 nodes attention" in output
+    assert "kube-system/demo-multus-cni (the release's, but in another namespace)" in output
+    eventually(lambda: "demo-multus" not in lab.kubectl("-n", "kube-system", "get", "pods"), "its pods to go")
+    remove_by_hand(lab)
+    release.kubectl("delete", "configmap", "-l", "hosthook/role=report")
+    release.assert_nothing_is_left()
+
+
 def test_the_wrapper_finds_k3s_directories(lab, release, k3s):
     settings = f"multus-cni.hostCNIBinDir={K3S_BIN},multus-cni.hostCNINetDir={K3S_NET}"
     deploy(release, WRAPPER, "--set", settings, net_dir=K3S_NET)
@@ -238,6 +250,8 @@ def test_nothing_is_adopted_while_the_platform_runs_the_same_product(lab, releas
         "nothing is adopted while the same product runs outside this release, in kube-system/kube-multus-ds"
         in output
     )
+    by_hand = ["uninstall", "demo", "--adopt", "--release=demo", "--recipe=multus", "--node=node1"]
+    assert "nothing is adopted" in release.hosthook(*by_hand, code=3)["warnings"][0]  # As the notes advise.
     assert theirs.read_text() == "the platform's"
     theirs.unlink()
     lab.kubectl(
@@ -255,8 +269,8 @@ def test_the_plugin_shows_its_errors_and_learns_the_namespace(plugin):
     )
     assert failed.returncode != 0
     assert "cannot use the recipe /no/such.yaml" in failed.stderr
-    for flags in (["-n", "net"], ["--namespace=net"], ["-nnet"]):
-        objects = yaml.safe_load_all(run(HELM4, "template", "demo", STAND_IN, *flags, *INJECTED).stdout)
+    for flags in (["-n", "net"], ["--namespace=net"], ["-nnet"], ["-gn", "net"]):
+        objects = yaml.safe_load_all(run(HELM4, "template", STAND_IN, *flags, *INJECTED).stdout)
         [binding] = [each for each in objects if each["kind"] == "ClusterRoleBinding"]
         assert binding["subjects"][0]["namespace"] == "net"
 
@@ -273,7 +287,7 @@ def test_the_plugin_shows_its_errors_and_learns_the_namespace(plugin):
             "installer": {"env": [{"name": "A", "value": "true"}]},
             "cleanup": {"deferredNamespace": "later", "timeoutSeconds": 95, "tolerations": [{"key": "a"}]},
         },
-        {"adopt": True, "strict": True, "image": {"tag": 7}, "cleanup": {"requireHelmRecord": False}},
+        {"adopt": True, "strict": True, "image": {"tag": 20240101}, "cleanup": {"requireHelmRecord": False}},
     ],
 )
 def test_inject_renders_the_chart_as_helm_does(values, tmp_path):

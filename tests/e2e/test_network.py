@@ -72,7 +72,8 @@ def test_contiv_goes_from_every_node_for_good_and_a_failing_node_fails_the_comma
                mkdir -p /var/contiv/config; echo '{}' >/var/contiv/config/contiv.json""",
         )
     config = json.dumps({"cniVersion": "0.3.1", "name": "contiv-net", "type": "contivk8s"})
-    writer = f"while :; do touch {BIN}/contivk8s; echo '{config}' >{NET}/1-contiv.conf; sleep 0.2; done"
+    # With no grace period, as Calico's has, it writes on after the API would have dropped its pod.
+    writer = f"while :; do touch {BIN}/contivk8s; echo '{config}' >{NET}/1-contiv.conf; sleep 0.05; done"
     lab.apply(
         daemon_set("contiv-netplugin", cluster.namespace, writer),
         daemon_set("contiv-netmaster", cluster.namespace, "sleep inf"),
@@ -101,6 +102,18 @@ def test_contiv_goes_from_every_node_for_good_and_a_failing_node_fails_the_comma
         assert "vport" not in left
         stop_ovs(lab, node)
         shell(lab, node, "rm -r /var/lib/hosthook/* /var/lib/openvswitch")
+    cluster.assert_nothing_is_left()
+
+
+def test_an_earlier_runs_record_adopts_nothing_from_a_product_that_has_come_back(lab, cluster):
+    binary = lab.path("node1", f"{BIN}/sriov")
+    cluster.hosthook("uninstall", "sriov", "--adopt", "--node=node1")
+    binary.touch()
+    lab.apply(daemon_set("kube-sriov-cni-ds", "kube-system", "sleep inf"))
+    assert outcomes(cluster.hosthook("uninstall", "sriov", "--node=node1", code=3)) == {"node1": "attention"}
+    binary.unlink()
+    lab.kubectl("-n", "kube-system", "delete", "daemonset", "kube-sriov-cni-ds")
+    cluster.kubectl("delete", "configmap", "-l", "hosthook/role=report")
     cluster.assert_nothing_is_left()
 
 

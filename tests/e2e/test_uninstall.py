@@ -6,6 +6,7 @@ import shutil
 import threading
 import time
 
+import pytest
 from support.lab import eventually
 from support.node import BIN, NET, STATE, conflist
 from support.release import OWN, PLUGINS, WRAPPED, outcomes
@@ -160,6 +161,37 @@ def test_some_nodes_by_hand_and_the_rest_by_helm(lab, release):
     assert (outcomes(report), report["next"][0]["purpose"]) == ({"node2": "done"}, "To go back")
     assert [release.is_clean(node) for node in lab.nodes] == [False, True, False]
     release.uninstall()
+    release.assert_nothing_is_left()
+
+
+@pytest.mark.parametrize("helm", ["helm3"])
+def test_a_full_node_is_deferred_once_and_a_partial_run_keeps_its_record(lab, release):
+    def restart_kubelet(config):
+        file.write_text(config)
+        lab.lab("on", "node1", "sh", "-c", "kill $(pgrep -x kubelet)")
+
+    file = lab.path("node1", "/var/lib/kubelet/config.yaml")
+    usual = file.read_text()
+    release.install(OWN)
+    release.hosthook("uninstall", "demo", "--node=node1")
+    lab.start_pod("filler", "node1")
+    restart_kubelet(usual + "maxPods: 1\n")
+    eventually(lambda: lab.get("node", "node1")["status"]["capacity"]["pods"] == "1", "the new limit")
+    lab.address_of("filler")
+
+    for _ in range(2):
+        assert outcomes(release.hosthook("uninstall", "demo", "--node=node1", code=3)) == {
+            "node1": "deferred"
+        }
+        assert len(release.get("jobs")) == 1
+    [record] = release.get("configmaps", "-l", "hosthook/role")
+    assert not record["metadata"].get("ownerReferences")
+
+    lab.delete_pod("filler", "node1")
+    restart_kubelet(usual)
+    eventually(lambda: lab.get("node", "node1")["status"]["capacity"]["pods"] != "1", "the old limit")
+    assert "3 nodes done" in release.uninstall()
+    assert release.get("jobs") == []
     release.assert_nothing_is_left()
 
 

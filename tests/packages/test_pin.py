@@ -350,8 +350,57 @@ def test_the_commands_for_yum_against_dnfs_imitation_of_it(host):
     locks = "/etc/yum/pluginconf.d/versionlock.list"
     host.write("/etc/yum/pluginconf.d/versionlock.conf", f"[main]\nenabled = 1\nlocklist = {locks}\n")
     host.write(locks, "0:kubelet-1.19.2-00.*\n")
+    assert "turns plugins off" in pin(host, *DOWN, "--manager", "yum", code=2).error
+    host.write("/etc/yum.conf", "[main]\nplugins=1\n")
     pin(host, *DOWN, "--manager", "yum")
     assert host.versions() == OLD
     assert host.read(locks) == "0:kubelet-1.18.6-10.*\n0:kubernetes-cni-0.8.6-00.*\n"
     host.uninstall("k8s")
     assert host.read(locks) == "0:kubelet-1.19.2-00.*\n"
+
+
+@only_dnf
+def test_a_yum_that_is_dnf_gets_dnfs_locks_in_any_language(host):
+    host.path("/usr/bin/yum").symlink_to("dnf")
+    host.env["LANGUAGE"] = "de"
+    pin(host, *DOWN, "--manager", "yum")
+    host.upgrade_all()
+    assert (host.versions(), host.locks()) == (OLD, list(OLD))
+
+
+@only_dnf
+def test_status_sees_a_later_wildcard_and_uninstall_a_list_whose_plugin_is_gone(host):
+    pin(host, "kubernetes-cni=0.8.7")
+    host.write(LOCK_LIST, host.read(LOCK_LIST) + "kubernetes-*\n")
+    assert verdicts(host.run("status", code=3))["pin kubernetes-cni"] == "changed"
+    host.path("/etc/dnf/plugins/versionlock.conf").unlink()
+    host.uninstall("k8s")
+    assert host.read(LOCK_LIST) == "kubernetes-*\n"
+
+
+@only_dnf
+def test_a_lock_that_is_set_during_the_transaction_is_given_back(host):
+    host.write(TRAP, f'[ "$*" != "before kubelet" ] || echo "kubelet-1.*" >>{LOCK_LIST}')
+    pin(host, *DOWN)
+    host.uninstall("k8s")
+    assert host.read(LOCK_LIST) == "kubelet-1.*\n"
+
+
+@only_dnf
+def test_a_package_that_a_kill_has_doubled_cannot_be_left_out(host):
+    with stopped_in(host, "after kubernetes-cni", *DOWN) as running:
+        os.killpg(running.pid, signal.SIGKILL)
+    doubled = host.versions()
+    assert "kubernetes-cni to 0.8.6-00 was interrupted" in pin(host, DOWN[0], code=2).error
+    assert host.versions() == doubled
+
+
+@only_apt
+def test_holds_come_back_after_a_dpkg_that_outlives_the_timeout(host):
+    host.lock("kubelet")
+    host.write(TRAP, '[ "$*" != "before kubelet" ] || sleep 4')
+    assert "in time" in pin(host, *DOWN, "--transaction-timeout=3s", code=1).error
+    assert host.locks() == ["kubelet"]
+    host.path(TRAP).unlink()
+    pin(host, *DOWN)
+    assert host.versions() == OLD

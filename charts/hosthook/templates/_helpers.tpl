@@ -31,7 +31,8 @@ app.kubernetes.io/version: {{ toJson .Chart.AppVersion }}
 {{- end }}
 
 {{- define "hosthook.imageName" -}}
-{{- .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
+{{- /* A tag such as 20240101 is a float to Helm, which only JSON writes without an exponent. */}}
+{{- .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion | toJson | replace "\"" "" }}
 {{- end }}
 
 {{- define "hosthook.image" -}}
@@ -107,7 +108,7 @@ To clean them by hand:
 {{- with without (list .Values.hostCNINetDir) "" "/etc/cni/net.d" }} --cni-net-dir {{ first . | squote }}{{ end }}
 {{- with without (list .Values.stateDir) "/var/lib/hosthook" }} --state-dir {{ first . | squote }}{{ end }}
 {{- range .Values.extraHostPaths }} --host-path {{ squote . }}{{ end }}
-{{- if .Values.adopt }} --adopt --recipe RECIPE
+{{- if .Values.adopt }} --adopt --release {{ $release }} --recipe RECIPE
 where RECIPE is this release's value hosthook.recipe. Without it, adopted files are not seen at all.
 {{- end }}
 {{- end }}

@@ -50,8 +50,13 @@ spec:
       imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
       nodeSelector: {kubernetes.io/os: linux}
       tolerations:
-        {{- range list "not-ready" "network-unavailable" "unschedulable" "disk-pressure" "memory-pressure" "pid-pressure" }}
+        {{- range list "not-ready" "network-unavailable" "unschedulable" "memory-pressure" }}
         - {key: node.kubernetes.io/{{ . }}, operator: Exists}
+        {{- end }}
+        {{- /* Under these two, a kubelet admits only critical pods. */}}
+        {{- if hasPrefix "system-" $cleanup.priorityClassName }}
+        - {key: node.kubernetes.io/disk-pressure, operator: Exists}
+        - {key: node.kubernetes.io/pid-pressure, operator: Exists}
         {{- end }}
         - {key: node-role.kubernetes.io/control-plane, operator: Exists}
         - {key: CriticalAddonsOnly, operator: Exists}

@@ -128,6 +128,8 @@ rules:
     resources: [jobs]
     verbs:
       - create # to leave one for each node that cannot be reached
+      - list # to find those of an earlier run
+      - delete # where this run has made them needless
   - apiGroups: [""]
     resources: [pods]
     verbs:

@@ -62,6 +62,17 @@ TEST(LockList, KnowsAPackagesLinesInEveryForm) {
     EXPECT_EQ(locks_in(line, "k8s-cni"), Locks{}) << line;
 }
 
+TEST(LockList, FindsAWildcardWhereverDnfCouldCutTheLine) {
+  for (const char* line : {"k8s*", "k8s-*", "k8s-*-1.18*", "0:k8s-*-1-1.*", "k8s-cn?-0:1-1.*", "k8s-[a-c]ni"})
+    EXPECT_EQ(wildcard_for(line, "k8s-cni"), line);
+  for (const char* line : {"#k8s*", "!k8s*", "k8s-cni-*", "k8s-0:1-1.*", "k8s-1.*", "k8s-cni-extra*", ""})
+    EXPECT_EQ(wildcard_for(line, "k8s-cni"), std::nullopt) << line;
+}
+
+TEST(Listings, AnImportedKeyIsNoPackage) {
+  EXPECT_TRUE(parse_rpm_listing("package: gpg-pubkey 0 9a296436 6307a177 (none)\n").empty());
+}
+
 TEST(LockList, AnEditIsUndoneToTheByte) {
   for (const char* list :
        {"", "\n", "a-1-1", "a-1-1\n", "# x\r\nb-1-1\r\nc-1-1\r\n", "b-1-1", "b-1\nb-2\n\n"}) {
