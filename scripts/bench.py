@@ -1,6 +1,7 @@
 """The node benchmarks. Run them through scripts/bench."""
 
 import base64
+import hashlib
 import json
 import os
 import socket
@@ -24,6 +25,8 @@ for file in "$1"/*; do
   cp "$file" "$2/.$name.tmp" && sync "$2/.$name.tmp" && mv "$2/.$name.tmp" "$2/$name" && sync "$2" || exit 1
 done
 """
+# What the disk alone costs: no temp names, no hashes, and the syncs shared.
+BARE_INSTALL = 'cp "$1"/* "$2" && sync "$2"/* "$2"'
 SHELL_UNINSTALL = 'rm "$1"/* && sync "$1"'
 
 
@@ -69,18 +72,31 @@ def round_trip(root: Path, source: str | Path) -> None:
 def plugins(work: Path) -> list[bool]:
     source = os.environ["CNI_PLUGINS"]
     fresh, installed, by_shell = (make_root(work / name) for name in ("fresh", "installed", "shell"))
+    payload = [file.read_bytes() for file in Path(source).iterdir()]
     reinstall: Command = [HOSTHOOK, "install", RECIPE, "--root", installed]
 
-    def shell() -> None:
-        run(["sh", "-c", SHELL_INSTALL, "sh", source, by_shell / "opt/cni/bin"])
+    def shell(script: str) -> None:
+        run(["sh", "-c", script, "sh", source, by_shell / "opt/cni/bin"])
         run(["sh", "-c", SHELL_UNINSTALL, "sh", by_shell / "opt/cni/bin"])
+
+    def hash_twice() -> None:
+        for data in payload * 2:
+            hashlib.sha256(data)
 
     def stamps() -> set[tuple[int, int]]:
         return {(path.stat().st_ino, path.stat().st_ctime_ns) for path in installed.rglob("*")}
 
     peak = peak_megabytes(reinstall)
     before = stamps()
-    baseline, ours, again = medians(21, shell, lambda: round_trip(fresh, source), lambda: run(reinstall))
+    baseline, ours, again, bare, hashing = medians(
+        21,
+        lambda: shell(SHELL_INSTALL),
+        lambda: round_trip(fresh, source),
+        lambda: run(reinstall),
+        lambda: shell(BARE_INSTALL),
+        hash_twice,
+    )
+    print(f"a bare copy, sync and removal: {bare:.0f} ms; hashing twice on one core: {hashing:.0f} ms")
     rewritten = len(stamps() - before)
     peak = max(peak, peak_megabytes([HOSTHOOK, "uninstall", "plugins", "--root", installed]))
     return [

@@ -1,10 +1,12 @@
 """`hosthook reset` beside `kubeadm reset`, on a lab node. Run it through scripts/bench."""
 
 import json
-import statistics
+import os
 import subprocess
 import sys
 import time
+from dataclasses import dataclass
+from pathlib import Path
 
 from bench import row
 
@@ -12,7 +14,11 @@ PODS = 50
 ROUNDS = 3
 KUBEADM = ["kubeadm", "reset", "--force", "--cri-socket=unix:///run/containerd/containerd.sock"]
 HOSTHOOK = ["/opt/hosthook", "reset", "--yes"]
-CONTESTANTS = {"kubeadm": KUBEADM, "default": HOSTHOOK, "--grace 0": [*HOSTHOOK, "--grace=0"]}
+# By what the pods do on SIGTERM: their command, and the flags to try on them.
+WORKLOADS = {
+    "exit": (["sh", "-c", "trap exit TERM; sleep inf & wait"], ["--grace=1s"]),
+    "ignore it": (["sleep", "inf"], ["--grace=0", "--grace=1s"]),
+}
 
 
 def lab(*words: str, stdin: str = "") -> str:
@@ -20,11 +26,12 @@ def lab(*words: str, stdin: str = "") -> str:
     return done.stdout
 
 
-def fill_node() -> None:
-    """A fresh node with its pods running and its kubelet stopped. Their `sleep` ignores SIGTERM."""
+def fill_node(program: list[str]) -> None:
+    """A fresh node with its pods running and its kubelet stopped."""
     lab("down")
     lab("up", "1")
-    spec = {"nodeName": "node1", "containers": [{"name": "main", "image": "lab.local/busybox:1"}]}
+    container = {"name": "main", "image": "lab.local/busybox:1", "command": program}
+    spec = {"nodeName": "node1", "containers": [container]}
     pods = [
         {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": f"pod-{number}"}, "spec": spec}
         for number in range(PODS)
@@ -47,25 +54,49 @@ def fill_node() -> None:
     time.sleep(3)
 
 
-def measure(command: list[str]) -> tuple[float, float]:
-    """Seconds, and peak megabytes."""
-    fill_node()
+@dataclass
+class Cost:
+    seconds: float
+    busy: float  # Processor seconds, of the whole machine.
+    megabytes: float
+
+
+def busy_seconds() -> float:
+    user, nice, system = map(int, Path("/proc/stat").read_text().split()[1:4])
+    return (user + nice + system) / os.sysconf("SC_CLK_TCK")
+
+
+def measure(program: list[str], command: list[str]) -> Cost:
+    fill_node(program)
+    before = busy_seconds()
     lab("on", "node1", "/usr/bin/time", "-o", "/run/measured", "-f", "%e %M", *command)
+    busy = busy_seconds() - before
     if left := lab("on", "node1", "ctr", "-n", "k8s.io", "containers", "list", "-q").split():
         sys.exit(f"{command[0]} left {len(left)} containers, so its time says nothing")
     seconds, kilobytes = lab("on", "node1", "cat", "/run/measured").split()
-    return float(seconds), int(kilobytes) * 1024 / 1e6
+    return Cost(float(seconds), busy, int(kilobytes) * 1024 / 1e6)
+
+
+def compare(program: list[str], flags: list[str]) -> list[bool]:
+    commands = [KUBEADM, *([*HOSTHOOK, flag] for flag in flags)]
+    rounds = [[measure(program, command) for command in commands] for _ in range(ROUNDS)]
+    baseline, *ours = (
+        sorted(costs, key=lambda cost: cost.seconds)[ROUNDS // 2] for costs in zip(*rounds, strict=True)
+    )
+    print(f"kubeadm's run takes {baseline.busy:.1f} s of processor time, and {os.cpu_count()} cores are here")
+    met = []
+    for flag, cost in zip(flags, ours, strict=True):
+        detail = f"{cost.seconds:.1f} s / {baseline.seconds:.1f} s"
+        met.append(row(f"reset {flag} / kubeadm", detail, cost.seconds / baseline.seconds, 0.6))
+        met.append(row("its peak memory", "", cost.megabytes, 32, " MB"))
+    return met
 
 
 def main() -> int:
-    rounds = [{name: measure(command) for name, command in CONTESTANTS.items()} for _ in range(ROUNDS)]
-    seconds = {name: statistics.median(each[name][0] for each in rounds) for name in CONTESTANTS}
-    baseline = seconds.pop("kubeadm")
-    met = [
-        row(f"reset, {name} / kubeadm", f"{ours:.1f} s / {baseline:.1f} s", ours / baseline, 0.6)
-        for name, ours in seconds.items()
-    ]
-    met.append(row("its peak memory", "", max(each["default"][1] for each in rounds), 32, " MB"))
+    met = []
+    for conduct, (program, flags) in WORKLOADS.items():
+        print(f"{PODS} pods that, on SIGTERM, {conduct}:")
+        met += compare(program, flags)
     return 0 if all(met) else 1
 
 
