@@ -41,6 +41,8 @@ void add_hook(Command& command, PackageFormat format) {
   command.required("--name", call.name, "The installation");
   command.option("--recipe", call.recipe, "RECIPE", "Read only to install. Default: the built-in NAME");
   command.option("--package", call.package, "NAME", "The package. Default: what dpkg or snapd says, or NAME");
+  command.flag("--adopt", call.adopt,
+               "Take files that an earlier version copied by hand as the package's own");
   add_node_options(command, values->run);
   command.action = [values, &command](const Announce& /*announce*/) -> std::optional<Report> {
     command.hook = true;

@@ -181,12 +181,13 @@ class Executor {
     const process::Call call{.words = run.words, .input = run.input, .environment = run.environment};
     const auto [status, out, err] = TRY(process::run(*root_, call, Deadline{run.timeout}));
     if (status != 0) {
-      return fail(Errc::System, "cannot run " + run.words.front(),
+      return fail(Errc::System, run.words.front() + " failed",
                   fmt::format("it exited with {}: {}", status, boost::trim_copy(err.empty() ? out : err)));
     }
+    log::debug(fmt::format("{} printed: {}", run.words.front(), out));
     // To rpm, a `%post` that fails is only a warning.
     if (const std::string said = boost::trim_copy(err); !said.empty())
-      log::info(run.words.front() + " said: " + said);
+      log::warn(fmt::format("{} succeeded, but said: {}", run.words.front(), said));
     changed.insert(run.objects.begin(), run.objects.end());
     return {};
   }

@@ -98,6 +98,12 @@ void warn_about_config(Draft& draft, const Place& config, const std::string& tex
   if (const auto defect = cni::defect(config.path.name(), text))
     warn("a runtime will not load it: " + *defect);
   if (const auto missing = missing_plugin(draft, text)) warn(*missing);
+  for (const auto& [path, file] : draft.mine_after().files) {
+    const bool called = file.plugin && needs.certain.contains(path.name());
+    if (called && file.placed.kind == Kind::File && (file.placed.mode & 0111U) == 0)
+      warn(fmt::format(R"(it calls {}, which is not executable; give that file the mode "0755")",
+                       path.name()));
+  }
   if (is_volatile(config.given)) return;
   for (const HostPath& path : needs.paths) {
     const bool needed = needs.kubeconfigs.contains(path.str()) || draft.mine_after().files.contains(path);

@@ -29,6 +29,15 @@ void advise_on_unfinished(Report& report, const NodeFlags& flags) {
   }
 }
 
+/// An install by hand would take the installation away from its package.
+void advise_on_packages(const std::vector<Section>& installations, const Ledger& ledger, Report& report) {
+  for (const Section& installation : installations) {
+    const Manifest& manifest = ledger.at(installation.name);
+    if (installation.attention && manifest.package && manifest.phase == Phase::Installed)
+      report.next.emplace_back("To repair " + installation.name, "reinstall " + describe(*manifest.package));
+  }
+}
+
 Result<> check_request(const UninstallRequest& request) {
   TRY(check_name(request.name));
   if (request.adopt && request.no_adopt)
@@ -187,6 +196,7 @@ Report status(const RunOptions& options, const std::string& name) {
       if (!seen.stored.set_aside.empty()) {
         report.next = {{"To list the files that are set aside", command_line(options.node, {"restore"})}};
       }
+      advise_on_packages(planned.report.installations, seen.stored.ledger, report);
       return planned;
     };
     TRY(converge(node, options, Mode::Read, planner, report));

@@ -59,6 +59,12 @@ const Convention& convention_of(const HookCall& call) {
 Result<std::optional<Step>> step_of(const HookCall& call) {
   TRY(check_name(call.name));
   if (!call.package.empty()) TRY(check_name(call.package));
+  // No package manager passes such a word, and a `--dry-run` that is passed over would do harm.
+  for (const std::string& argument : call.arguments) {
+    if (!argument.starts_with("--")) continue;
+    return fail(Errc::BadInput, fmt::format("cannot use '{}'; nothing was changed", argument),
+                "it is among the script's own arguments", "put hosthook's options before the --");
+  }
   const auto phases = pkgdb::words_of(convention_of(call).phases);
   if (std::ranges::none_of(phases, [&](std::string_view each) { return name_matches(each, call.phase); })) {
     return fail(Errc::BadInput, fmt::format("cannot run the phase '{}'", call.phase),
@@ -115,11 +121,14 @@ Result<> install_for(const Node& node, const RunOptions& options, const HookCall
   const Payload payload =
       TRY(prepare_install(node, {.recipe = call.recipe.empty() ? call.name : call.recipe}, report));
   const Planner planner = [&](StoredState stored) -> Result<Planned> {
-    InstallMode mode{.package = package};
+    InstallMode mode{.adopt = call.adopt, .package = package};
     mode.own_copy = TRY(plan_own_copy(node));
     return plan_payload(node, std::move(stored), payload, call.name, mode);
   };
-  return converge(node, options, StateLock::Mode::Create, planner, report);
+  TRY(converge(node, options, StateLock::Mode::Create, planner, report));
+  if (std::ranges::count(report.lines, Verdict::Blocked, &Line::verdict) != 0)
+    report.next.emplace_back("To finish, once nothing blocks it", "reinstall " + describe(package));
+  return {};
 }
 
 /// A package that replaces another, and takes over its installation, may be installed before that one goes.

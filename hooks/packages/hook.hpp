@@ -17,6 +17,7 @@ struct HookCall {
   std::string name;
   std::string recipe;
   std::string package;  ///< Empty: what the package manager's environment says, or else `name`.
+  bool adopt = false;
 };
 
 /// Installs or uninstalls, if this call is one that should. Empty for any other, which looks at nothing.

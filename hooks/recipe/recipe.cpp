@@ -30,6 +30,8 @@ Result<> expect_map(const Yaml& value, std::string_view what, const std::vector<
 
 Result<std::string> text_of(const Yaml& member) {
   if (member.type == Yaml::Type::Scalar) return member.text;
+  if (member.type == Yaml::Type::Null)
+    return error_at(member.line, fmt::format("'{}' has no value", member.key));
   return error_at(member.line, fmt::format("'{}' must be text", member.key), "put it in quotes, or after |");
 }
 

@@ -232,3 +232,10 @@ def test_f14_install_warns_of_a_durable_config_that_names_a_volatile_path(node):
     report = chain(node, ENTRY | {"kubeconfig": "/run/demo/kubeconfig", "socket": "/run/demo.sock"})
     [warning] = [text for text in report["warnings"] if "reboot" in text]
     assert "/run/demo/kubeconfig" in warning
+
+
+def test_a_chained_plugin_that_is_not_executable_gets_a_warning(node):
+    node.write(f"{BIN}/bridge", "")
+    node.write(f"{NET}/10-net.conflist", conflist("bridge"))
+    [warning] = node.install([plugin("demo", mode="0644")], chain=[{"type": "demo"}])["warnings"]
+    assert "demo, which is not executable" in warning

@@ -194,3 +194,22 @@ def test_format_1(node):
     assert "the deb package demo-cni" in hook(node, "rpm preun 0").reason(RECORD)
     hook(node, "deb prerm remove", "--package", "demo-cni")
     assert node.tree() == before
+
+
+def test_adopt_takes_over_from_a_version_that_copied_its_files(node):
+    node.write(f"{BIN}/demo", "copied by hand")
+    hook(node, "deb postinst configure 0.9", "--adopt")
+    assert hook(node, "deb prerm remove").verdicts(f"{BIN}/demo") == ["set-aside"]
+    assert node.listdir(BIN) == []
+
+
+def test_an_option_among_the_scripts_arguments_is_refused(node):
+    hook(node, "deb postinst configure")
+    assert "before the --" in hook(node, "deb prerm remove --dry-run", code=2).error
+    assert node.exists(f"{BIN}/demo")
+
+
+def test_status_advises_the_repair_that_keeps_the_installation_the_packages(node):
+    hook(node, "deb postinst configure")
+    node.path(f"{BIN}/demo").unlink()
+    assert node.run("status", code=3)["next"][0]["command"] == "reinstall the deb package demo"
