@@ -12,7 +12,8 @@ const char* usual_remedy(int number) {
     case EDQUOT:
       return "free some space there, then run the command again";
     case EROFS:
-      return "mount it writable, or name the directory that the runtime really uses";
+      return "mount it writable (in a chart, with extraHostPaths), or name the directory that the runtime "
+             "really uses";
     case EACCES:
     case EPERM:
       return "run as root, and check for an immutable flag (lsattr) or a security policy";

@@ -29,6 +29,7 @@ std::string detail_of(const Report& report) {
     if (!primary->restart.empty())
       detail += fmt::format("; {} to restart", counted(primary->restart.size(), "pod"));
   }
+  for (const std::string& warning : report.warnings) detail += "; warning: " + warning;
   return detail;
 }
 

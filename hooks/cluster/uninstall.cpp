@@ -45,6 +45,12 @@ class Coordinator {
       row.detail += "; " + why_not_adopted();
     }
     if (count(Outcome::Done) + count(Outcome::Attention) > 0) target_.good_image = target_.worker.image;
+    if (result && count(Outcome::Done) > 0 && std::ranges::all_of(report_->nodes, &NodeRow::idle)) {
+      report_->warnings.push_back(
+          fmt::format("no node had anything of {}; cluster status lists the names that they have, and files "
+                      "with no manifest take --adopt",
+                      request_->name));
+    }
     advise();
     if (!result && result.error().code == Errc::Unavailable) return result;
     if (!result) writers_.await_detached();

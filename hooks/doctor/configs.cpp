@@ -110,7 +110,9 @@ std::string obstacle_to_fixing(const Examination& exam, const Diagnosis& config,
   const Survey& survey = exam.evidence->survey;
   if (const auto owner = recorded_owner(exam.draft, survey.stored.ledger, config.place, config.dead)) {
     return fmt::format(
-        "it belongs to the installation {0}; install that again, or run hosthook uninstall {0}", *owner);
+        "it belongs to the installation {0}; install that again, from a recipe that has all it calls, or run "
+        "hosthook uninstall {0}",
+        *owner);
   }
   if (const auto owner = running_owner(*exam.evidence, config)) {
     return fmt::format("{} is running here and writes it; restart or remove that first", *owner);

@@ -2,10 +2,6 @@
 
 #include <algorithm>
 
-#include <nlohmann/json.hpp>
-
-#include "base/json.hpp"
-#include "base/limits.hpp"
 #include "cni/plugins.hpp"
 #include "node/processes.hpp"
 #include "recipe/built_in.hpp"
@@ -28,16 +24,10 @@ void gather_config(const Node& node, const std::string& text, Evidence& evidence
 
 Result<> find_damaged_caches(const Node& node, Evidence& evidence) {
   const Place results = TRY(node.locate(HostPath::literal(kCniStateDir) / "results"));
-  const auto dir = TRY(node.root.open(results));
-  if (!dir) return {};
-  for (const std::string& name : TRY(dir->list())) {
-    const auto found = TRY(dir->stat(name));
-    if (!found || found->kind != Kind::File) continue;
-    const auto text =
-        dir->open_file(name).and_then([](const Fd& file) { return file.read_all(limits::kCacheBytes); });
-    if (text && !Json::accept(*text)) evidence.damaged_caches.push_back(results / name);
-    if (!text && text.error().os_errno != ENOENT)
-      evidence.unreadable.emplace_back(results.given / name, text.error().cause);
+  for (const CachedConfig& cache : read_results(node)) {
+    if (cache.damaged) evidence.damaged_caches.push_back(results / cache.path.name());
+    if (!cache.needs && cache.needs.error().os_errno != ENOENT)
+      evidence.unreadable.emplace_back(cache.path, cache.needs.error().cause);
   }
   return {};
 }

@@ -14,7 +14,8 @@ namespace {
 
 Failure source_error(int line, const Error& error) {
   return error_at(line, fmt::format("{}: {}", error.what, error.cause),
-                  "'from' is absolute, or relative to the recipe, and is not looked up under --root");
+                  "'from' is absolute, or relative to the recipe, and is not looked up under --root; in a "
+                  "pod, it has to be in the image or a volume");
 }
 
 Result<std::vector<Payload::Item>> list_items(const FileRule& rule, const std::string& origin,
@@ -141,7 +142,9 @@ Result<std::string> read_recipe(const std::string& source) {
     return or_built_in(*text);
   }
   auto text = local::read(source, limits::kRecipeBytes);
-  return text ? text : recipe_error(source, {.cause = text.error().cause});
+  return text ? text
+              : recipe_error(source, {.cause = text.error().cause,
+                                      .remedy = "give a file, or a name that hosthook recipes lists"});
 }
 
 Result<Payload> load_payload(const std::string& recipe_path, const NodeDirs& dirs, bool paths_only) {

@@ -88,7 +88,7 @@ void check_chain(Draft& draft, const Manifest& manifest) {
   }
 }
 
-Section check(const Survey& survey, const Manifest& manifest) {
+Section check(const Survey& survey, const Manifest& manifest, std::vector<std::string>& warnings) {
   Draft draft{survey, manifest.name, survey.stored.ledger};
   for (const Place& base : manifest.base_places()) {
     const auto now = survey.leads_to.find(base.given);
@@ -117,6 +117,12 @@ Section check(const Survey& survey, const Manifest& manifest) {
   });
   each(manifest.generated, [&](const GeneratedEntry& entry) { check_pattern(draft, entry); });
   check_chain(draft, manifest);
+  for (const auto& [path, config] : manifest.chained) {
+    for (const ChainEntry& entry : config.entries) {
+      if (const auto missing = missing_plugin(draft, entry.json))
+        warnings.push_back(fmt::format("{} fails every pod: {}", config.place.given.str(), *missing));
+    }
+  }
   if (manifest.pins) draft.lines = check_pins(survey, manifest.name, *manifest.pins);
 
   const bool attention =
@@ -134,7 +140,7 @@ Report plan_status(const Survey& survey, const std::vector<std::string>& names) 
   Report report;
   for (const std::string& name : names) {
     if (const auto found = survey.stored.ledger.find(name); found != survey.stored.ledger.end()) {
-      report.installations.push_back(check(survey, found->second));
+      report.installations.push_back(check(survey, found->second, report.warnings));
     }
   }
   return report;

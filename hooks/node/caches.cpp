@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include <nlohmann/json.hpp>
+
+#include "base/json.hpp"
 #include "base/limits.hpp"
 #include "cni/plugins.hpp"
 #include "node/pods.hpp"
@@ -22,7 +25,8 @@ Result<> read_cache_dir(const Node& node, const HostPath& path, const std::strin
     caches.push_back({.path = path / name,
                       .replayed_by = replayed_by,
                       .needs = text.map(cni::needs_of_cache),
-                      .attachment = cni::attachment_of(text.value_or(""))});
+                      .attachment = cni::attachment_of(text.value_or("")),
+                      .damaged = text && !Json::accept(*text)});
   }
   return {};
 }

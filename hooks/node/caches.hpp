@@ -16,6 +16,7 @@ struct CachedConfig {
   std::string replayed_by;   ///< The plugin that will call it; empty for the runtime itself.
   Result<cni::Needs> needs;  ///< An error if the file, or its directory, could not be read.
   cni::Attachment attachment;
+  bool damaged = false;  ///< It was read, and is empty or not JSON.
 };
 
 /// Those that a live sandbox will call. Where no runtime says which are live, all count.

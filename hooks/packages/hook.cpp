@@ -59,11 +59,9 @@ const Convention& convention_of(const HookCall& call) {
 Result<std::optional<Step>> step_of(const HookCall& call) {
   TRY(check_name(call.name));
   if (!call.package.empty()) TRY(check_name(call.package));
-  // No package manager passes such a word, and a `--dry-run` that is passed over would do harm.
   for (const std::string& argument : call.arguments) {
-    if (!argument.starts_with("--")) continue;
-    return fail(Errc::BadInput, fmt::format("cannot use '{}'; nothing was changed", argument),
-                "it is among the script's own arguments", "put hosthook's options before the --");
+    if (argument.starts_with("--"))
+      log::warn(fmt::format("'{}' is ignored, since hosthook's options go before the --", argument));
   }
   const auto phases = pkgdb::words_of(convention_of(call).phases);
   if (std::ranges::none_of(phases, [&](std::string_view each) { return name_matches(each, call.phase); })) {

@@ -76,6 +76,7 @@ Result<> place_stand_in(Pass& pass, const cri::Runtime& runtime) {
 
 Result<> remove_sandboxes(Pass& pass) {
   Census census = pass.census();
+  const bool none_listed = census.sandboxes().empty();
   for (const auto& [runtime, listing] : census.holders) {
     if (!listing.sandboxes.empty() || !listing.strays.empty()) pass.outset->had_pods.insert(runtime.socket());
   }
@@ -98,7 +99,7 @@ Result<> remove_sandboxes(Pass& pass) {
   pass.include(pass.uninstall(kStandIn, false, false));  // A killed run's too.
 
   // With no runtime to ask, only the namespaces tell that containers are left.
-  if (!pass.options.dry_run || !census.sandboxes().empty()) return {};
+  if (!pass.options.dry_run || !none_listed) return {};
   for (const HostPath& path : TRY(container_namespaces(pass.node->root))) {
     pass.report.lines.push_back(
         {.verdict = Verdict::Unknown,

@@ -2,7 +2,8 @@
 # Put your own image in the two places below, then:
 #
 #   kubectl apply -f doctor-fix.yaml
-#   kubectl -n kube-system logs --follow job/hosthook-doctor-fix --pod-running-timeout=2m
+#   kubectl -n kube-system wait --for=condition=complete job/hosthook-doctor-fix --timeout=5m
+#   kubectl -n kube-system logs job/hosthook-doctor-fix
 #   kubectl delete -f doctor-fix.yaml
 apiVersion: v1
 kind: ServiceAccount

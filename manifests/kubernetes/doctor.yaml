@@ -2,7 +2,8 @@
 # Put your own image in the two places below, then:
 #
 #   kubectl apply -f doctor.yaml
-#   kubectl -n kube-system logs --follow job/hosthook-doctor --pod-running-timeout=2m
+#   kubectl -n kube-system wait --for=condition=complete job/hosthook-doctor --timeout=5m
+#   kubectl -n kube-system logs job/hosthook-doctor
 #   kubectl delete -f doctor.yaml
 apiVersion: v1
 kind: ServiceAccount

@@ -239,3 +239,11 @@ def test_a_chained_plugin_that_is_not_executable_gets_a_warning(node):
     node.write(f"{NET}/10-net.conflist", conflist("bridge"))
     [warning] = node.install([plugin("demo", mode="0644")], chain=[{"type": "demo"}])["warnings"]
     assert "demo, which is not executable" in warning
+
+
+def test_status_goes_on_warning_of_an_entry_whose_plugin_is_missing(node):
+    node.write(f"{NET}/10-net.conflist", conflist("bridge"))
+    node.install([plugin("demo")], chain=[{"type": "dmeo"}])
+    assert "fails every pod: it calls dmeo" in node.run("status")["warnings"][0]
+    node.install([plugin("demo")], chain=[{"type": "demo"}])
+    assert node.run("status")["warnings"] == []

@@ -5,13 +5,10 @@ import shlex
 import subprocess
 
 import pytest
+from support.manual import blocks
 from support.node import BIN, BINARY, NET, PROJECT, conflist
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
 
 
 def commands():

@@ -77,7 +77,8 @@ def test_every_other_call_does_nothing(node, kind):
 
 
 def test_arguments_are_only_arguments(node):
-    node.run(*words(node, "deb postinst configure"), "", "--dry-run", "install")
+    done = node.text(*words(node, "deb postinst configure"), "", "--dry-run", "install")
+    assert (done.returncode, "'--dry-run' is ignored" in done.stderr) == (0, True)
     assert node.exists(f"{BIN}/demo")
 
 
@@ -201,12 +202,6 @@ def test_adopt_takes_over_from_a_version_that_copied_its_files(node):
     hook(node, "deb postinst configure 0.9", "--adopt")
     assert hook(node, "deb prerm remove").verdicts(f"{BIN}/demo") == ["set-aside"]
     assert node.listdir(BIN) == []
-
-
-def test_an_option_among_the_scripts_arguments_is_refused(node):
-    hook(node, "deb postinst configure")
-    assert "before the --" in hook(node, "deb prerm remove --dry-run", code=2).error
-    assert node.exists(f"{BIN}/demo")
 
 
 def test_status_advises_the_repair_that_keeps_the_installation_the_packages(node):

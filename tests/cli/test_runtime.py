@@ -78,6 +78,13 @@ def test_a_dead_dockershim_and_an_idle_containerd_do_not_fool_it(node, start):
     assert reset(node).objects("removed") == []
 
 
+def test_a_dry_run_does_not_take_a_listed_pods_namespace_for_an_orphan(node, start):
+    start().add("a")
+    node.write("/run/netns/cni-1234", "")
+    node.mount("/run/netns/cni-1234", "--bind", "/proc/self/ns/net")
+    assert reset(node, "--dry-run")["paths"] == []
+
+
 def test_a_named_socket_is_the_only_one_asked(node, start):
     other = start().add("a")
     named = start("/run/own.sock").add("b")

@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import socket
 import time
 from contextlib import chdir
 
 import pytest
 from support.lab import BUSYBOX, eventually
+from support.manual import block
 from support.node import BIN, NET, PROJECT, conflist
 from support.release import Release, outcomes
 
@@ -50,15 +52,10 @@ def assert_stuck_pods_start(lab):
         lab.delete_pod(f"stuck-{node}", node)
 
 
-def run_job(lab, name):
-    file = PROJECT / f"manifests/kubernetes/{name}.yaml"
-    lab.kubectl("apply", "-f", file)
-    lab.kubectl(
-        "-n", "kube-system", "wait", "--for=condition=Complete", f"job/hosthook-{name}", "--timeout=60s"
-    )
-    log = lab.kubectl("-n", "kube-system", "logs", f"job/hosthook-{name}")
-    lab.kubectl("delete", "-f", file)
-    return log
+def as_the_manual_says(lab, containing, name="doctor-fix", identifier=""):
+    lines = block("repair.md", "sh", containing).replace("doctor-fix", name)
+    folder = PROJECT / "manifests/kubernetes"
+    return lab.lab("run", "env", "-C", folder, f"id={identifier}", "bash", "-ec", lines).stdout
 
 
 def clear_up(lab, cluster):
@@ -76,9 +73,15 @@ def test_with_only_kubectl_a_dead_credential_is_seen_and_fixed(lab, cluster):
         lab.path(node, KUBECONFIG).write_text(text.replace('"token": "', '"token": "dead'))
     start_stuck_pods(lab, "Unauthorized")
 
-    assert run_job(lab, "doctor").count(f"rejects the credential in {KUBECONFIG}") == 3
-    assert "cluster doctor: 3 nodes done" in run_job(lab, "doctor-fix")
+    assert (
+        as_the_manual_says(lab, "apply -f doctor", "doctor").count(f"rejects the credential in {KUBECONFIG}")
+        == 3
+    )
+    log = as_the_manual_says(lab, "apply -f doctor")
+    assert "cluster doctor: 3 nodes done" in log
     assert_stuck_pods_start(lab)
+    as_the_manual_says(lab, "restore", identifier=re.search(r"cluster restore (\S+)", log).group(1))
+    assert all(lab.path(node, CONFIG).exists() for node in lab.nodes)
     clear_up(lab, cluster)
 
 

@@ -1,17 +1,11 @@
 """The manual's Helm commands, as written. Only the registry's name is changed, to the lab's."""
 
-import re
 import shutil
 
 import pytest
 from support.lab import eventually
+from support.manual import block
 from support.node import BINARY, NET, PROJECT, STATE
-
-
-def block(page, language, containing):
-    blocks = re.findall(rf"^```{language}\n(.*?)^```", (PROJECT / "docs" / page).read_text(), re.M | re.S)
-    [text] = [each for each in blocks if containing in each]
-    return text.replace("registry.example", "localhost")
 
 
 @pytest.fixture

@@ -109,6 +109,7 @@ To clean them by hand:
 {{- with without (list .Values.stateDir) "/var/lib/hosthook" }} --state-dir {{ first . | squote }}{{ end }}
 {{- range .Values.extraHostPaths }} --host-path {{ squote . }}{{ end }}
 {{- if .Values.adopt }} --adopt --release {{ $release }} --recipe RECIPE
-where RECIPE is this release's value hosthook.recipe. Without it, adopted files are not seen at all.
+where RECIPE is this release's value hosthook.recipe: a name, or a file that you save it to beforehand.
+Without it, adopted files are not seen at all.
 {{- end }}
 {{- end }}
