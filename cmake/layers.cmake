@@ -11,8 +11,7 @@ target_compile_options(hosthook_flags INTERFACE
 target_compile_definitions(hosthook_flags INTERFACE _GLIBCXX_ASSERTIONS HOSTHOOK_VERSION="${PROJECT_VERSION}")
 
 if(HOSTHOOK_SANITIZE)
-  target_compile_options(hosthook_flags INTERFACE
-    "$<$<NOT:$<BOOL:$<TARGET_PROPERTY:UNSANITIZED>>>:-fsanitize=address,undefined;-fno-sanitize-recover=all>")
+  target_compile_options(hosthook_flags INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_link_options(hosthook_flags INTERFACE -fsanitize=address,undefined)
 endif()
 

@@ -36,10 +36,6 @@ hosthook_embed(inject charts/hosthook/values.schema.json)
 
 hosthook_layer(cli USES inject packages reset PRIVATE CLI11::CLI11)
 
-# The unit tests hardly enter these, and sanitizers double the time that they take to compile.
-set_target_properties(hosthook_cli hosthook_cluster hosthook_doctor hosthook_packages hosthook_reset
-  PROPERTIES UNSANITIZED ON)
-
 add_executable(hosthook cli/main.cpp)
 target_link_libraries(hosthook PRIVATE hosthook_cli)
 set_target_properties(hosthook PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
