@@ -54,7 +54,7 @@ def fill_node(program: list[str]) -> None:
     time.sleep(3)
 
 
-@dataclass
+@dataclass(order=True)
 class Cost:
     seconds: float
     busy: float  # Processor seconds, of the whole machine.
@@ -80,9 +80,7 @@ def measure(program: list[str], command: list[str]) -> Cost:
 def compare(program: list[str], flags: list[str]) -> list[bool]:
     commands = [KUBEADM, *([*HOSTHOOK, flag] for flag in flags)]
     rounds = [[measure(program, command) for command in commands] for _ in range(ROUNDS)]
-    baseline, *ours = (
-        sorted(costs, key=lambda cost: cost.seconds)[ROUNDS // 2] for costs in zip(*rounds, strict=True)
-    )
+    baseline, *ours = (sorted(costs)[ROUNDS // 2] for costs in zip(*rounds, strict=True))
     print(f"kubeadm's run takes {baseline.busy:.1f} s of processor time, and {os.cpu_count()} cores are here")
     met = []
     for flag, cost in zip(flags, ours, strict=True):

@@ -25,10 +25,25 @@ Result<> copy_secret(Session& session, const Json& secret, const std::string& to
   return {};
 }
 
+/// What an uninstall's pod would clean, less what differs between nodes and runs.
+std::set<std::string> work_of(const Json& pod) {
+  std::set work{string_at(pod, "/containers/0/env/0/value")};  // The recipe, if there is one.
+  for (const Json& argument : json_at(pod, "/containers/0/args")) {
+    const std::string word = argument.get<std::string>();
+    const auto is = [&](const char* flag) { return word.starts_with(flag); };
+    if (std::ranges::any_of(
+            std::array{"--installed-before=", "--changed-before=", "--set-aside-id=", "--runtime="}, is))
+      continue;
+    work.insert(is("--writer=") ? word.substr(0, word.find('/')) : word);
+  }
+  return work;
+}
+
 struct Waiting {
   std::string job;
   std::string uid;
   NodeRow row;
+  std::set<std::string> work;
 };
 
 std::optional<Waiting> read_job(const Json& job) {
@@ -43,7 +58,8 @@ std::optional<Waiting> read_job(const Json& job) {
               .detail = done
                             ? fmt::format("job/{} has run for {}; its log has the result", name, installation)
                             : fmt::format("job/{} waits to uninstall {}, since {}", name, installation,
-                                          string_at(job, "/metadata/creationTimestamp"))}};
+                                          string_at(job, "/metadata/creationTimestamp"))},
+      .work = work_of(json_at(job, "/spec/template/spec"))};
 }
 
 Result<std::vector<Waiting>> list_jobs(Session& session, const std::string& name) {
@@ -91,23 +107,24 @@ Result<Owner> defer(Session& session, const std::string& name, WorkerSettings se
 }
 
 void drop_earlier_jobs(Session& session, const std::string& name, const std::vector<NodeRow>& rows,
-                       const std::vector<Owner>& ours) {
+                       const std::vector<Owner>& ours, const Json& worker) {
   const auto drop = [&]() -> Result<> {
-    for (const auto& [job, uid, waiting] : TRY(list_jobs(session, name))) {
+    for (const auto& [job, uid, waiting, work] : TRY(list_jobs(session, name))) {
       const auto row = std::ranges::find(rows, waiting.node, &NodeRow::node);
-      if (row == rows.end() || std::ranges::count(ours, uid, &Owner::uid) != 0) continue;
+      if (row == rows.end() || work != work_of(worker) || std::ranges::count(ours, uid, &Owner::uid) != 0)
+        continue;
       if (row->outcome == NodeRow::Outcome::Done || row->outcome == NodeRow::Outcome::Deferred)
         TRY(session.api.remove(session.jobs(), job, {.uid = uid}));
     }
     return {};
   };
-  if (const auto dropped = drop(); !dropped) log::warn(dropped.error().what + ": " + dropped.error().cause);
+  if (const auto dropped = drop(); !dropped) log::debug(dropped.error().what + ": " + dropped.error().cause);
 }
 
 Report deferred(const Options& options, const std::string& name, bool cancel) {
   return run_session(options, "deferred", name, [&](Session& session, Report& report) -> Result<> {
     report.note = "no Job is waiting in " + session.options.deferred_namespace;
-    for (auto& [job, uid, row] : TRY(list_jobs(session, name))) {
+    for (auto& [job, uid, row, work] : TRY(list_jobs(session, name))) {
       if (!options.nodes.empty() && std::ranges::count(options.nodes, row.node) == 0) continue;
       if (cancel && row.outcome == NodeRow::Outcome::Deferred) {
         if (!options.dry_run) TRY(session.api.remove(session.jobs(), job, {.uid = uid}));

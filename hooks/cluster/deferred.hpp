@@ -13,8 +13,9 @@ namespace hosthook::cluster {
                                   const Errand& errand, const NodeInfo& node);
 
 /// Deletes the Jobs that earlier runs left for the nodes that this one has cleaned, or given one of `ours`.
-/// A Job that stays does no harm, so a failure is only logged.
+/// It spares one whose work is not that of the pod spec `worker`. A Job that stays does no harm, and an older
+/// chart's Role does not allow this, so a failure is only logged.
 void drop_earlier_jobs(Session& session, const std::string& name, const std::vector<NodeRow>& rows,
-                       const std::vector<Owner>& ours);
+                       const std::vector<Owner>& ours, const Json& worker);
 
 }  // namespace hosthook::cluster

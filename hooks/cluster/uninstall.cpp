@@ -71,8 +71,8 @@ class Coordinator {
                   "strict is set, and " + why_not_adopted(), "remove that DaemonSet, or turn adoption off");
     }
     if (!outsiders_.empty()) {
-      report_->warnings.push_back(why_not_adopted() +
-                                  "; restart its pods, so that they write their own files again");
+      report_->warnings.push_back(
+          why_not_adopted() + "; if that stays, restart its pods, so that they write their own files again");
     } else if (request_->adopt && target_.writers.empty()) {
       report_->warnings.emplace_back(
           "no DaemonSet of this product was found to stop; if one runs, it will write the files again");
@@ -248,7 +248,8 @@ class Coordinator {
       row.outcome = Outcome::Deferred;
       row.detail += fmt::format("; job/{} cleans it when it can", jobs_.back().name);
     }
-    if (!request_->strict) drop_earlier_jobs(*session_, request_->name, report_->nodes, jobs_);
+    drop_earlier_jobs(*session_, request_->name, report_->nodes, jobs_,
+                      worker_spec(target_.worker, errand_for(nodes_.front()), nodes_.front()));
     return {};
   }
 
@@ -288,6 +289,12 @@ class Coordinator {
     if (count(Outcome::Attention) > 0 && outsiders_.empty()) {
       next.emplace_back("To finish, once what needs attention is dealt with",
                         session_->command_line({"uninstall", request_->name}));
+    }
+    if (!outsiders_.empty()) {
+      const std::vector<std::string> words{"uninstall", request_->name, "--adopt",
+                                           "--release=" + release_.name, "--recipe=RECIPE"};
+      next.emplace_back("To finish, if that DaemonSet goes",
+                        session_->command_line(with_settings(words, target_.worker)));
     }
     if (!jobs_.empty()) {
       next.emplace_back(

@@ -54,18 +54,6 @@ void add_text(Needs& needs, const std::string& key, const std::string& text) {
   if (key == "binDir") needs.bin_dirs.insert(path);
 }
 
-void collect(Needs& needs, const Json& value, const std::string& key, bool plugins) {
-  if (value.is_string()) add_text(needs, key, value.get<std::string>());
-  if (value.is_array()) {
-    for (const Json& item : value) collect(needs, item, key, plugins);
-  }
-  if (!value.is_object()) return;
-  if (plugins) add_plugin(needs, type_of(value), value);
-  for (const auto& [name, member] : value.items()) {
-    collect(needs, member, name, plugins && !plugin_facts().not_plugins.contains(name));
-  }
-}
-
 /// Follows only the keys under which a `type` is by convention a binary.
 void collect_certain(std::set<std::string>& plugins, const Json& value) {
   if (value.is_array()) {
@@ -78,6 +66,29 @@ void collect_certain(std::set<std::string>& plugins, const Json& value) {
   if (plugin_facts().resolves_nested_types_itself.contains(type_of(value))) return;
   for (const char* key : {"plugins", "ipam", "delegate", "delegates"})
     collect_certain(plugins, json_at(value, key));
+}
+
+void add_delegates(Needs& needs, const Json& entry) {
+  const auto dir = plugin_facts().default_bin_dirs.find(type_of(entry));
+  if (dir == plugin_facts().default_bin_dirs.end() || entry.contains("binDir")) return;
+  std::set<std::string> plugins;
+  collect_certain(plugins, json_at(entry, "delegates"));
+  for (const std::string& plugin : plugins) needs.delegates[plugin] = dir->second;
+}
+
+void collect(Needs& needs, const Json& value, const std::string& key, bool plugins) {
+  if (value.is_string()) add_text(needs, key, value.get<std::string>());
+  if (value.is_array()) {
+    for (const Json& item : value) collect(needs, item, key, plugins);
+  }
+  if (!value.is_object()) return;
+  if (plugins) {
+    add_plugin(needs, type_of(value), value);
+    add_delegates(needs, value);
+  }
+  for (const auto& [name, member] : value.items()) {
+    collect(needs, member, name, plugins && !plugin_facts().not_plugins.contains(name));
+  }
 }
 
 bool has_field(const Json& value, const std::string& key, const std::string& text) {
@@ -176,9 +187,7 @@ Needs needs_of(std::string_view text) {
 
 std::set<HostPath> Needs::dirs_for(const std::string& plugin) const {
   std::set<HostPath> dirs = bin_dirs;
-  for (const auto& [caller, dir] : plugin_facts().default_bin_dirs) {
-    if (bin_dirs.empty() && caller != plugin && plugins.contains(caller)) dirs.insert(dir);
-  }
+  if (const auto dir = delegates.find(plugin); dir != delegates.end()) dirs.insert(dir->second);
   return dirs;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -22,12 +23,13 @@ namespace hosthook::cni {
 /// What a config needs from the node.
 struct Needs {
   std::string network;
-  std::set<std::string> plugins;      ///< Named anywhere in it, or called unnamed by one that is.
-  std::set<std::string> certain;      ///< Those among them that are surely run from the bin dir.
-  std::set<HostPath> bin_dirs;        ///< Where it looks for plugins itself.
-  std::set<HostPath> paths;           ///< Every absolute path in it.
-  std::set<std::string> kubeconfigs;  ///< As written. A relative one starts at the net dir.
-  std::set<std::string> bridges;      ///< The links that the `bridge` plugin makes for it.
+  std::set<std::string> plugins;              ///< Named anywhere in it, or called unnamed by one that is.
+  std::set<std::string> certain;              ///< Those among them that are surely run from the bin dir.
+  std::set<HostPath> bin_dirs;                ///< Where it looks for plugins itself.
+  std::map<std::string, HostPath> delegates;  ///< Where a plugin with no `binDir` looks for each of its own.
+  std::set<HostPath> paths;                   ///< Every absolute path in it.
+  std::set<std::string> kubeconfigs;          ///< As written. A relative one starts at the net dir.
+  std::set<std::string> bridges;              ///< The links that the `bridge` plugin makes for it.
 
   /// Where one of its plugins is looked for, besides the runtime's bin dirs.
   [[nodiscard]] std::set<HostPath> dirs_for(const std::string& plugin) const;

@@ -141,7 +141,8 @@ Result<Planned> plan_removal(const Node& node, StoredState stored, const Uninsta
   if (recorded != seen.stored.ledger.end())
     std::ranges::copy(recorded->second.network, std::back_inserter(claims));
   seen.network = observe_network(node, claims);
-  if (seen.network && !claims.empty()) seen.network_users = TRY(observe_network_users(node));
+  if (seen.network && !claims.empty() && !request.after_pods)
+    seen.network_users = TRY(observe_network_users(node));
   if (evidence) TRY(check_lifelines(seen.network, evidence->recipe));
   if (evidence || recorded != seen.stored.ledger.end()) seen.pods = networked_pods(node);
   return plan_uninstall(seen, request.name, evidence ? &described : nullptr);

@@ -31,6 +31,7 @@ struct UninstallRequest {
   bool no_adopt = false;  ///< Leaves the generated files that predate the install, even if it adopted them.
   std::string recipe;
   std::string set_aside_id;
+  bool after_pods = false;  ///< Every pod goes first, so none needs the network.
   // For a cleanup that may run late (rule 9). Times are RFC 3339 in UTC.
   std::string installed_before;  ///< A later installation is left alone, and a running watcher waited for.
   std::vector<std::string> writers;  ///< Installations by these are never taken for later ones.

@@ -32,7 +32,7 @@ Holds::Holds(const Draft& draft, const std::set<HostPath>& ignored) : draft_{&dr
 
 void Holds::add_caches() {
   const Manifest& mine = draft_->ahead.at(draft_->name);
-  const std::set<std::string> called_by_configs = called_;
+  const auto called_by_configs = called_;
   for (const auto& [path, replayed_by, needs, attachment, damaged] : draft_->node->caches) {
     if (!replayed_by.empty() && !called_by_configs.contains(replayed_by)) continue;
     if (needs) add_needs(*needs, "a pod's cached config, " + path.str(), mine.net_dir.path);
@@ -84,7 +84,7 @@ void Holds::add_needs(const cni::Needs& needs, const std::string& who, const Hos
 
 void Holds::add_plugin(const std::string& plugin, const std::set<HostPath>& own_dirs,
                        const std::string& why) {
-  called_.insert(plugin);
+  called_.emplace(plugin, why);
   for (const HostPath& dir : own_dirs) add_path(dir / plugin, why);
   // Once the plugin is in a new bin dir, its copy in an old one serves nobody.
   const Manifest& mine = draft_->after.at(draft_->name);
@@ -128,6 +128,12 @@ std::optional<std::string> Holds::reason(const FileEntry& entry) const {
   for (const HostPath* path : {&entry.place.path, &entry.place.given}) {
     if (const auto needed = needed_.find(*path); needed != needed_.end()) return needed->second;
   }
+  return unknown_.empty() ? std::nullopt : std::optional{unknown_};
+}
+
+std::optional<std::string> Holds::reason(const std::string& plugin) const {
+  if (const auto called = called_.find(plugin); called != called_.end())
+    return plugin + " is " + called->second;
   return unknown_.empty() ? std::nullopt : std::optional{unknown_};
 }
 

@@ -20,6 +20,8 @@ class Holds {
 
   /// Why this file has to stay, if it does.
   [[nodiscard]] std::optional<std::string> reason(const FileEntry& entry) const;
+  /// Why what this plugin works with has to stay, if it does.
+  [[nodiscard]] std::optional<std::string> reason(const std::string& plugin) const;
 
  private:
   void add_configs(const Place& net_dir, const std::set<HostPath>& ignored);
@@ -33,7 +35,7 @@ class Holds {
 
   const Draft* draft_;
   std::set<HostPath> bin_dirs_;
-  std::set<std::string> called_;
+  std::map<std::string, std::string> called_;
   std::map<HostPath, std::string> needed_;
   std::string unknown_;  ///< Set if something that could not be read may need any file.
 };

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "cni/plugins.hpp"
+#include "lifecycle/holds.hpp"
 #include "node/processes.hpp"
 #include "recipe/built_in.hpp"
 
@@ -34,15 +35,11 @@ bool spare(const std::vector<const net::Part*>& theirs, Line line, std::vector<c
   return parts.size() < before;
 }
 
-std::optional<std::string> why_in_use(const Draft& draft, const NetworkUser& user) {
+std::optional<std::string> why_in_use(const Holds& holds, const NetworkUser& user) {
   if (user.running) return *user.running + " is running, and uses it";
-  if (user.plugins.empty()) return std::nullopt;
-  for (const auto& [path, dir] : draft.node->net_dirs) {
-    for (const Place& config : draft.configs_after(dir).value_or(std::vector<Place>{})) {
-      const auto text = draft.text_after(config.path).value_or("");
-      if (!text) return fmt::format("{} may use it and could not be read", config.given.str());
-      if (cni::bears(*text, {.plugins = user.plugins})) return "still used by " + config.given.str();
-    }
+  for (const std::string& plugin : user.plugins) {
+    if (cni::plugin_facts().reference.contains(plugin)) continue;
+    if (auto why = holds.reason(plugin)) return why;
   }
   return std::nullopt;
 }
@@ -50,14 +47,19 @@ std::optional<std::string> why_in_use(const Draft& draft, const NetworkUser& use
 /// A network cannot be restored, so it outlasts whatever would hold a binary (rule 7).
 bool hold_what_is_used(Draft& draft, const net::Network& network, const std::vector<NetworkClaim>& claims,
                        std::vector<const net::Part*>& parts) {
-  std::vector<NetworkUser> users = draft.node->network_users;
+  if (parts.empty() || !draft.node->network_users) return false;
+  std::vector<NetworkUser> users = *draft.node->network_users;
   NetworkUser& own = users.emplace_back(NetworkUser{.claims = claims});
   for (const auto& [path, file] : draft.mine_after().files) {
-    if (file.plugin && !cni::plugin_facts().reference.contains(path.name())) own.plugins.insert(path.name());
+    if (file.plugin) own.plugins.insert(path.name());
   }
+  for (const auto& [path, pattern] : draft.mine_ahead().generated)
+    own.plugins.insert(pattern.signature.plugins.begin(), pattern.signature.plugins.end());
+  Holds holds{draft, {}};
+  holds.add_caches();
   bool held = false;
   for (const NetworkUser& user : users) {
-    const auto why = why_in_use(draft, user);
+    const auto why = why_in_use(holds, user);
     if (why && spare(network.claimed_by(user.claims), {.verdict = Verdict::Held, .reason = *why}, parts,
                      draft.lines))
       held = true;
@@ -153,7 +155,7 @@ void release_network(Draft& draft, const std::vector<NetworkClaim>& adopted) {
 
   std::vector<const net::Part*> parts = network->claimed_by(claims);
   spare_recorded(*network, draft.after, draft.name, parts, draft.lines);
-  const bool held = !parts.empty() && hold_what_is_used(draft, *network, claims, parts);
+  const bool held = hold_what_is_used(draft, *network, claims, parts);
   draft.teardown = tear_down(parts, draft.lines);
   std::ranges::move(unknown_parts(*network), std::back_inserter(draft.lines));
   if (!draft.teardown.empty()) draft.mine_ahead().network = claims;

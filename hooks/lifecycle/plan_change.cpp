@@ -140,7 +140,7 @@ std::set<HostPath> directories_of(const Survey& survey, const Wanted& wanted) {
 }
 
 /// An installation belongs to whoever installed last.
-void record_package(Draft& draft, const std::optional<Package>& package) {
+void record_package(Draft& draft, std::optional<Package> package) {
   // A package that is known only by a file's path may be the same one under any name.
   const auto& former = draft.mine_after().package;
   const bool same = former && package && former->format == package->format &&
@@ -149,6 +149,7 @@ void record_package(Draft& draft, const std::optional<Package>& package) {
     draft.warnings.push_back(fmt::format("{} had installed {}; removing that package will now leave it",
                                          describe(*former), draft.name));
   }
+  if (former && package) package->took_over = former->took_over || former->name != package->name;
   draft.mine_ahead().package = draft.mine_after().package = package;
 }
 

@@ -37,8 +37,8 @@ struct Survey {
   std::map<HostPath, HostPath> leads_to;
   std::map<std::string, Result<pkgdb::Database>> packages;  ///< For each manifest that has pins.
   // Only a command that acts on these looks at them.
-  std::optional<net::Network> network;  ///< Empty if it is out of sight.
-  std::vector<NetworkUser> network_users;
+  std::optional<net::Network> network;                    ///< Empty if it is out of sight.
+  std::optional<std::vector<NetworkUser>> network_users;  ///< Empty if nothing may hold it.
   std::vector<NetworkedPod> pods;
   std::string temp_prefix;
   std::string now;

@@ -151,7 +151,9 @@ void read_entries(const Json& json, std::map<HostPath, Entry>& entries) {
 Package read_package(const Json& json) {
   const auto format = package_format_named(string_at(json, "format"));
   if (!format) throw Damaged{"its package's format is unknown"};
-  return {.format = *format, .name = json.at("name").get<std::string>()};
+  return {.format = *format,
+          .name = json.at("name").get<std::string>(),
+          .took_over = json.value("tookOver", false)};
 }
 
 Json write_locks(const Locks& locks) {
@@ -250,8 +252,10 @@ std::string serialize(const Manifest& manifest) {
   json["serial"] = manifest.serial;
   json["updated"] = manifest.updated;
   json["writer"] = {{"id", manifest.writer.id}, {"since", manifest.writer.since}};
-  if (const auto& package = manifest.package)
+  if (const auto& package = manifest.package) {
     json["package"] = {{"format", to_string(package->format)}, {"name", package->name}};
+    write_flag(json["package"], "tookOver", package->took_over);
+  }
   if (const auto& pins = manifest.pins)
     json["pins"] = {{"manager", to_string(pins->manager)},
                     {"packages", write_list(pins->packages, write_pin)}};

@@ -17,6 +17,7 @@ enum class Manager : std::uint8_t { Apt, Dnf, Yum };
 struct Package {
   PackageFormat format = PackageFormat::Deb;
   std::string name;
+  bool took_over = false;  ///< From another package, whose scripts may still run.
   friend bool operator==(const Package&, const Package&) = default;
 };
 

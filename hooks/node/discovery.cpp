@@ -192,12 +192,11 @@ class Discovery {
   /// Where two distributions share a socket, nothing tells which of them is the leftover.
   void check_for_twin(const std::string& socket) {
     for (const Json& twin : layouts()) {
-      if (&twin == layout_ || socket.empty() || string_at(twin, "socket") != socket ||
-          !exists(string_at(twin, "marker")))
+      const std::string config = string_at(twin, "/containerd/0");
+      if (&twin == layout_ || socket.empty() || string_at(twin, "socket") != socket || !exists(config))
         continue;
-      reader_.unreadable.emplace_back(
-          path_of(string_at(twin, "marker")),
-          "both " + string_at(*layout_, "name") + " and " + string_at(twin, "name") + " have files here");
+      reader_.unreadable.emplace_back(path_of(config), "both " + string_at(*layout_, "name") + " and " +
+                                                           string_at(twin, "name") + " have files here");
     }
   }
 

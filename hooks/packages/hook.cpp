@@ -132,11 +132,10 @@ Result<> install_for(const Node& node, const RunOptions& options, const HookCall
 /// A package that replaces another, and takes over its installation, may be installed before that one goes.
 bool is_from(const Manifest& manifest, const HookCall& call) {
   if (!manifest.package || manifest.package->format != call.format) return false;
-  const std::string& owner = manifest.package->name;
+  const Package& owner = *manifest.package;
   const std::string named = package_named(call);
-  // dpkg and snapd always name the package, so there a call that does not is a person's.
-  return owner.starts_with('/') ||
-         (named.empty() ? call.format != Rpm || owner == call.name : owner == named);
+  return owner.name.starts_with('/') ||
+         (named.empty() ? !owner.took_over || owner.name == call.name : owner.name == named);
 }
 
 Result<Planned> plan_own_removal(const Node& node, StoredState stored, const HookCall& call) {

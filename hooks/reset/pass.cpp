@@ -45,7 +45,7 @@ void Pass::include(Report part) {
 Report Pass::uninstall(const std::string& name, bool adopt, bool network) const {
   RunOptions own = options;
   own.node.spare_network = !network;
-  return hosthook::uninstall(own, {.name = name, .adopt = adopt});
+  return hosthook::uninstall(own, {.name = name, .adopt = adopt, .after_pods = true});
 }
 
 }  // namespace hosthook::reset

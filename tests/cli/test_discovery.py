@@ -52,7 +52,7 @@ NODES = {
         ("/x", "/n", "/k", SOCKET),
     ),
     "k3s": (
-        {f"{K3S}/agent/etc/cni/net.d/x": "", f"{K3S}/data/current/bin/x": ""},
+        {f"{K3S}/agent/etc/cni/net.d/x": "", f"{K3S}/data/current/bin/x": "", "/var/lib/rancher/rke2/x": ""},
         (f"{K3S}/data/current/bin", f"{K3S}/agent/etc/cni/net.d", KUBELET, K3S_SOCKET),
     ),
     "k3s without its flannel": (
@@ -140,7 +140,10 @@ def test_rule_10_a_runtime_config_that_cannot_be_read_is_not_passed_over(node):
     [
         ({CONTAINERD: "version = 2\n" + V3}, "another config version's table"),
         ({CONTAINERD: V2.replace("= 2", "= 3")}, "another config version's table"),
-        ({f"{K3S}/agent/x": "", "/var/lib/rancher/rke2/x": ""}, "both k3s and RKE2"),
+        (
+            {f"{K3S}/agent/x": "", "/var/lib/rancher/rke2/agent/etc/containerd/config.toml": ""},
+            "both k3s and RKE2",
+        ),
     ],
 )
 def test_rule_10_directories_that_could_be_either_have_to_be_given(node, files, cause):

@@ -61,6 +61,8 @@ def test_multus_finds_its_delegates_in_the_default_bin_dir_but_is_not_found_ther
     healthy.path("/k3s").mkdir()
     binary.rename(healthy.path("/k3s/multus"))
     assert healthy.run("doctor")["paths"] == []
+    healthy.write(FIRST, conflist("multus", "unused"))
+    assert "it calls unused" in healthy.run("doctor", code=3).reason(FIRST)
 
 
 @pytest.mark.parametrize(

@@ -197,6 +197,13 @@ def test_format_1(node):
     assert node.tree() == before
 
 
+def test_an_rpm_need_give_its_name_only_when_it_installs(node):
+    for _ in range(2):
+        hook(node, "rpm post 1", "--package", "demo-cni")
+    hook(node, "rpm preun 0")
+    assert not node.exists(STATE)
+
+
 def test_adopt_takes_over_from_a_version_that_copied_its_files(node):
     node.write(f"{BIN}/demo", "copied by hand")
     hook(node, "deb postinst configure 0.9", "--adopt")

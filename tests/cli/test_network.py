@@ -1,5 +1,8 @@
 """Network teardown (rule 12), in a namespace of its own."""
 
+import base64
+import json
+
 import pytest
 from support.network import ADDRESS, FIREWALLS, Network
 from support.node import BIN, NET, PROJECT, STATE, conflist, plugin
@@ -161,7 +164,7 @@ def test_a_network_outlasts_the_last_config_that_calls_its_plugin(net):
     assert adopt(net, "flannel", code=3).objects("held") == ["flannel.1"]
     for name, link in {"flannel": "flannel.1", "demo": "demo0"}.items():
         [line] = net.hosthook("uninstall", name, code=3)["objects"]
-        assert (line["name"], line["reason"]) == (link, f"still used by {NET}/90-theirs.conflist")
+        assert (line["name"], line["reason"]) == (link, f"{name} is still called by {NET}/90-theirs.conflist")
 
     theirs.unlink()
     for name, link in {"flannel": "flannel.1", "demo": "demo0"}.items():
@@ -169,11 +172,26 @@ def test_a_network_outlasts_the_last_config_that_calls_its_plugin(net):
     assert not net.node.exists(STATE)
 
 
+@pytest.mark.parametrize("caller", ["part", "cache"])
+def test_whatever_would_hold_a_binary_holds_an_adopted_network(net, caller):
+    net.add_links("bridge", "demo0")
+    if caller == "part":
+        net.node.write(f"{NET}/90.conflist", '{"name": "net"}')
+        net.node.write(f"{NET}/net/a.conf", '{"type": "demo"}')
+    else:
+        cached = {"config": base64.b64encode(conflist("demo").encode()).decode()}
+        net.node.write("/var/lib/cni/results/net-id-eth0", json.dumps(cached))
+    generated = [{"path": "${hostCNINetDir}/05-demo.conf*", "plugin": "demo"}]
+    recipe = net.node.recipe(generated=generated, network={"links": ["demo0"]})
+    assert adopt(net, "demo", "--recipe", recipe, code=3).objects("held") == ["demo0"]
+
+
 def test_flannels_network_stays_while_canal_runs_its_daemon(net):
     net.add_links("bridge", "flannel.1")
     net.node.write(f"{NET}/10-flannel.conflist", conflist("flannel"))
     net.node.write(f"{NET}/10-canal.conflist", conflist("calico"))
     net.node.write("/proc/7/cmdline", "/opt/bin/flanneld\0--ip-masq\0")
+    assert net.hosthook("reset", "--dry-run").objects("removed") == ["flannel.1"]  # That ends it first.
     [line] = adopt(net, "flannel", code=3)["objects"]
     assert (line["verdict"], "flanneld is running" in line["reason"]) == ("held", True)
     assert ("flannel.1" in net.links(), net.node.listdir(NET)) == (True, ["10-canal.conflist"])

@@ -185,6 +185,10 @@ def test_a_full_node_is_deferred_once_and_a_partial_run_keeps_its_record(lab, re
             "node1": "deferred"
         }
         assert len(release.get("jobs")) == 1
+    release.hosthook("uninstall", "demo", "--node=node1", "--state-dir=/var/lib/other", code=3)
+    assert len(release.get("jobs")) == 2  # That one has other work.
+    release.hosthook("deferred", "--cancel")
+    release.hosthook("uninstall", "demo", "--node=node1", f"--state-dir={STATE}", code=3)
     [record] = release.get("configmaps", "-l", "hosthook/role")
     assert not record["metadata"].get("ownerReferences")
 

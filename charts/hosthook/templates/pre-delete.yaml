@@ -54,7 +54,7 @@ spec:
         - {key: node.kubernetes.io/{{ . }}, operator: Exists}
         {{- end }}
         {{- /* Under these two, a kubelet admits only critical pods. */}}
-        {{- if hasPrefix "system-" $cleanup.priorityClassName }}
+        {{- if hasPrefix "system-" ($cleanup.priorityClassName | default "") }}
         - {key: node.kubernetes.io/disk-pressure, operator: Exists}
         - {key: node.kubernetes.io/pid-pressure, operator: Exists}
         {{- end }}
