@@ -1,6 +1,7 @@
 #include "cluster/deferred.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
