@@ -48,6 +48,22 @@ void take_cri_plugin(RuntimeConfig& config, Value plugin, const HostPath& file) 
     std::ranges::copy(texts_of(Value{settings}["cni_conf_dir"]), std::back_inserter(config.other_net_dirs));
 }
 
+/// Each version has its own table, and the others' go to `foreign`. A file that names no version is taken at
+/// its word.
+void take_cri_plugins(RuntimeConfig& own, RuntimeConfig& foreign, const toml::table& table,
+                      const HostPath& file) {
+  constexpr std::array kTables{"cri", "io.containerd.grpc.v1.cri", "io.containerd.cri.v1.runtime"};
+  const auto version = std::min(table["version"].value_or(std::size_t{0}), kTables.size());
+  for (std::size_t of = 1; of <= kTables.size(); ++of) {
+    const Value plugin = table["plugins"][kTables.at(of - 1)];
+    if (version == 0 || version == of) {
+      take_cri_plugin(own, plugin, file);
+    } else if (of > 1) {  // No release reads the first version's table in a later one.
+      take_cri_plugin(foreign, plugin, file);
+    }
+  }
+}
+
 /// A value that only another version's table has, and that is not the default, counts in some releases only.
 template <class T>
 void check_agreement(ConfigReader& reader, const Sourced<T>& own, const Sourced<T>& foreign, const T& usual) {
@@ -101,15 +117,7 @@ RuntimeConfig ConfigReader::containerd(const HostPath& file) {
       if (!seen.insert(path).second) continue;
       if (config.file.empty()) config.file = path.str();
       const toml::table table = parse(*this, path, text);
-      // Each version reads its own table. A file that names none is taken at its word.
-      constexpr std::array kTables{"cri", "io.containerd.grpc.v1.cri", "io.containerd.cri.v1.runtime"};
-      const auto version = table["version"].value_or(std::size_t{0});
-      for (const char* plugin : kTables) {
-        const bool own = version == 0 || plugin == kTables.at(std::min(version, kTables.size()) - 1);
-        // No release reads the first version's table in a later one.
-        if (own || plugin != kTables.front())
-          take_cri_plugin(own ? config : foreign, table["plugins"][plugin], path);
-      }
+      take_cri_plugins(config, foreign, table, path);
       take(config.socket, table["grpc"]["address"], path);
       take(config.socket, table["plugins"]["io.containerd.server.v1.grpc"]["address"],
            path);  // From version 4.
