@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include <nlohmann/json.hpp>
+
+#include "base/json.hpp"
 #include "cni/plugins.hpp"
 #include "node/processes.hpp"
 #include "recipe/built_in.hpp"
@@ -23,13 +26,12 @@ void gather_config(const Node& node, const std::string& text, Evidence& evidence
 }
 
 Result<> find_damaged_caches(const Node& node, Evidence& evidence) {
-  const Place results = TRY(node.locate(HostPath::literal(kCniStateDir) / "results"));
-  for (const CachedConfig& cache : read_results(node)) {
-    if (cache.damaged) evidence.damaged_caches.push_back(results / cache.path.name());
-    if (!cache.needs && cache.needs.error().os_errno != ENOENT)
-      evidence.unreadable.emplace_back(cache.path, cache.needs.error().cause);
-  }
-  return {};
+  return visit_cache_dir(node, HostPath::literal(kCniStateDir) / "results",
+                         [&](const Place& file, const Result<std::string>& text) {
+                           if (text && !Json::accept(*text)) evidence.damaged_caches.push_back(file);
+                           if (!text && text.error().os_errno != ENOENT)
+                             evidence.unreadable.emplace_back(file.given, text.error().cause);
+                         });
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ Holds::Holds(const Draft& draft, const std::set<HostPath>& ignored) : draft_{&dr
 void Holds::add_caches() {
   const Manifest& mine = draft_->ahead.at(draft_->name);
   const auto called_by_configs = called_;
-  for (const auto& [path, replayed_by, needs, attachment, damaged] : draft_->node->caches) {
+  for (const auto& [path, replayed_by, needs, attachment] : draft_->node->caches) {
     if (!replayed_by.empty() && !called_by_configs.contains(replayed_by)) continue;
     if (needs) add_needs(*needs, "a pod's cached config, " + path.str(), mine.net_dir.path);
     if (!needs) unknown_ = may_need(path, needs.error());

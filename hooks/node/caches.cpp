@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include <nlohmann/json.hpp>
-
-#include "base/json.hpp"
 #include "base/limits.hpp"
 #include "cni/plugins.hpp"
 #include "node/pods.hpp"
@@ -12,28 +9,14 @@
 namespace hosthook {
 namespace {
 
-Result<> read_cache_dir(const Node& node, const HostPath& path, const std::string& replayed_by,
-                        std::vector<CachedConfig>& caches) {
-  const Place place = TRY(node.locate(path));
-  const auto dir = TRY(node.root.open(place));
-  if (!dir) return {};
-  for (const std::string& name : TRY(dir->list())) {
-    const auto found = TRY(dir->stat(name));
-    if (!found || found->kind != Kind::File) continue;
-    const auto text =
-        dir->open_file(name).and_then([](const Fd& file) { return file.read_all(limits::kCacheBytes); });
-    caches.push_back({.path = path / name,
-                      .replayed_by = replayed_by,
-                      .needs = text.map(cni::needs_of_cache),
-                      .attachment = cni::attachment_of(text.value_or("")),
-                      .damaged = text && !Json::accept(*text)});
-  }
-  return {};
-}
-
 void add_cache_dir(const Node& node, const HostPath& path, const std::string& replayed_by,
                    std::vector<CachedConfig>& caches) {
-  const auto read = read_cache_dir(node, path, replayed_by, caches);
+  const auto read = visit_cache_dir(node, path, [&](const Place& file, const Result<std::string>& text) {
+    caches.push_back({.path = file.given,
+                      .replayed_by = replayed_by,
+                      .needs = text.map(cni::needs_of_cache),
+                      .attachment = cni::attachment_of(text.value_or(""))});
+  });
   if (!read) caches.push_back({.path = path, .replayed_by = replayed_by, .needs = Failure{read.error()}});
 }
 
@@ -49,6 +32,19 @@ bool will_be_called(const CachedConfig& cache, const Census& census) {
 }
 
 }  // namespace
+
+Result<> visit_cache_dir(const Node& node, const HostPath& path, const CacheVisitor& visit) {
+  const Place place = TRY(node.locate(path));
+  const auto dir = TRY(node.root.open(place));
+  if (!dir) return {};
+  for (const std::string& name : TRY(dir->list())) {
+    const auto found = TRY(dir->stat(name));
+    if (!found || found->kind != Kind::File) continue;
+    visit(place / name,
+          dir->open_file(name).and_then([](const Fd& file) { return file.read_all(limits::kCacheBytes); }));
+  }
+  return {};
+}
 
 std::vector<CachedConfig> read_results(const Node& node) {
   std::vector<CachedConfig> caches;

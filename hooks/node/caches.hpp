@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -16,8 +17,11 @@ struct CachedConfig {
   std::string replayed_by;   ///< The plugin that will call it; empty for the runtime itself.
   Result<cni::Needs> needs;  ///< An error if the file, or its directory, could not be read.
   cni::Attachment attachment;
-  bool damaged = false;  ///< It was read, and is empty or not JSON.
 };
+
+/// Calls `visit` with each plain file in a cache directory, and its text.
+using CacheVisitor = std::function<void(const Place&, const Result<std::string>&)>;
+[[nodiscard]] Result<> visit_cache_dir(const Node& node, const HostPath& path, const CacheVisitor& visit);
 
 /// Those that a live sandbox will call. Where no runtime says which are live, all count.
 [[nodiscard]] std::vector<CachedConfig> read_caches(const Node& node);
