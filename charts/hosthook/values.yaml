@@ -6,8 +6,8 @@
 name: ""
 
 # The nodes' CNI directories. Default: the parent chart's own values of these names if it uses the
-# includes, else what its DaemonSet mounts, else /opt/cni/bin and /etc/cni/net.d. With adopt, each node
-# discovers one that nothing tells.
+# includes, else what its DaemonSet mounts, else /opt/cni/bin and /etc/cni/net.d. With adopt, the last
+# resort is not that default but what each node discovers, for which workers mount its /.
 hostCNIBinDir: ""
 hostCNINetDir: ""
 

@@ -61,8 +61,8 @@ int main(int argc, char** argv) {
   ::umask(0);  // Every mode that we create with is meant as it is.
   // A closed pipe or a file size limit is an error to report, not a reason to die half way.
   for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
-  static_cast<void>(
-      std::signal(SIGCHLD, SIG_DFL));  // If our parent ignored it, no child would have a status.
+  // If our parent ignored this one, no child of ours would have a status.
+  static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
   try {
     return static_cast<int>(hosthook::run({argv, static_cast<std::size_t>(argc)}));
   } catch (const std::exception& error) {
