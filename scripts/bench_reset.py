@@ -2,6 +2,7 @@
 
 import json
 import os
+import statistics
 import subprocess
 import sys
 import time
@@ -54,7 +55,7 @@ def fill_node(program: list[str]) -> None:
     time.sleep(3)
 
 
-@dataclass(order=True)
+@dataclass
 class Cost:
     seconds: float
     busy: float  # Processor seconds, of the whole machine.
@@ -77,10 +78,19 @@ def measure(program: list[str], command: list[str]) -> Cost:
     return Cost(float(seconds), busy, int(kilobytes) * 1024 / 1e6)
 
 
+def summarize(costs: tuple[Cost, ...]) -> Cost:
+    """The median times, and the highest peak: a limit on memory holds for every run."""
+    return Cost(
+        statistics.median(cost.seconds for cost in costs),
+        statistics.median(cost.busy for cost in costs),
+        max(cost.megabytes for cost in costs),
+    )
+
+
 def compare(program: list[str], flags: list[str]) -> list[bool]:
     commands = [KUBEADM, *([*HOSTHOOK, flag] for flag in flags)]
     rounds = [[measure(program, command) for command in commands] for _ in range(ROUNDS)]
-    baseline, *ours = (sorted(costs)[ROUNDS // 2] for costs in zip(*rounds, strict=True))
+    baseline, *ours = map(summarize, zip(*rounds, strict=True))
     print(f"kubeadm's run takes {baseline.busy:.1f} s of processor time, and {os.cpu_count()} cores are here")
     met = []
     for flag, cost in zip(flags, ours, strict=True):

@@ -1,4 +1,4 @@
-"""The manual's Helm commands, as written. Only the registry's name is changed, to the lab's."""
+"""The manual's Helm commands, on the lab, with the binary under test and a stand-in for Multus."""
 
 import shutil
 
