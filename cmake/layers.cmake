@@ -15,11 +15,12 @@ if(HOSTHOOK_SANITIZE)
   target_link_options(hosthook_flags INTERFACE -fsanitize=address,undefined)
 endif()
 
-# hosthook_layer(FOLDER [USES folder...] [PRIVATE library...]) makes hosthook_FOLDER of the folder's sources.
+# hosthook_layer(FOLDER [USES folder...] [PRIVATE library...]) makes hosthook_FOLDER of the folder's sources,
+# and of each kind's sources whose names begin with FOLDER.
 # A folder can use only those declared before it, so dependencies point one way.
 function(hosthook_layer folder)
   cmake_parse_arguments(ARG "" "" "USES;PRIVATE" ${ARGN})
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp kinds/*/${folder}*.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(hosthook_${folder} STATIC ${sources})
   target_link_libraries(hosthook_${folder} PUBLIC hosthook_flags PRIVATE ${ARG_PRIVATE})

@@ -21,11 +21,13 @@ hosthook_layer(node USES cri host manifest cni)
 hosthook_embed(node manifests/layouts.json)
 target_include_directories(hosthook_node SYSTEM PRIVATE ${TOML_INCLUDE_DIR})
 
-hosthook_layer(lifecycle USES engine node recipe kube pkgdb)
+hosthook_layer(plan USES engine node kube pkgdb)
+hosthook_layer(observe USES plan recipe)
+hosthook_layer(commands USES observe)
 
-hosthook_layer(doctor USES lifecycle)
-hosthook_layer(reset USES lifecycle)
-hosthook_layer(packages USES lifecycle)
+hosthook_layer(doctor USES commands)
+hosthook_layer(reset USES commands)
+hosthook_layer(packages USES commands)
 
 hosthook_layer(cluster USES doctor)
 

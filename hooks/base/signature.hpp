@@ -15,11 +15,4 @@ struct Signature {
   friend bool operator==(const Signature&, const Signature&) = default;
 };
 
-/// A product disables other configs by adding this to their names.
-struct Rename {
-  std::string suffix;
-  bool only_if_no_config = false;  ///< Undo it only where the node would otherwise have no config.
-  friend bool operator==(const Rename&, const Rename&) = default;
-};
-
 }  // namespace hosthook

@@ -9,7 +9,7 @@
 
 #include "base/time.hpp"
 #include "cli/help.hpp"
-#include "lifecycle/commands.hpp"
+#include "commands/commands.hpp"
 
 namespace CLI {
 class App;

@@ -6,7 +6,7 @@
 #include "host/local.hpp"
 #include "inject/inject.hpp"
 #include "inject/limits.hpp"
-#include "lifecycle/wanted.hpp"
+#include "observe/payload.hpp"
 
 namespace hosthook {
 namespace {

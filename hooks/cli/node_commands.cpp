@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include "cli/command.hpp"
+#include "commands/commands.hpp"
 #include "doctor/doctor.hpp"
 #include "host/process.hpp"
-#include "lifecycle/commands.hpp"
 #include "recipe/built_in.hpp"
 #include "reset/reset.hpp"
 
@@ -36,10 +36,11 @@ void add_uninstall(Command& command) {
   command.flag("--no-adopt", request.no_adopt, "Leave the generated files that install --adopt found there");
   command.option("--set-aside-id", request.set_aside_id, "ID", "The id for whatever is set aside");
   command.group("For a cleanup that may run late", false);
-  command.option("--installed-before", request.installed_before, "TIME",
+  command.option("--installed-before", request.late.installed_before, "TIME",
                  "Leave a later installation alone, and wait for install --watch to end");
-  command.option("--writer", request.writers, "ID", "What this writer installed is not a later installation");
-  command.option("--changed-before", request.changed_before, "TIME",
+  command.option("--writer", request.late.writers, "ID",
+                 "What this writer installed is not a later installation");
+  command.option("--changed-before", request.late.changed_before, "TIME",
                  "Adopt nothing if any of it has changed since");
   add_node_options(command, values->run);
   command.action = [values](const Announce& /*announce*/) { return uninstall(values->run, values->request); };

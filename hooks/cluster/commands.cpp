@@ -9,8 +9,8 @@
 #include "cluster/fan_out.hpp"
 #include "cluster/preflight.hpp"
 #include "cluster/target.hpp"
+#include "commands/names.hpp"
 #include "doctor/doctor.hpp"
-#include "lifecycle/run.hpp"
 
 namespace hosthook::cluster {
 namespace {

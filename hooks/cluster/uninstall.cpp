@@ -13,7 +13,8 @@
 #include "cluster/preflight.hpp"
 #include "cluster/worker_recipe.hpp"
 #include "cluster/writers.hpp"
-#include "lifecycle/run.hpp"
+#include "commands/names.hpp"
+#include "observe/payload.hpp"
 #include "recipe/built_in.hpp"
 
 namespace hosthook::cluster {

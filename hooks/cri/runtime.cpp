@@ -74,7 +74,9 @@ Result<std::optional<Runtime>> Runtime::connect(const Root& root, const HostPath
     runtime.version_ = version;
     auto name = runtime.ask("Version", "", read_runtime_name, timeout);
     if (!name && name.error().os_errno == ENOSYS) continue;
-    runtime.name_ = TRY(std::move(name));
+    const std::string said = TRY(std::move(name));
+    if (said == "containerd") runtime.kind_ = RuntimeKind::Containerd;
+    if (said == "cri-o") runtime.kind_ = RuntimeKind::CriO;
     return runtime;
   }
   return std::nullopt;

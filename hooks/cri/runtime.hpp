@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/runtime_kind.hpp"
 #include "base/time.hpp"
 #include "cri/wire.hpp"
 #include "host/root.hpp"
@@ -26,7 +27,7 @@ class Runtime {
                                                               Duration timeout);
 
   [[nodiscard]] const HostPath& socket() const { return socket_; }
-  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] RuntimeKind kind() const { return kind_; }
 
   [[nodiscard]] Result<Listing> list(Duration timeout) const;
   /// What it says is wrong with its CNI config; empty if nothing is.
@@ -56,7 +57,7 @@ class Runtime {
   HostPath socket_;
   std::shared_ptr<const Fd> file_;
   std::string version_;
-  std::string name_;
+  RuntimeKind kind_ = RuntimeKind::Unknown;
 };
 
 }  // namespace hosthook::cri

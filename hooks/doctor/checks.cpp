@@ -7,8 +7,8 @@
 #include <fmt/format.h>
 
 #include "cni/plugins.hpp"
-#include "lifecycle/planner.hpp"
-#include "lifecycle/steps.hpp"
+#include "kinds/generated/plan.hpp"
+#include "plan/inspection.hpp"
 
 namespace hosthook::doctor {
 namespace {
@@ -54,8 +54,7 @@ void Examination::unknown(const Place& place, const std::string& cause) {
 }
 
 void Examination::set_aside(const Place& place, const std::string& reason) {
-  draft.set_aside(place, draft.view.image(place), reason);
-  draft.edits[place.path] = {.place = place};
+  draft.edit({.place = place, .warrant = draft.set_aside(place, draft.view.image(place), reason)});
 }
 
 bool names_config(const GeneratedRule& rule, const Place& config) {
@@ -145,6 +144,7 @@ void check_sockets(Examination& exam) {
 
 void check_installations(Examination& exam) {
   const Survey& survey = exam.evidence->survey;
+  Inspection inspection{survey};
   for (const auto& [name, manifest] : survey.stored.ledger) {
     const Place record = survey.dirs.state.manifest(name);
     if (manifest.phase == Phase::Uninstalling) {
@@ -158,8 +158,7 @@ void check_installations(Examination& exam) {
         manifest.pins ? "the node's packages may not fit each other" : "pods that need it may fail";
     if (manifest.phase == Phase::Installing)
       exam.report(Verdict::Missing, record, "its install was interrupted", effect, advice);
-    const Report status = plan_status(survey, {name});
-    for (const Line& line : status.installations.front().lines) {
+    for (const Line& line : inspection.inspect(manifest).lines) {
       if (!needs_attention(line.verdict)) continue;
       exam.report(line.verdict, line.place, name + ": " + line.reason, effect, advice);
       exam.findings.back().object = line.object;

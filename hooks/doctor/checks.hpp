@@ -5,14 +5,15 @@
 #include <string>
 
 #include "doctor/evidence.hpp"
-#include "lifecycle/steps.hpp"
+#include "kinds/renames/plan.hpp"
+#include "plan/advice.hpp"
 
 namespace hosthook::doctor {
 
 /// The findings so far, and the draft of their repairs. Later checks see what earlier ones would repair.
 struct Examination {
   const Evidence* evidence;
-  Draft draft;
+  FinalDraft draft;
   const char* check = "";
   std::vector<Line> findings;
 

@@ -7,7 +7,7 @@
 #include "cni/plugin_list.hpp"
 #include "cni/plugins.hpp"
 #include "doctor/checks.hpp"
-#include "lifecycle/steps.hpp"
+#include "kinds/generated/plan.hpp"
 
 namespace hosthook::doctor {
 namespace {
@@ -159,12 +159,10 @@ void treat(Examination& exam, const Diagnosis& config, const Fault& fault, const
     return exam.repairable(Verdict::SetAside, place, fault.evidence, effect, "sets it aside");
   }
   const Image original = exam.draft.view.image(place);
-  Image image{.content = Content::of_text(config.repaired, original.content.mode),
-              .source = config.repaired,
-              .attributes = original.attributes};
-  if (image.attributes) image.attributes->times.reset();
-  exam.draft.set_aside(place, original, fault.evidence, image.content.sha256);
-  exam.draft.edits[place.path] = {.place = place, .image = std::move(image)};
+  const Image image = edited(original, config.repaired);
+  exam.draft.edit({.place = place,
+                   .image = image,
+                   .warrant = exam.draft.set_aside(place, original, fault.evidence, image.content.sha256)});
   exam.repairable(Verdict::Unchained, place, fault.evidence, effect,
                   "removes just that entry, and sets the original aside");
 }
@@ -204,8 +202,9 @@ void check_configs(Examination& exam) {
     std::string effect = "none now, but new pods would fail if it came to be the primary";
     if (&config == &configs.front()) {
       const bool unloadable = !config.parses || (config.fault && config.fault->of_binary);
-      effect = dirs.skips_bad_configs && unloadable ? "the runtime passes over it"
-                                                    : "it is the primary, so new pods cannot start";
+      effect = dirs.runtime == RuntimeKind::CriO && unloadable
+                   ? "the runtime passes over it"
+                   : "it is the primary, so new pods cannot start";
     }
     if (config.fault) treat(exam, config, *config.fault, effect);
   }

@@ -1,19 +1,15 @@
 #include "doctor/doctor.hpp"
 
+#include "commands/names.hpp"
+#include "commands/uninstall.hpp"
 #include "doctor/checks.hpp"
-#include "lifecycle/run.hpp"
-#include "lifecycle/schedule.hpp"
-#include "lifecycle/steps.hpp"
 
 namespace hosthook::doctor {
 namespace {
 
-Planned examine(const Evidence& evidence) {
+Result<Planned> examine(const Evidence& evidence) {
   const Survey& survey = evidence.survey;
-  Ledger ledger = survey.stored.ledger;
-  ledger[""] = {.phase = Phase::Uninstalling, .bin_dir = survey.dirs.bin, .net_dir = survey.dirs.net};
-  Examination exam{.evidence = &evidence, .draft = Draft{survey, "", ledger}, .check = "discovery"};
-  exam.draft.view.reveal();  // The runtime sees the chain entries too.
+  Examination exam{.evidence = &evidence, .draft = FinalDraft{survey}, .check = "discovery"};
   Primary primary = primary_after(exam.draft, survey.dirs.net);
   for (const auto& [path, cause] : evidence.unreadable) exam.unknown(Place::at(path), cause);
   for (const Check& check : kChecks) {
@@ -24,20 +20,22 @@ Planned examine(const Evidence& evidence) {
 
   std::vector<Line> lines = std::move(exam.findings);
   if (evidence.request.fix) lines.insert(lines.end(), exam.draft.lines.begin(), exam.draft.lines.end());
-  Planned planned = schedule(std::move(exam.draft));
+  Planned planned = TRY(schedule(std::move(exam.draft)));
   planned.report.lines = std::move(lines);
   planned.report.primary = primary;
   planned.report.note = "no findings";
   return planned;
 }
 
-Result<> finish_uninstalls(const RunOptions& options, const std::vector<std::string>& names, Report& report) {
+/// Only what they change is reported. The examination that follows finds whatever they still hold.
+Result<> finish_uninstalls(Driver& driver, const std::vector<std::string>& names) {
   for (const std::string& name : names) {
-    const Report finished = uninstall(options, {.name = name});
-    for (const Line& line : finished.lines) {
-      if (is_change(line.verdict)) report.lines.push_back(line);
-    }
-    if (finished.error) return Failure{*finished.error};
+    const Planner planner = [&](StoredState stored) -> Result<Planned> {
+      Planned planned = TRY(plan_removal(*driver.node, std::move(stored), {.request = {.name = name}}));
+      std::erase_if(planned.report.lines, [](const Line& line) { return !is_change(line.verdict); });
+      return planned;
+    };
+    TRY(driver.converge(StateLock::Mode::Change, planner));
   }
   return {};
 }
@@ -50,7 +48,8 @@ Result<> check_request(const Request& request) {
 }
 
 Report run(const RunOptions& options, const Request& request) {
-  return run_command(options, "doctor", "", [&](const Node& node, Report& report) -> Result<> {
+  return run_command(options, "doctor", "", [&](Driver& driver) -> Result<> {
+    const Node& node = *driver.node;
     TRY(check_request(request));
     bool repairs = false;
     std::vector<std::string> unfinished;
@@ -60,20 +59,19 @@ Report run(const RunOptions& options, const Request& request) {
         if (manifest.phase == Phase::Uninstalling && evidence.wants("installations"))
           unfinished.push_back(name);
       }
-      Planned planned = examine(evidence);
+      Planned planned = TRY(examine(evidence));
       repairs = !planned.plan.empty();
-      if (!request.fix) planned.report.set_aside_id.clear();
       return planned;
     };
     // Looking first means that a healthy node does not even get a STATE.
-    Report first = report;
-    TRY(converge(node, options, StateLock::Mode::Read, planner, first));
+    Report first = *driver.report;
+    TRY(Driver{node, options, first}.converge(StateLock::Mode::Read, planner));
     if (!request.fix || options.dry_run || (!repairs && unfinished.empty())) {
-      report = std::move(first);
+      *driver.report = std::move(first);
       return {};
     }
-    TRY(finish_uninstalls(options, std::vector{unfinished}, report));
-    return converge(node, options, StateLock::Mode::Create, planner, report);
+    TRY(finish_uninstalls(driver, std::vector{unfinished}));
+    return driver.converge(StateLock::Mode::Create, planner);
   });
 }
 

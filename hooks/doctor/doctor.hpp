@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "lifecycle/commands.hpp"
+#include "commands/commands.hpp"
 
 /// Finds, and repairs, leftovers that nobody recorded. It acts on evidence, so every repair can be undone,
 /// and a false alarm is a fault.

@@ -7,6 +7,8 @@
 #include "base/json.hpp"
 #include "cni/plugins.hpp"
 #include "node/processes.hpp"
+#include "observe/locator.hpp"
+#include "observe/surveyor.hpp"
 #include "recipe/built_in.hpp"
 
 namespace hosthook::doctor {
@@ -63,11 +65,11 @@ Result<Evidence> gather(const Node& node, StoredState stored, const Request& req
   }
   for (const Recipe& product : evidence.products) {
     if (product.sockets.empty() || !evidence.wants("sockets")) continue;
-    wanted.sockets.merge(TRY(locate({.recipe = product}, node, {})).sockets);
+    wanted.sockets.merge(TRY(locate_only<SocketsKind>(product, node)).sockets);
   }
   std::vector<std::string> names;
   for (const auto& [name, manifest] : stored.ledger) names.push_back(name);
-  evidence.survey = TRY(survey(node, std::move(stored), names, wanted));
+  evidence.survey = TRY(survey(node, std::move(stored), {.names = names}, wanted));
   evidence.survey.set_aside_id = request.set_aside_id;
 
   for (const auto& [path, text] : evidence.survey.disk.texts) {

@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "doctor/doctor.hpp"
-#include "lifecycle/survey.hpp"
+#include "plan/survey.hpp"
+#include "recipe/recipe.hpp"
 
 namespace hosthook::doctor {
 

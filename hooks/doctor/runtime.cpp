@@ -24,9 +24,7 @@ std::map<HostPath, Result<std::string>> ask_runtimes(const Node& node) {
 
 void check_runtime(Examination& exam) {
   const Survey& survey = exam.evidence->survey;
-  Draft as_it_is{survey, "", exam.draft.ahead};
-  as_it_is.view.reveal();
-  const Primary primary = primary_after(as_it_is, survey.dirs.net);
+  const Primary primary = primary_after(Forecast{survey}, survey.dirs.net);
   for (const auto& [socket, fault] : exam.evidence->network_faults) {
     if (!fault) {
       exam.report(Verdict::Unknown, Place::at(socket), fault.error().cause, "unknown",

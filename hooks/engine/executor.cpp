@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cerrno>
 #include <map>
+#include <stdexcept>
 
 #include <boost/algorithm/string/trim.hpp>
 #include <fmt/format.h>
 
 #include "base/limits.hpp"
 #include "base/log.hpp"
+#include "engine/warrant_check.hpp"
 #include "host/local.hpp"
 #include "host/mounts.hpp"
 #include "host/process.hpp"
@@ -22,33 +24,25 @@ namespace {
 /// How many files are written before any is flushed. It bounds the open descriptors.
 constexpr std::size_t kBatch = 128;
 
-Result<> check(const Dir& dir, const Place& place, const Guard& guard) {
-  if (std::holds_alternative<ExpectAnything>(guard)) return {};
-  if (std::holds_alternative<ExpectDeadSocket>(guard)) {
-    return TRY(probe_socket(dir, place.path.name())) == Liveness::Dead ? Result<>{}
-                                                                       : changed_meanwhile(place.path.str());
-  }
-  const auto* expected = std::get_if<Expected>(&guard);
-  const auto now = TRY(dir.stat(place.path.name()));
-  if (!now && expected == nullptr) return {};
-  if (now && expected != nullptr) {
-    if (now->stamp == expected->stamp && now->mount == dir.mount()) return {};
-    // Removing another hard link to it changes the stamp too, so the bytes decide.
-    const auto again = TRY(dir.inspect(place.path.name()));
-    if (again && again->file.content == expected->content) return {};
-  }
-  return changed_meanwhile(place.path.str());
-}
-
 template <class... Kinds>
 bool is_any_of(const Action& action) {
   return (std::holds_alternative<Kinds>(action) || ...);
 }
 
+const Place* file_removed_by(const Action& action) {
+  if (const auto* file = std::get_if<Remove>(&action)) return &file->place;
+  const auto* socket = std::get_if<RemoveDeadSocket>(&action);
+  return socket != nullptr ? &socket->place : nullptr;
+}
+
 class Executor {
  public:
-  Executor(const Root& root, std::string temp_prefix)
-      : root_{&root}, targets_{root}, sources_{root}, temp_prefix_{std::move(temp_prefix)} {}
+  Executor(const Root& root, const StateLayout& state)
+      : root_{&root},
+        targets_{root},
+        sources_{root},
+        warrants_{root, state},
+        temp_prefix_{state.temp_prefix()} {}
 
   std::set<Object> changed;
   std::map<Object, std::string> failures;
@@ -58,11 +52,11 @@ class Executor {
     for (const Action& action : stage) {
       auto result = std::visit([this](const auto& step) { return perform(step); }, action);
       if (result) continue;
-      if (const auto* remove = std::get_if<Remove>(&action))
-        failures[{.name = remove->place.path.str()}] = result.error().cause;
+      if (const Place* place = file_removed_by(action))
+        failures[{.name = place->path.str()}] = result.error().cause;
       if (outcome) outcome = std::move(result);
       // One thing that will not go is no reason to leave the others.
-      if (!is_any_of<Remove, Unmount, TearDown>(action)) return outcome;
+      if (!is_any_of<Remove, RemoveDeadSocket, Unmount, TearDown>(action)) return outcome;
     }
     TRY(publish_staged());
     local::wait_in_parallel(unlinked_.size(), 4,
@@ -126,8 +120,8 @@ class Executor {
     auto batch = std::exchange(staged_, {});
     for (auto& [put, file] : batch) TRY(file.flush());
     for (auto& [put, file] : batch) {
-      TRY(check(file.dir(), put->place, put->guard));
-      auto published = file.publish(!std::holds_alternative<ExpectNothing>(put->guard));
+      TRY(warrants_.allows(file.dir(), put->place, put->warrant, put->expected));
+      auto published = file.publish(put->warrant.ground() != Warrant::Ground::NothingThere);
       if (!published && published.error().os_errno == EEXIST) return changed_meanwhile(put->place.path.str());
       TRY(std::move(published));
       note("wrote", put->place);
@@ -137,12 +131,21 @@ class Executor {
 
   Result<> perform(const Remove& remove) {
     const auto dir = TRY(parent_of(remove.place));
-    TRY(check(*dir, remove.place, remove.guard));
-    const auto* expected = std::get_if<Expected>(&remove.guard);
-    if (expected != nullptr && expected->stamp.size >= limits::kMiB && unlinked_.size() < kBatch)
+    TRY(warrants_.allows(*dir, remove.place, remove.warrant, remove.expected));
+    if (remove.warrant.ground() == Warrant::Ground::NothingThere) return {};
+    if (remove.expected.stamp.size >= limits::kMiB && unlinked_.size() < kBatch)
       unlinked_.push_back(dir->open_file(remove.place.path.name()));
     TRY(dir->remove_file(remove.place.path.name()));
     note("removed", remove.place);
+    return {};
+  }
+
+  Result<> perform(const RemoveDeadSocket& socket) {
+    const auto dir = TRY(parent_of(socket.place));
+    if (TRY(probe_socket(*dir, socket.place.path.name())) != Liveness::Dead)
+      return changed_meanwhile(socket.place.path.str());
+    TRY(dir->remove_file(socket.place.path.name()));
+    note("removed", socket.place);
     return {};
   }
 
@@ -178,21 +181,12 @@ class Executor {
   }
 
   Result<> perform(const RunProgram& run) {
-    const process::Call call{.words = run.words, .input = run.input, .environment = run.environment};
-    const auto [status, out, err] = TRY(process::run(*root_, call, Deadline{run.timeout}));
-    if (status != 0) {
-      return fail(Errc::System, run.words.front() + " failed",
-                  fmt::format("it exited with {}: {}", status, boost::trim_copy(err.empty() ? out : err)));
-    }
-    log::debug(fmt::format("{} printed: {}", run.words.front(), out));
-    // To rpm, a `%post` that fails is only a warning.
-    if (const std::string said = boost::trim_copy(err); !said.empty())
-      log::warn(fmt::format("{} succeeded, but said: {}", run.words.front(), said));
+    TRY(run_program(run, *root_));
     changed.insert(run.objects.begin(), run.objects.end());
     return {};
   }
 
-  Result<> settle(const Object& object, Result<> removed) {
+  Result<> note_removal(const Object& object, Result<> removed) {
     log::debug(fmt::format("{} {} {}", removed ? "removed" : "could not remove", object.kind, object.name));
     if (removed) changed.insert(object);
     if (!removed) failures[object] = removed.error().cause;
@@ -204,26 +198,27 @@ class Executor {
     const Deadline deadline{remove.timeout};
     std::vector<Result<>> results = remove.runtime.remove(sandboxes, remove.grace, deadline);
     for (std::size_t index = 0; index < sandboxes.size(); ++index)
-      results[index] = settle(sandboxes[index].object(), results[index]);
+      results[index] = note_removal(sandboxes[index].object(), results[index]);
     for (const cri::Container& stray : remove.pods.strays)
-      results.push_back(settle(stray.object(), remove.runtime.remove(stray, deadline)));
+      results.push_back(note_removal(stray.object(), remove.runtime.remove(stray, deadline)));
     const auto failed = std::ranges::find(results, false, &Result<>::has_value);
     return failed != results.end() ? *failed : Result<>{};
   }
 
   Result<> perform(const Unmount& step) {
-    return settle({.name = step.path.str()}, unmount(*root_, step.path, step.inside, step.timeout));
+    return note_removal({.name = step.path.str()}, unmount(*root_, step.path, step.inside, step.timeout));
   }
 
   Result<> perform(const TearDown& step) {
     const auto removed = net::remove(*root_, step.parts);
-    for (const net::Part& part : step.parts) std::ignore = settle(part.object, removed);
+    for (const net::Part& part : step.parts) std::ignore = note_removal(part.object, removed);
     return removed;
   }
 
   const Root* root_;
   DirCursor targets_;
   DirCursor sources_;
+  WarrantCheck warrants_;
   std::string temp_prefix_;
   std::vector<std::pair<const Put*, StagedFile>> staged_;
   /// Freeing a large file's blocks is slow, and happens at its last close, where it can be done side by side.
@@ -233,8 +228,23 @@ class Executor {
 
 }  // namespace
 
-Applied apply(const Plan& plan, const Root& root, const std::string& temp_prefix) {
-  Executor executor{root, temp_prefix};
+Result<> run_program(const RunProgram& run, const Root& root) {
+  const process::Call call{.words = run.words, .input = run.input, .environment = run.environment};
+  const auto [status, out, err] = TRY(process::run(root, call, Deadline{run.timeout}));
+  if (status != 0) {
+    return fail(Errc::System, run.words.front() + " failed",
+                fmt::format("it exited with {}: {}", status, boost::trim_copy(err.empty() ? out : err)));
+  }
+  log::debug(fmt::format("{} printed: {}", run.words.front(), out));
+  // To rpm, a `%post` that fails is only a warning.
+  if (const std::string said = boost::trim_copy(err); !said.empty())
+    log::warn(fmt::format("{} succeeded, but said: {}", run.words.front(), said));
+  return {};
+}
+
+Applied apply(const Plan& plan, const Root& root, const StateLock& lock) {
+  if (!lock.exclusive()) throw std::logic_error{"a plan was applied under a shared lock"};
+  Executor executor{root, lock.layout()};
   Result<> result;
   for (const Stage& stage : plan) {
     result = executor.run(stage);

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "engine/plan.hpp"
+#include "engine/state_lock.hpp"
 #include "host/root.hpp"
 
 namespace hosthook {
@@ -16,10 +17,13 @@ struct Applied {
   Result<> result;                         ///< `Errc::Changed` if the node is no longer as the plan saw it.
 };
 
-/// Applies a plan. Nothing else changes a node.
+/// Applies a plan. Nothing else changes a node, and only the holder of an exclusive lock may call it.
 ///
 /// It stops at the end of the first stage that fails, so what a stage waits for always happened.
-/// Temp files are named `temp_prefix` + number + ".tmp". The caller holds the state lock.
-[[nodiscard]] Applied apply(const Plan& plan, const Root& root, const std::string& temp_prefix);
+[[nodiscard]] Applied apply(const Plan& plan, const Root& root, const StateLock& lock);
+
+/// The one action that can run without the lock. A package manager has to, since the scripts of its packages
+/// may call `hook`.
+[[nodiscard]] Result<> run_program(const RunProgram& run, const Root& root);
 
 }  // namespace hosthook

@@ -6,53 +6,36 @@
 #include <variant>
 #include <vector>
 
-#include "base/file_state.hpp"
+#include "base/image.hpp"
 #include "base/object.hpp"
 #include "base/path.hpp"
 #include "base/time.hpp"
 #include "cri/runtime.hpp"
+#include "engine/warrant.hpp"
 #include "net/part.hpp"
 
 namespace hosthook {
-
-/// A file on the host, or in `STATE`, that must still be as it was when it was hashed.
-struct HostSource {
-  Place place;
-  Stamp stamp;
-};
-/// The same on the process's own filesystem.
-struct LocalSource {
-  std::string path;
-  Stamp stamp;
-};
-/// Where a file's bytes come from; a string is the bytes themselves. A symlink has none.
-using Source = std::variant<std::string, HostSource, LocalSource>;
-
-/// A file or symlink to be written.
-struct Image {
-  Content content;
-  Source source;
-  std::optional<Attributes> attributes;  ///< Absent: those of any new file.
-};
 
 /// What the plan saw at a path. The executor acts only if that is still so (rule 4).
 struct Expected {
   Content content;
   Stamp stamp;
 };
-struct ExpectNothing {};
-struct ExpectAnything {};  ///< For names that are ours alone: records in `STATE`, and temp files.
-struct ExpectDeadSocket {};
-using Guard = std::variant<ExpectNothing, Expected, ExpectAnything, ExpectDeadSocket>;
 
 struct Put {
   Place place;
   Image image;
-  Guard guard;
+  Warrant warrant;    ///< For whatever is there now.
+  Expected expected;  ///< Not looked at where nothing is there, or where the name is our own.
 };
 struct Remove {
   Place place;
-  Guard guard;
+  Warrant warrant;
+  Expected expected;
+};
+/// A socket holds no bytes, so it needs no warrant. It has to refuse one more connection.
+struct RemoveDeadSocket {
+  Place place;
 };
 struct MakeDirectory {
   Place place;
@@ -99,8 +82,8 @@ struct TearDown {
   std::vector<net::Part> parts;
 };
 
-using Action = std::variant<Put, Remove, MakeDirectory, SetDirectoryAttributes, RemoveDirectory,
-                            SyncDirectory, RunProgram, RemovePods, Unmount, TearDown>;
+using Action = std::variant<Put, Remove, RemoveDeadSocket, MakeDirectory, SetDirectoryAttributes,
+                            RemoveDirectory, SyncDirectory, RunProgram, RemovePods, Unmount, TearDown>;
 
 /// Actions that share their syncs. A power cut may keep any of them and lose the others.
 using Stage = std::vector<Action>;

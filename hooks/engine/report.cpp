@@ -65,6 +65,8 @@ ExitCode Report::exit_code() const {
   return from_hook && outcome() == ExitCode::Attention ? ExitCode::Done : outcome();
 }
 
+bool Report::has(Verdict verdict) const { return std::ranges::count(lines, verdict, &Line::verdict) != 0; }
+
 std::vector<const Line*> Report::all_lines() const {
   std::vector<const Line*> all;
   for (const Line& line : lines) all.push_back(&line);

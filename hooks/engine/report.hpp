@@ -144,6 +144,8 @@ struct Report {
 
   [[nodiscard]] ExitCode outcome() const;
   [[nodiscard]] ExitCode exit_code() const;
+  /// True if one of its own lines has this verdict.
+  [[nodiscard]] bool has(Verdict verdict) const;
   /// Its own lines, and those of its sections.
   [[nodiscard]] std::vector<const Line*> all_lines() const;
   /// How many nodes and lines came to each end, or else the note.

@@ -49,9 +49,10 @@ Result<bool> remove_if_empty(const Root& root, const HostPath& path) {
 
 }  // namespace
 
-Result<StateLock> StateLock::acquire(const Root& root, const HostPath& state, Mode mode,
+Result<StateLock> StateLock::acquire(const Root& root, const StateLayout& layout, Mode mode,
                                      const Deadline& deadline) {
-  StateLock lock;
+  StateLock lock{layout, mode};
+  const HostPath& state = layout.top.path;
   std::vector<HostPath> made;
   const Deadline quiet{std::chrono::seconds{1}};
   bool told = false;
@@ -78,10 +79,11 @@ Result<StateLock> StateLock::acquire(const Root& root, const HostPath& state, Mo
   }
 }
 
-Result<> StateLock::tidy(const Root& root, const std::vector<Place>& folders) const {
+Result<> StateLock::tidy(const Root& root) const {
   if (!dir_) return {};
   const HostPath& state = dir_->path();
-  for (const Place& folder : folders) TRY(remove_if_empty(root, folder.path));
+  for (const Place& folder : {layout_.manifests(), layout_.backups(), layout_.set_aside()})
+    TRY(remove_if_empty(root, folder.path));
 
   const auto names = TRY(dir_->list());
   std::vector<HostPath> made;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "base/state_layout.hpp"
 #include "base/time.hpp"
 #include "host/root.hpp"
 
@@ -18,17 +19,23 @@ class StateLock {
     Create,  ///< Exclusive, and makes `STATE` if need be.
   };
 
-  [[nodiscard]] static Result<StateLock> acquire(const Root& root, const HostPath& state, Mode mode,
+  [[nodiscard]] static Result<StateLock> acquire(const Root& root, const StateLayout& layout, Mode mode,
                                                  const Deadline& deadline);
 
   /// False if there is no `STATE`, and so no manifest to read or protect.
   [[nodiscard]] bool held() const { return dir_.has_value(); }
+  [[nodiscard]] bool exclusive() const { return mode_ != Mode::Read; }
+  [[nodiscard]] const StateLayout& layout() const { return layout_; }
 
   /// Removes the folders of `STATE` that are empty, then `STATE` if it is empty and not a mount point,
   /// with the parents that were made for it (rule 11).
-  [[nodiscard]] Result<> tidy(const Root& root, const std::vector<Place>& folders) const;
+  [[nodiscard]] Result<> tidy(const Root& root) const;
 
  private:
+  StateLock(StateLayout layout, Mode mode) : layout_{std::move(layout)}, mode_{mode} {}
+
+  StateLayout layout_;
+  Mode mode_;
   std::optional<Dir> dir_;
 };
 

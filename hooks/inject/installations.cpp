@@ -9,8 +9,9 @@
 #include "cluster/pod_mounts.hpp"
 #include "cluster/worker.hpp"
 #include "cluster/worker_recipe.hpp"
+#include "commands/names.hpp"
 #include "inject/limits.hpp"
-#include "lifecycle/run.hpp"
+#include "node/node.hpp"
 
 namespace hosthook::inject {
 namespace {

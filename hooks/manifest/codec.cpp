@@ -78,6 +78,11 @@ const Json::array_t& read_list(const Json& json) {
   return json.get_ref<const Json::array_t&>();
 }
 
+const Json::array_t& read_optional_list(const Json& object, const char* key) {
+  static const Json::array_t none;
+  return object.contains(key) ? read_list(object[key]) : none;
+}
+
 void write_place(Json& object, const Place& place) {
   object["path"] = write_bytes(place.given.str());
   object["resolved"] = write_bytes(place.path.str());

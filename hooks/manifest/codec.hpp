@@ -9,7 +9,7 @@
 #include "base/json.hpp"
 #include "base/path.hpp"
 
-/// The JSON forms that manifests and set-aside records have in common. Private to this folder.
+/// The JSON forms that manifests and set-aside records have in common.
 /// Readers throw, and `read_record` turns that into an error.
 namespace hosthook::codec {
 
@@ -25,6 +25,15 @@ HostPath read_path(const Json& json);
 std::string read_sha256(const Json& json);
 std::uint64_t read_number(const Json& json, std::uint64_t most);
 const Json::array_t& read_list(const Json& json);
+/// Empty if the object has no such key.
+const Json::array_t& read_optional_list(const Json& object, const char* key);
+
+template <class Range, class Write>
+Json write_list(const Range& items, Write write) {
+  Json list = Json::array();
+  for (const auto& item : items) write(list.emplace_back(Json::object()), item);
+  return list;
+}
 
 // These add members to an object, and read them from one.
 void write_place(Json& object, const Place& place);

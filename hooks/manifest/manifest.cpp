@@ -2,57 +2,19 @@
 
 #include <algorithm>
 
+#include "manifest/entries.hpp"
+
 namespace hosthook {
-namespace {
-
-void move_place(Place& place, const HostPath& from, const HostPath& to) {
-  if (place.base != from) return;
-  place.path = place.path.moved(from, to);
-  place.base = to;
-}
-
-template <class Entry>
-void move_entries(std::map<HostPath, Entry>& entries, const HostPath& from, const HostPath& to) {
-  for (auto& [path, entry] : std::exchange(entries, {})) {
-    if constexpr (std::is_same_v<Entry, GeneratedEntry>) {
-      for (auto& [match, content] : std::exchange(entry.predating, {})) {
-        entry.predating[entry.place.base == from ? match.moved(from, to) : match] = content;
-      }
-    }
-    move_place(entry.place, from, to);
-    entries[entry.place.path] = entry;
-  }
-}
-
-}  // namespace
-
-std::vector<Content> FileEntry::versions() const {
-  std::vector all{placed};
-  all.insert(all.end(), earlier.begin(), earlier.end());
-  return all;
-}
-
-bool FileEntry::is_ours(const Content& seen) const {
-  const auto matches = [&](const Content& version) { return version.same_bytes(seen); };
-  return matches(placed) || std::ranges::any_of(earlier, matches);
-}
 
 bool Manifest::owns_nothing() const {
-  return files.empty() && directories.empty() && generated.empty() && sockets.empty() && chained.empty() &&
-         network.empty() && !pins;
+  bool empty = true;
+  Kinds::each([&]<class K>(K) { empty = empty && K::is_empty(*this); });
+  return empty;
 }
 
 std::vector<Place> Manifest::places() const {
   std::vector<Place> all;
-  const auto add = [&](const auto& entries) {
-    for (const auto& [path, entry] : entries) all.push_back(entry.place);
-  };
-  add(files);
-  add(found);
-  add(directories);
-  add(generated);
-  add(sockets);
-  add(chained);
+  Kinds::each([&]<class K>(K) { std::ranges::move(K::places(*this), std::back_inserter(all)); });
   return all;
 }
 
@@ -65,12 +27,7 @@ std::set<Place> Manifest::base_places() const {
 void Manifest::move_base(const HostPath& from, const HostPath& to) {
   move_place(bin_dir, from, to);
   move_place(net_dir, from, to);
-  move_entries(files, from, to);
-  move_entries(found, from, to);
-  move_entries(directories, from, to);
-  move_entries(generated, from, to);
-  move_entries(sockets, from, to);
-  move_entries(chained, from, to);
+  Kinds::each([&]<class K>(K) { K::move_base(*this, from, to); });
   if (const auto base = bases.extract(from)) bases[to] = base.mapped();
 }
 

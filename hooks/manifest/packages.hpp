@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,20 +22,6 @@ struct Package {
 
 /// What keeps one package at its version: lines of a versionlock list, or for dpkg the one word `hold`.
 using Locks = std::vector<std::string>;
-
-struct Pin {
-  std::string version;
-  std::string replacing;  ///< The version that an unfinished transaction started from.
-  Locks placed;           ///< Until a run finishes, both the old and the new (rule 1).
-  Locks earlier;          ///< To give back.
-  friend bool operator==(const Pin&, const Pin&) = default;
-};
-
-struct Pins {
-  Manager manager = Manager::Apt;
-  std::map<std::string, Pin> packages;
-  friend bool operator==(const Pins&, const Pins&) = default;
-};
 
 [[nodiscard]] std::string_view to_string(PackageFormat format);
 [[nodiscard]] std::string_view to_string(Manager manager);

@@ -23,7 +23,7 @@ void add_cache_dir(const Node& node, const HostPath& path, const std::string& re
 /// Whoever wrote a cache file put the sandbox's id in its name.
 bool will_be_called(const CachedConfig& cache, const Census& census) {
   return std::ranges::any_of(census.holders, [&](const Census::Holder& holder) {
-    if (cache.replayed_by.empty() && holder.runtime.name() == "containerd") return false;
+    if (cache.replayed_by.empty() && holder.runtime.kind() == RuntimeKind::Containerd) return false;
     return std::ranges::any_of(holder.listing.sandboxes, [&](const cri::Sandbox& sandbox) {
       return !cache.needs || cache.attachment.sandbox == sandbox.id ||
              cache.path.name().find(sandbox.id) != std::string::npos;
@@ -55,7 +55,8 @@ std::vector<CachedConfig> read_results(const Node& node) {
 std::vector<CachedConfig> read_caches(const Node& node) {
   // The kubelet's files may name containerd while its command line names the runtime beside that.
   const bool may_replay =
-      node.replays_cache || std::ranges::any_of(node.runtime_sockets, [&](const HostPath& socket) {
+      node.dirs.runtime != RuntimeKind::Containerd ||
+      std::ranges::any_of(node.runtime_sockets, [&](const HostPath& socket) {
         return socket.name() != "containerd.sock" && node.root.kind_of(socket).value_or(std::nullopt);
       });
   std::vector<CachedConfig> caches = may_replay ? read_results(node) : std::vector<CachedConfig>{};

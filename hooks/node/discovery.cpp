@@ -71,7 +71,10 @@ class Discovery {
     found_.stop_kubelet = string_at(*layout_, "stopKubelet");
     // A runtime whose config is silent, or that runs with none, uses the upstream defaults.
     const bool running = exists(kCrioSocket) || exists(kContainerdSocket);
-    std::string by_default = running && !found_.runtime.empty() ? found_.runtime + "'s default" : "";
+    const bool crio = found_.runtime == RuntimeKind::CriO;
+    std::string by_default;
+    if (running && found_.runtime != RuntimeKind::Unknown)
+      by_default = crio ? "cri-o's default" : "containerd's default";
     if (!config.file.empty()) by_default = "the default, as " + config.file + " does not say";
 
     for (const std::string& dir : config.bin_dirs.value) found_.bin_dirs.value.push_back(expand(dir));
@@ -90,11 +93,10 @@ class Discovery {
     for (const std::string& dir : config.other_net_dirs) found_.other_net_dirs.push_back(expand(dir));
     found_.kubelet_dir =
         first_of({kubelet_.root_dir, from_layout("kubeletDir"), {.value = kDefaultKubeletDir}});
-    found_.socket = first_of(
-        {kubelet_.endpoint,
-         config.socket,
-         {.value = string_at(*layout_, "socket"), .source = layout_source()},
-         {.value = found_.runtime == "cri-o" ? kCrioSocket : kContainerdSocket, .source = by_default}});
+    found_.socket = first_of({kubelet_.endpoint,
+                              config.socket,
+                              {.value = string_at(*layout_, "socket"), .source = layout_source()},
+                              {.value = crio ? kCrioSocket : kContainerdSocket, .source = by_default}});
     if (found_.kubelet_dir.value.str().find('$') != std::string::npos) {
       reader_.unreadable.emplace_back(path_of(found_.kubelet_dir.source),
                                       "its --root-dir is a variable that is set elsewhere");
@@ -217,14 +219,14 @@ class Discovery {
     const bool distribution = layout_ != &layouts().back();
     const bool crio_signs = exists(kCrioSocket) || (!exists(kContainerdSocket) && exists("/etc/crio"));
     if (mentions(hint, "crio") || mentions(hint, "cri-o") || (hint.empty() && !distribution && crio_signs)) {
-      found_.runtime = "cri-o";
+      found_.runtime = RuntimeKind::CriO;
       return reader_.crio();
     }
     RuntimeConfig config = read_containerd();
     const bool its_socket = !config.socket.value.empty() && path_of(config.socket.value) == path_of(hint);
     const bool signs = distribution || exists(kContainerdSocket) || !config.file.empty();
     if (hint.empty() ? !signs : !mentions(hint, "containerd") && !its_socket) return {};
-    found_.runtime = "containerd";
+    found_.runtime = RuntimeKind::Containerd;
     return config;
   }
 

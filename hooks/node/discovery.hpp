@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/runtime_kind.hpp"
 #include "host/root.hpp"
 
 namespace hosthook {
@@ -31,7 +32,7 @@ struct Discovered {
   std::vector<HostPath> other_net_dirs;
   Sourced<HostPath> kubelet_dir;
   Sourced<HostPath> socket;
-  std::string runtime;  ///< "containerd", "cri-o", or empty if nothing tells.
+  RuntimeKind runtime = RuntimeKind::Unknown;
   std::string default_network;
   std::vector<std::string> addresses;  ///< The kubelet's `--node-ip`.
   std::string stop_kubelet;

@@ -6,7 +6,6 @@
 #include <fmt/format.h>
 
 #include "base/limits.hpp"
-#include "base/sha256.hpp"
 #include "host/local.hpp"
 #include "node/discovery.hpp"
 
@@ -22,8 +21,8 @@ Setting setting_of(const char* name, const HostPath& value, bool given, const st
 }
 
 /// A flag's directory, or else the first discovered one. It warns of a flag that names none of those.
-Result<Place> settle(Node& node, const char* flag, const std::string& value,
-                     const Sourced<std::vector<HostPath>>& found) {
+Result<Place> choose_dir(Node& node, const char* flag, const std::string& value,
+                         const Sourced<std::vector<HostPath>>& found) {
   const auto path = value.empty() ? found.value.front() : HostPath::parse(value);
   if (!path || path->is_root()) {
     return fail(Errc::BadInput, fmt::format("cannot use '{}' for --{}", value, flag),
@@ -53,11 +52,11 @@ Result<Node> Node::open(const NodeFlags& flags) {
   Node node{.root = std::move(root)};
   const Discovered found = discover(node.root, flags.runtime, flags.cri_socket);
   NodeDirs& dirs = node.dirs;
-  dirs.bin = TRY(settle(node, "cni-bin-dir", flags.bin_dir, found.bin_dirs));
-  dirs.net = TRY(settle(node, "cni-net-dir", flags.net_dir, as_list(found.net_dir)));
-  dirs.kubelet = TRY(settle(node, "kubelet-dir", flags.kubelet_dir, as_list(found.kubelet_dir)));
+  dirs.bin = TRY(choose_dir(node, "cni-bin-dir", flags.bin_dir, found.bin_dirs));
+  dirs.net = TRY(choose_dir(node, "cni-net-dir", flags.net_dir, as_list(found.net_dir)));
+  dirs.kubelet = TRY(choose_dir(node, "kubelet-dir", flags.kubelet_dir, as_list(found.kubelet_dir)));
   dirs.state.top =
-      TRY(settle(node, "state-dir", flags.state_dir, {.value = {HostPath::literal(kDefaultStateDir)}}));
+      TRY(choose_dir(node, "state-dir", flags.state_dir, {.value = {HostPath::literal(kDefaultStateDir)}}));
   node.settings.back() = setting_of("cri-socket", found.socket.value, false, found.socket.source);
   dirs.searched = {dirs.bin};
   for (const HostPath& dir : found.bin_dirs.value) {
@@ -67,7 +66,7 @@ Result<Node> Node::open(const NodeFlags& flags) {
   for (const HostPath& dir : found.other_net_dirs) dirs.other_nets.push_back(TRY(node.locate(dir)));
   dirs.bin_is_a_guess = flags.bin_dir.empty() && (found.bin_dirs.source.empty() || !found.unreadable.empty());
   dirs.default_network = found.default_network;
-  dirs.skips_bad_configs = found.runtime == "cri-o";
+  dirs.runtime = found.runtime;
   if (flags.bin_dir.empty() || flags.net_dir.empty()) node.unreadable = found.unreadable;
   for (const Place* dir : {&dirs.bin, &dirs.net, &dirs.kubelet}) {
     if (dirs.state.top.path.contains(dir->path)) {
@@ -75,12 +74,11 @@ Result<Node> Node::open(const NodeFlags& flags) {
                   dir->given.str() + " would be part of it", "give --state-dir a directory of its own");
     }
   }
-  node.replays_cache = found.runtime != "containerd";
   node.runtime_sockets = {found.socket.value};
   if (flags.cri_socket.empty())
     std::ranges::copy(known_runtime_sockets(), std::back_inserter(node.runtime_sockets));
   node.stop_kubelet = found.stop_kubelet;
-  node.host_network = (flags.host_network || node.root.is_own()) && !flags.spare_network;
+  node.host_network = flags.host_network || node.root.is_own();
   node.addresses = found.addresses;
   node.addresses.insert(node.addresses.end(), flags.addresses.begin(), flags.addresses.end());
   return node;
@@ -98,10 +96,6 @@ Result<Place> Node::locate(const HostPath& dir) const {
   Place place = Place::at(TRY(root.resolve(dir)).path);
   place.given = dir;
   return place;
-}
-
-std::string Node::temp_prefix() const {
-  return fmt::format(".hosthook-{}-", sha256_of(dirs.state.top.path.str()).substr(0, 8));
 }
 
 Error Node::explain(Error error) const {

@@ -4,9 +4,10 @@
 #include <optional>
 #include <string>
 
+#include "base/runtime_kind.hpp"
 #include "base/setting.hpp"
+#include "base/state_layout.hpp"
 #include "host/root.hpp"
-#include "manifest/state_layout.hpp"
 
 namespace hosthook {
 
@@ -21,7 +22,6 @@ struct NodeFlags {
   std::string state_dir;
   std::vector<std::string> addresses;
   bool host_network = false;
-  bool spare_network = false;  ///< Leave it alone even so.
 };
 
 inline constexpr const char* kDefaultBinDir = "/opt/cni/bin";
@@ -37,17 +37,14 @@ struct NodeDirs {
   std::vector<Place> searched;    ///< Every directory in which the runtime looks for plugins.
   std::vector<Place> other_nets;  ///< The net dirs of runtime classes that have their own.
   bool bin_is_a_guess = false;
-  std::string default_network;     ///< If set, the runtime uses the config of this name.
-  bool skips_bad_configs = false;  ///< CRI-O does. containerd then has no network.
+  std::string default_network;  ///< If set, the runtime uses the config of this name.
+  RuntimeKind runtime = RuntimeKind::Unknown;
 };
 
 /// A host, and where things are on it.
 struct Node {
   Root root;
   NodeDirs dirs;
-  /// Whether the runtime may call a pod's cached config on DEL (rule 7). CRI-O does and containerd does
-  /// not, so this is false only if the runtime is known to be containerd.
-  bool replays_cache = true;
   /// Where a runtime may listen, the likeliest first.
   std::vector<HostPath> runtime_sockets;
   std::string stop_kubelet;  ///< How a person does that here.
@@ -67,10 +64,6 @@ struct Node {
 
   /// A directory as a base: as given, and resolved as of now.
   [[nodiscard]] Result<Place> locate(const HostPath& dir) const;
-
-  /// How the names of our temp files begin. It depends on `STATE`, so whoever holds that lock knows that
-  /// any such file is left over. No temp name ends as a config's does (rule 2).
-  [[nodiscard]] std::string temp_prefix() const;
 
   /// Adds the likely cause of a refusal: SELinux, or a directory that the runtime does not use.
   [[nodiscard]] Error explain(Error error) const;

@@ -111,6 +111,7 @@ void Observer::see_net_dir(const Place& dir) {
 
 void Observer::see_bin_dir(const Place& dir) {
   see_base(dir.base);
+  if (!bin_dirs_.insert(dir.path).second) return;
   const auto& names = list(dir);
   const auto opened = root_->open(dir);
   if (!names || !opened || !*opened) return;

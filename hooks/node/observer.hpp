@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,7 @@ class Observer {
 
   const Root* root_;
   Snapshot snapshot_;
+  std::set<HostPath> bin_dirs_;  ///< Those seen so far.
 };
 
 }  // namespace hosthook

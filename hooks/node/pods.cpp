@@ -49,14 +49,14 @@ std::vector<NetworkedPod> networked_pods(const Node& node) {
   for (const auto& [runtime, listing] : census.holders) {
     for (const cri::Sandbox& sandbox : listing.sandboxes) {
       if (sandbox.ready && !sandbox.host_network)
-        by_sandbox[sandbox.id] = {.name = sandbox.pod, .replayed = runtime.name() == "cri-o"};
+        by_sandbox[sandbox.id] = {.name = sandbox.pod, .replayed = runtime.kind() == RuntimeKind::CriO};
     }
   }
   for (const CachedConfig& cache : read_results(node)) {
     const cni::Attachment& of = cache.attachment;
     if (!cache.needs || (!by_sandbox.contains(of.sandbox) && (census.complete() || of.pod.empty()))) continue;
     NetworkedPod& pod = by_sandbox[of.sandbox];
-    if (pod.name.empty()) pod = {.name = of.pod, .replayed = node.dirs.skips_bad_configs};
+    if (pod.name.empty()) pod = {.name = of.pod, .replayed = node.dirs.runtime == RuntimeKind::CriO};
     pod.networks.insert(of.network);
     pod.plugins.insert(cache.needs->plugins.begin(), cache.needs->plugins.end());
   }

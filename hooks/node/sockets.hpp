@@ -3,15 +3,10 @@
 #include <map>
 #include <vector>
 
-#include "host/socket.hpp"
+#include "kinds/sockets/sockets.hpp"
 #include "node/node.hpp"
 
 namespace hosthook {
-
-struct SeenSocket {
-  Place place;
-  Result<Liveness> state;  ///< An error if it, or a directory that may hold sockets, could not be inspected.
-};
 
 /// Probes the sockets that match the patterns; a dead one has refused twice. It follows no symlink, crosses
 /// no mount, and passes over the kubelet's own socket and the directories that hold volumes.

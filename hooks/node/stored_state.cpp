@@ -20,7 +20,7 @@ Result<Folder> open_folder(const Node& node, const Place& place, StoredState& st
   folder.dir = TRY(node.root.open(place));
   if (!folder.dir) return folder;
   stored.folders.push_back(place);
-  const std::string temp_prefix = node.temp_prefix();
+  const std::string temp_prefix = node.dirs.state.temp_prefix();
   for (std::string& name : TRY(folder.dir->list())) {
     if (name.starts_with(temp_prefix)) {
       stored.litter.push_back(place / name);

@@ -9,9 +9,12 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "commands/install.hpp"
+#include "commands/names.hpp"
+#include "commands/uninstall.hpp"
 #include "host/local.hpp"
-#include "lifecycle/run.hpp"
 #include "pkgdb/words.hpp"
+#include "plan/own_copy.hpp"
 #include "recipe/built_in.hpp"
 
 namespace hosthook::packages {
@@ -94,37 +97,32 @@ Package package_of(const Node& node, const HookCall& call) {
   return package;
 }
 
-/// The copy of this binary that outlives the package's own files. Empty if `STATE` has it already.
-Result<std::optional<Put>> plan_own_copy(const Node& node) {
+/// This very binary, as its copy in `STATE` should be.
+Result<Image> own_program() {
   const std::string path = local::own_program();
   const Fd binary = TRY(local::open_regular(path));
   const LocalSource source{.path = path, .stamp = TRY(binary.stat()).stamp};
-  Content content{.mode = 0700};
+  Content content{.mode = kOwnCopyMode};
   content.sha256 = TRY(binary.hash());
-
-  const Place copy = node.dirs.state.own_copy();
-  if (const auto state = TRY(node.root.open(copy.parent()))) {
-    const auto there = TRY(state->inspect(copy.path.name()));
-    if (there && there->file.content.same_bytes(content)) return std::nullopt;
-  }
-  return Put{.place = copy, .image = {.content = content, .source = source}, .guard = ExpectAnything{}};
+  return Image{.content = content, .source = source};
 }
 
-Result<> install_for(const Node& node, const RunOptions& options, const HookCall& call, Report& report) {
+Result<> install_for(Driver& driver, const HookCall& call) {
+  const Node& node = *driver.node;
+  Report& report = *driver.report;
   if (call.recipe.empty() && !built_in_texts().contains(call.name)) {
     return fail(Errc::BadInput, "cannot install " + call.name,
                 "no recipe is given, and none of that name is built in", "add --recipe FILE, before the --");
   }
   const Package package = package_of(node, call);
-  const Payload payload =
-      TRY(prepare_install(node, {.recipe = call.recipe.empty() ? call.name : call.recipe}, report));
+  const Payload payload = TRY(prepare_install(driver, call.recipe.empty() ? call.name : call.recipe));
   const Planner planner = [&](StoredState stored) -> Result<Planned> {
     InstallMode mode{.adopt = call.adopt, .package = package};
-    mode.own_copy = TRY(plan_own_copy(node));
+    mode.program = TRY(own_program());
     return plan_payload(node, std::move(stored), payload, call.name, mode);
   };
-  TRY(converge(node, options, StateLock::Mode::Create, planner, report));
-  if (std::ranges::count(report.lines, Verdict::Blocked, &Line::verdict) != 0)
+  TRY(driver.converge(StateLock::Mode::Create, planner));
+  if (report.has(Verdict::Blocked))
     report.next.emplace_back("To finish, once nothing blocks it", "reinstall " + describe(package));
   return {};
 }
@@ -149,22 +147,24 @@ Result<Planned> plan_own_removal(const Node& node, StoredState stored, const Hoo
         .reason = owner ? describe(*owner) + " installed it" : "no package's script installed it"};
     return Planned{.report = {.lines = {line}}};
   }
-  const bool any_package = has_packages(stored.ledger);
-  Planned planned = TRY(plan_removal(node, std::move(stored), {.name = call.name}, std::nullopt));
-  // A run that was killed before the first manifest, or after the last, has left the copy.
-  if (!any_package) planned.plan.push_back({Remove{.place = state.own_copy(), .guard = ExpectAnything{}}});
-  return planned;
+  // The binary may be the copy, which an earlier attempt of this run has removed.
+  const auto program = own_program();
+  return plan_removal(
+      node, std::move(stored),
+      {.request = {.name = call.name}, .program = program ? std::optional{*program} : std::nullopt});
 }
 
-Result<> uninstall_for(const Node& node, const RunOptions& options, const HookCall& call, Report& report) {
+Result<> uninstall_for(Driver& driver, const HookCall& call) {
+  const Node& node = *driver.node;
+  Report& report = *driver.report;
   const Planner planner = [&](StoredState stored) { return plan_own_removal(node, std::move(stored), call); };
-  TRY(converge(node, options, StateLock::Mode::Change, planner, report));
-  if (std::ranges::count(report.lines, Verdict::Held, &Line::verdict) == 0) return {};
+  TRY(driver.converge(StateLock::Mode::Change, planner));
+  if (!report.has(Verdict::Held)) return {};
   // By then, the copy may be the only hosthook on the node.
-  const std::string root = node.root.is_own() ? "" : options.node.root;
+  const std::string root = node.root.is_own() ? "" : driver.options.node.root;
   const std::string copy = root + node.dirs.state.own_copy().given.str();
   report.next.emplace_back("To finish, once nothing holds them",
-                           command_line(options.node, {"uninstall", call.name}, copy));
+                           command_line(driver.options.node, {"uninstall", call.name}, copy));
   return {};
 }
 
@@ -174,8 +174,8 @@ std::optional<Report> hook(const RunOptions& options, const HookCall& call) {
   const auto step = step_of(call);
   if (!step) return Report{.command = "hook", .name = call.name, .error = step.error()};
   if (!*step) return std::nullopt;
-  return run_command(options, "hook", call.name, [&](const Node& node, Report& report) {
-    return (*step == Step::Install ? install_for : uninstall_for)(node, options, call, report);
+  return run_command(options, "hook", call.name, [&](Driver& driver) {
+    return (*step == Step::Install ? install_for : uninstall_for)(driver, call);
   });
 }
 

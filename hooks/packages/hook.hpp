@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "lifecycle/commands.hpp"
+#include "commands/commands.hpp"
 #include "manifest/packages.hpp"
 
 namespace hosthook::packages {

@@ -7,9 +7,9 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
-#include "engine/executor.hpp"
-#include "lifecycle/pins.hpp"
-#include "lifecycle/run.hpp"
+#include "commands/names.hpp"
+#include "kinds/pins/plan.hpp"
+#include "observe/surveyor.hpp"
 #include "packages/record.hpp"
 #include "packages/transaction.hpp"
 
@@ -28,16 +28,17 @@ Line moved(const std::string& name, const std::string& from, const std::string& 
 
 class Pinner {
  public:
-  Pinner(const Node& node, const RunOptions& options, const PinRequest& request, Report& report)
-      : node_{&node}, options_{&options}, request_{&request}, report_{&report} {}
+  Pinner(Driver& driver, const PinRequest& request)
+      : driver_{&driver},
+        node_{driver.node},
+        options_{&driver.options},
+        request_{&request},
+        report_{driver.report} {}
 
   Result<> run(Manager manager, const Versions& wishes) {
     TRY(wait_for_database(node_->root, manager, Deadline{options_->timeout}));
     before_ = TRY(pkgdb::read_database(node_->root, manager));
-    TRY(with_state(Mode::Read, [&](const Survey& seen) -> Result<Planned> {
-      ledger_ = seen.stored.ledger;
-      return Planned{};
-    }));
+    ledger_ = TRY(driver_->read_ledger());
     TRY(check_can_pin(ledger_, request_->name, before_, wishes));
     if (!TRY(repair(wishes))) return {};
 
@@ -57,9 +58,9 @@ class Pinner {
  private:
   Result<> with_state(Mode mode, const std::function<Result<Planned>(const Survey&)>& plan) {
     const Planner planner = [&](StoredState stored) -> Result<Planned> {
-      return plan(TRY(survey(*node_, std::move(stored), {request_->name}, {})));
+      return plan(TRY(survey(*node_, std::move(stored), {.names = {request_->name}}, {})));
     };
-    return converge(*node_, *options_, mode, planner, *report_);
+    return driver_->converge(mode, planner);
   }
 
   [[nodiscard]] Manifest intent(const Ledger& ledger) const {
@@ -71,14 +72,14 @@ class Pinner {
     return plan_locks(seen, {}, request_->name, intent(seen.stored.ledger));
   }
 
-  [[nodiscard]] Result<> run_program(process::Call call) const {
+  [[nodiscard]] Result<> run_manager(process::Call call) const {
     log::info("running " + shell_line(call.words));
     call.environment["HOSTHOOK_ROOT"] = "/";  // The packages' scripts are inside our --root already.
     const RunProgram run{.words = call.words,
                          .input = call.input,
                          .environment = call.environment,
                          .timeout = request_->transaction_timeout};
-    auto result = apply({{run}}, node_->root, node_->temp_prefix()).result;
+    auto result = driver_->run_unlocked(run);
     if (!result) result.error().cause = in_one_line(result.error().cause);
     return result;
   }
@@ -95,7 +96,7 @@ class Pinner {
       report_->next.emplace_back("It would begin with", shell_line(words));
       return false;
     }
-    TRY(run_program({.words = words}));
+    TRY(run_manager({.words = words}));
     before_ = TRY(pkgdb::read_database(node_->root, before_.manager));
     return true;
   }
@@ -105,7 +106,8 @@ class Pinner {
     for (const auto& [name, move] : transaction_.moves) after.emplace(name, move.to);
     for (const auto& [name, version] : after)
       report_->lines.push_back(moved(name, before_.version_of(name), version, targets_.contains(name)));
-    std::ranges::move(settle(intent(ledger_), before_, targets_).lines, std::back_inserter(report_->lines));
+    std::ranges::move(finished_pins(intent(ledger_), before_, targets_).lines,
+                      std::back_inserter(report_->lines));
     if (transaction_.named.empty()) return;
     report_->next.emplace_back("The transaction", shell_line(call().words));
   }
@@ -116,7 +118,7 @@ class Pinner {
 
   /// Reports what the database says happened, whatever was rehearsed.
   Result<> transact() {
-    Result<> ran = transaction_.named.empty() ? Result<>{} : run_program(call());
+    Result<> ran = transaction_.named.empty() ? Result<>{} : run_manager(call());
     // dpkg outlives an apt that was killed at the timeout.
     if (!ran && !wait_for_database(node_->root, before_.manager, Deadline{options_->timeout}))
       ran.error().cause += "; the database is still locked";
@@ -185,12 +187,14 @@ class Pinner {
       first.again = true;
       return first;
     }
-    Settled settled = settle(*record, now, targets_);
-    Planned planned = TRY(plan_locks(seen, settled.locks, request_->name, settled.record));
-    planned.report.lines = settle(*record, before_, targets_).lines;  // apt has cleared its holds meanwhile.
+    FinishedPins finished = finished_pins(*record, now, targets_);
+    Planned planned = TRY(plan_locks(seen, finished.locks, request_->name, finished.record));
+    planned.report.lines =
+        finished_pins(*record, before_, targets_).lines;  // apt has cleared its holds meanwhile.
     return planned;
   }
 
+  Driver* driver_;
   const Node* node_;
   const RunOptions* options_;
   const PinRequest* request_;
@@ -205,11 +209,11 @@ class Pinner {
 }  // namespace
 
 Report pin(const RunOptions& options, const PinRequest& request) {
-  return run_command(options, "pin", request.name, [&](const Node& node, Report& report) -> Result<> {
+  return run_command(options, "pin", request.name, [&](Driver& driver) -> Result<> {
     TRY(check_name(request.name));
     const Versions wishes = TRY(parse_wishes(request.packages));
-    const Manager manager = TRY(choose_manager(node.root, request.manager));
-    return Pinner{node, options, request, report}.run(manager, wishes);
+    const Manager manager = TRY(choose_manager(driver.node->root, request.manager));
+    return Pinner{driver, request}.run(manager, wishes);
   });
 }
 

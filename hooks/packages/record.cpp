@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "lifecycle/pins.hpp"
+#include "kinds/pins/plan.hpp"
 #include "pkgdb/lock_list.hpp"
 
 namespace hosthook::packages {
@@ -152,31 +152,31 @@ Manifest record_ahead(const Ledger& ledger, const std::string& name, const NodeD
   return ahead;
 }
 
-Settled settle(Manifest ahead, const Database& database, const Versions& targets) {
-  Settled settled;
+FinishedPins finished_pins(Manifest ahead, const Database& database, const Versions& targets) {
+  FinishedPins finished;
   Pins pins{.manager = database.manager};
   for (const auto& [name, pin] : ahead.pins.value_or(Pins{}).packages) {
     if (!targets.contains(name)) {
-      std::tie(settled.locks[name], settled.lines.emplace_back()) = let_go(database, name, pin);
+      std::tie(finished.locks[name], finished.lines.emplace_back()) = release_pin(database, name, pin);
       continue;
     }
     const Locks now = database.locks_of(name);
     const Locks ours{database.lock_for(name, pin.version)};
-    settled.locks[name] = ours;
+    finished.locks[name] = ours;
     pins.packages[name] = {.version = pin.version, .placed = ours, .earlier = pin.earlier};
     if (now.empty() || now == ours) {
-      settled.lines.push_back(
+      finished.lines.push_back(
           pin_line(now.empty() ? Verdict::Created : Verdict::Unchanged, name, ours.front()));
     } else {
-      settled.lines.push_back(
+      finished.lines.push_back(
           pin_line(now == pin.earlier ? Verdict::Displaced : Verdict::Updated, name,
                    fmt::format("{}, in place of {}", ours.front(), fmt::join(now, ", "))));
     }
   }
-  settled.record = std::move(ahead);
-  settled.record.phase = Phase::Installed;
-  settled.record.pins = std::move(pins);
-  return settled;
+  finished.record = std::move(ahead);
+  finished.record.phase = Phase::Installed;
+  finished.record.pins = std::move(pins);
+  return finished;
 }
 
 }  // namespace hosthook::packages

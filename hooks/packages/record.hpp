@@ -36,13 +36,14 @@ namespace hosthook::packages {
 [[nodiscard]] Manifest record_ahead(const Ledger& ledger, const std::string& name, const NodeDirs& dirs,
                                     const pkgdb::Database& database, const Versions& targets);
 
-struct Settled {
+struct FinishedPins {
   Manifest record;
   std::map<std::string, Locks> locks;
   std::vector<Line> lines;
 };
 
 /// The end state: each target locked, and any package that is no longer named let go.
-[[nodiscard]] Settled settle(Manifest ahead, const pkgdb::Database& database, const Versions& targets);
+[[nodiscard]] FinishedPins finished_pins(Manifest ahead, const pkgdb::Database& database,
+                                         const Versions& targets);
 
 }  // namespace hosthook::packages

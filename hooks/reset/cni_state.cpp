@@ -50,7 +50,9 @@ class Sweep {
         emptied = false;
       } else {
         stage.push_back(folder ? Action{RemoveDirectory{.place = item}}
-                               : Remove{.place = item, .guard = ExpectAnything{}});
+                               : Remove{.place = item,
+                                        .warrant = Warrant::state_of_a_dead_pod(),
+                                        .expected = {.stamp = found->stamp}});
         lines.push_back({.verdict = Verdict::Removed, .place = item});
       }
     }

@@ -5,6 +5,7 @@
 
 #include "host/mounts.hpp"
 #include "node/sockets.hpp"
+#include "observe/locator.hpp"
 #include "recipe/built_in.hpp"
 #include "reset/steps.hpp"
 
@@ -42,9 +43,10 @@ Result<> remove_mounts(Pass& pass) {
   for (std::size_t before = SIZE_MAX;;) {
     const std::vector<Mount> mounts = TRY(list_mounts(pass.node->root));
     const Duration timeout = std::min<Duration>(pass.options.timeout / 4, std::chrono::seconds{10});
-    auto [plan, report, again] = plan_unmounts(mounts, pass.node->dirs.kubelet, timeout);
-    if (report.lines.size() >= std::exchange(before, report.lines.size())) return {};
-    pass.carry_out(plan, std::move(report.lines));
+    Planned planned = plan_unmounts(mounts, pass.node->dirs.kubelet, timeout);
+    const std::size_t count = planned.plan.front().size();
+    if (count >= std::exchange(before, count)) return {};
+    pass.carry_out(planned.plan, std::move(planned.report.lines));
   }
 }
 
@@ -52,8 +54,7 @@ Result<> remove_sockets(Pass& pass) {
   const Node& node = *pass.node;
   std::vector<Place> patterns;
   for (const Recipe& product : built_in_recipes(variables_of(node.dirs))) {
-    for (const auto& [path, pattern] :
-         TRY(locate({.recipe = {.sockets = product.sockets}}, node, {})).sockets) {
+    for (const auto& [path, pattern] : TRY(locate_only<SocketsKind>(product, node)).sockets) {
       if (node.dirs.kubelet.path.contains(path)) patterns.push_back(pattern.place);
     }
   }
@@ -67,7 +68,7 @@ Result<> remove_sockets(Pass& pass) {
       lines.push_back({.verdict = Verdict::Kept, .place = socket.place, .reason = "something listens on it"});
     } else {
       lines.push_back({.verdict = Verdict::Removed, .place = socket.place, .reason = "a dead socket"});
-      stage.emplace_back(Remove{.place = socket.place, .guard = ExpectDeadSocket{}});
+      stage.emplace_back(RemoveDeadSocket{.place = socket.place});
     }
   }
   pass.carry_out({stage}, std::move(lines));

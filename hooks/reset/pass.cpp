@@ -1,6 +1,7 @@
 #include <algorithm>
 
-#include "engine/executor.hpp"
+#include "commands/uninstall.hpp"
+#include "kinds/network/observe.hpp"
 #include "reset/steps.hpp"
 
 namespace hosthook::reset {
@@ -14,38 +15,46 @@ Census Pass::census() const {
                      outset->had_pods);
 }
 
-void Pass::carry_out(const Plan& plan, std::vector<Line> lines) {
-  const Applied applied = options.dry_run ? Applied{} : apply(plan, node->root, node->temp_prefix());
+std::set<Object> Pass::carry_out(const Plan& plan, std::vector<Line> lines) {
+  const Applied applied = driver().carry_out(plan);
+  const std::string otherwise = applied.result || !applied.failures.empty()
+                                    ? "an earlier failure stopped the step"
+                                    : applied.result.error().cause;
   for (Line& line : lines) {
     const Object subject = line.subject();
     if (!options.dry_run && is_change(line.verdict) && !applied.changed.contains(subject)) {
       const auto failure = applied.failures.find(subject);
       line.verdict = Verdict::Held;
-      line.reason =
-          failure != applied.failures.end() ? failure->second : "an earlier failure stopped the step";
+      line.reason = failure != applied.failures.end() ? failure->second : otherwise;
     }
     report.lines.push_back(std::move(line));
   }
+  return applied.changed;
 }
 
-void Pass::include(Report part) {
-  for (Line& line : part.lines) {
-    // The `network` step speaks for the network as a whole.
-    if (line.verdict != Verdict::Skipped) report.lines.push_back(std::move(line));
-  }
-  if (!part.set_aside_id.empty()) {
-    report.set_aside_id = part.set_aside_id;
-    std::ranges::copy_if(part.next, std::back_inserter(report.next), [&](const auto& next) {
-      return next.second.find(part.set_aside_id) != std::string::npos;
-    });
-  }
-  if (!report.error) report.error = std::move(part.error);
+bool Pass::attempt(const std::function<Result<>(Driver&)>& part) {
+  Report own;
+  Driver own_driver{*node, options, own};
+  const Result<> result = part(own_driver);
+  std::ranges::move(own.lines, std::back_inserter(report.lines));
+  std::ranges::move(own.next, std::back_inserter(report.next));
+  if (!own.set_aside_id.empty()) report.set_aside_id = own.set_aside_id;
+  if (!result) note_failure(result.error());
+  return result.has_value();
 }
 
-Report Pass::uninstall(const std::string& name, bool adopt, bool network) const {
-  RunOptions own = options;
-  own.node.spare_network = !network;
-  return hosthook::uninstall(own, {.name = name, .adopt = adopt, .after_pods = true});
+void Pass::note_failure(Error error) {
+  if (!report.error) report.error = node->explain(std::move(error));
+}
+
+void Pass::uninstall(const std::string& name, const std::optional<Recipe>& product) {
+  // If the recipe names the uplink, the `network` step removes the rest of its network and says so.
+  const bool with_network =
+      wants("network") && node->host_network && (!product || check_lifelines(*node, *product));
+  Removal removal{.request = {.name = name}, .after_pods = true, .spare_network = !with_network};
+  if (product) removal.evidence = Payload{.recipe = *product};
+  if (removal.evidence && !with_network) removal.evidence->recipe.network.clear();
+  attempt([&](Driver& own) { return remove_installation(own, removal); });
 }
 
 }  // namespace hosthook::reset

@@ -4,8 +4,10 @@
 
 #include <fmt/format.h>
 
-#include "lifecycle/network.hpp"
-#include "lifecycle/run.hpp"
+#include "kinds/network/observe.hpp"
+#include "kinds/network/plan.hpp"
+#include "observe/locator.hpp"
+#include "observe/surveyor.hpp"
 #include "recipe/built_in.hpp"
 #include "reset/steps.hpp"
 
@@ -19,7 +21,7 @@ struct Traces {
 };
 
 Result<Traces> find_traces(const Node& node, const Recipe& product) {
-  const Wanted wanted = TRY(locate({.recipe = {.generated = product.generated}}, node, {}));
+  const Wanted wanted = TRY(locate_only<GeneratedKind>(product, node));
   const Survey seen = TRY(survey(node, {}, {}, wanted));
   const auto bears = [&](const HostPath& path, const Signature& signature) {
     const auto text = seen.disk.texts.find(path);
@@ -57,26 +59,16 @@ std::string only_reported(const Pass& pass, const std::string& product) {
                      product, command_line(pass.options.node, {"uninstall", product, "--adopt"}));
 }
 
-Result<Ledger> read_ledger(const Node& node, const RunOptions& options) {
-  Ledger ledger;
-  Report unused;
-  const Planner look = [&](StoredState stored) {
-    ledger = std::move(stored.ledger);
-    return Planned{};
-  };
-  TRY(converge(node, options, StateLock::Mode::Read, look, unused));
-  return ledger;
-}
-
 }  // namespace
 
-Result<Outset> observe_outset(const Node& node, const RunOptions& options) {
+Result<Outset> observe_outset(const Driver& driver) {
+  const Node& node = *driver.node;
   Outset outset;
-  TRY(read_ledger(node, options));  // A damaged manifest stops the run before anything changes (rule 10).
+  TRY(driver.read_ledger());  // A damaged manifest stops the run before anything changes (rule 10).
   for (const Recipe& product : built_in_recipes(variables_of(node.dirs))) {
     if (TRY(find_traces(node, product)).conclusive) outset.products.insert(product.name);
   }
-  const Survey seen = TRY(survey(node, {}, {}, {}));
+  const Survey seen = TRY(survey(node, {}, Focus{}, {}));
   for (const auto& [path, text] : seen.disk.texts) {
     if (text && seen.is_config(path)) outset.bridges.merge(cni::needs_of(*text).bridges);
   }
@@ -87,8 +79,7 @@ Result<Outset> observe_outset(const Node& node, const RunOptions& options) {
 }
 
 Result<> remove_installations(Pass& pass) {
-  for (const auto& [name, manifest] : TRY(read_ledger(*pass.node, pass.options)))
-    pass.include(pass.uninstall(name, false, pass.wants("network")));
+  for (const auto& [name, manifest] : TRY(pass.driver().read_ledger())) pass.uninstall(name);
   return {};
 }
 
@@ -103,20 +94,17 @@ Result<> remove_products(Pass& pass) {
       continue;
     }
     // Its network goes under the same record as its files, which are the only evidence for it (rule 1).
-    Report report = pass.uninstall(product.name, true, pass.wants("network"));
-    // If it names the uplink, the `network` step removes the rest and says so.
-    if (report.outcome() == ExitCode::BadInput) report = pass.uninstall(product.name, true, false);
-    pass.include(std::move(report));
+    pass.uninstall(product.name, product);
   }
   return {};
 }
 
 Result<> finish_uninstalls(Pass& pass) {
   if (pass.options.dry_run || (!pass.wants("installations") && !pass.wants("products"))) return {};
-  for (const auto& [name, manifest] : TRY(read_ledger(*pass.node, pass.options))) {
+  for (const auto& [name, manifest] : TRY(pass.driver().read_ledger())) {
     if (manifest.phase == Phase::Uninstalling &&
         (pass.wants("installations") || pass.outset->products.contains(name)))
-      pass.include(pass.uninstall(name, false, pass.wants("network")));
+      pass.uninstall(name);
   }
   return {};
 }
@@ -166,7 +154,7 @@ Result<> remove_network(Pass& pass) {
     }
   }
   if (!pass.wants("installations"))
-    spare_recorded(*network, TRY(read_ledger(*pass.node, pass.options)), {}, parts, lines);
+    spare_recorded(*network, TRY(pass.driver().read_ledger()), {}, parts, lines);
   const Stage stage = tear_down(parts, lines);
   pass.carry_out({stage}, std::move(lines));
   return {};

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "base/text.hpp"
-#include "lifecycle/run.hpp"
+#include "commands/names.hpp"
 #include "node/processes.hpp"
 #include "reset/steps.hpp"
 
@@ -42,12 +42,12 @@ Report run_steps(Pass pass, bool foresee) {
                                    .reason = *needed,
                                    .object = Object{.kind = "step", .name = step.name}});
     } else if (const auto result = step.run(pass); !result) {
-      pass.include({.error = result.error()});
+      pass.note_failure(result.error());
     }
     for (Line& line : std::span{pass.report.lines}.subspan(first)) line.step = step.name;
   }
   if (const auto result = needed == "" ? finish_uninstalls(pass) : Result<>{}; !result)
-    pass.include({.error = result.error()});
+    pass.note_failure(result.error());
   return std::move(pass.report);
 }
 
@@ -107,11 +107,13 @@ void conclude(Report& report, std::optional<Error> failure) {
 
 Report run(const RunOptions& options, const Request& request) {
   Report done;
-  Report whole = run_command(options, "reset", "", [&](const Node& node, Report& report) -> Result<> {
+  Report whole = run_command(options, "reset", "", [&](Driver& driver) -> Result<> {
+    const Node& node = *driver.node;
+    Report& report = *driver.report;
     TRY(check_request(request, options.dry_run));
     TRY(check_kubelet(node, options.dry_run, report));
     TRY(node.check_discovery());
-    Outset outset = TRY(observe_outset(node, options));
+    Outset outset = TRY(observe_outset(driver));
     Pass pass{.node = &node,
               .options = options,
               .request = &request,

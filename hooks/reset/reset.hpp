@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "lifecycle/commands.hpp"
+#include "commands/commands.hpp"
 
 namespace hosthook::reset {
 

@@ -4,8 +4,8 @@
 
 #include "base/text.hpp"
 #include "cni/config.hpp"
+#include "commands/install.hpp"
 #include "host/mounts.hpp"
-#include "lifecycle/run.hpp"
 #include "reset/steps.hpp"
 
 namespace hosthook::reset {
@@ -44,15 +44,11 @@ std::vector<Line> plan_wave(const Pass& pass, const Census::Holder& holder, bool
 bool remove_wave(Pass& pass, Census::Holder& holder, bool host_network) {
   Plan plan;
   std::vector<Line> lines = plan_wave(pass, holder, host_network, plan);
-  const auto first = static_cast<std::ptrdiff_t>(pass.report.lines.size());
-  pass.carry_out(plan, std::move(lines));
-  std::set<Object> gone;
-  std::for_each(pass.report.lines.begin() + first, pass.report.lines.end(), [&](const Line& line) {
-    if (is_change(line.verdict)) gone.insert(line.subject());
-  });
+  const std::set<Object> gone = pass.carry_out(plan, std::move(lines));
   std::erase_if(holder.listing.sandboxes,
                 [&](const cri::Sandbox& sandbox) { return gone.contains(sandbox.object()); });
-  return std::ranges::count(holder.listing.sandboxes, host_network, &cri::Sandbox::host_network) != 0;
+  return !pass.options.dry_run &&
+         std::ranges::count(holder.listing.sandboxes, host_network, &cri::Sandbox::host_network) != 0;
 }
 
 bool lacks_config(const Node& node, const cri::Runtime& runtime) {
@@ -61,15 +57,17 @@ bool lacks_config(const Node& node, const cri::Runtime& runtime) {
          !runtime.network_fault(kBriefly).value_or("").empty();
 }
 
-Result<> place_stand_in(Pass& pass, const cri::Runtime& runtime) {
-  const Payload payload = TRY(make_payload(kStandInRecipe, kStandIn, pass.node->dirs, false));
-  Report report{.name = kStandIn};
-  auto placed = install_payload(*pass.node, pass.options, {}, payload, report);
-  pass.include(std::move(report));
-  TRY(std::move(placed));
+bool place_stand_in(Pass& pass, const cri::Runtime& runtime) {
+  const bool placed = pass.attempt([](Driver& driver) -> Result<> {
+    const Payload payload = TRY(make_payload(kStandInRecipe, kStandIn, driver.node->dirs, false));
+    return driver.converge(StateLock::Mode::Create, [&](StoredState stored) {
+      return plan_payload(*driver.node, std::move(stored), payload, kStandIn, {});
+    });
+  });
+  if (!placed) return false;
   const Deadline loaded{std::min<Duration>(pass.deadline.left() / 4, 5s)};
   while (!loaded.passed() && !runtime.network_fault(loaded.left()).value_or("").empty()) loaded.sleep(20ms);
-  return {};
+  return true;
 }
 
 }  // namespace
@@ -88,15 +86,12 @@ Result<> remove_sandboxes(Pass& pass) {
   }
   // The plugin's own agent is on the host's network, and has to outlive the pods that it serves.
   for (Census::Holder& holder : census.holders) {
-    if (remove_wave(pass, holder, false) && !pass.deadline.passed() &&
-        lacks_config(*pass.node, holder.runtime)) {
-      const auto placed = place_stand_in(pass, holder.runtime);
-      if (placed) remove_wave(pass, holder, false);
-      if (!placed) pass.include({.error = placed.error()});
-    }
+    const bool stuck = remove_wave(pass, holder, false) && !pass.deadline.passed();
+    if (stuck && lacks_config(*pass.node, holder.runtime) && place_stand_in(pass, holder.runtime))
+      remove_wave(pass, holder, false);
     remove_wave(pass, holder, true);
   }
-  pass.include(pass.uninstall(kStandIn, false, false));  // A killed run's too.
+  pass.uninstall(kStandIn);  // A killed run's too.
 
   // With no runtime to ask, only the namespaces tell that containers are left.
   if (!pass.options.dry_run || !none_listed) return {};

@@ -5,8 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "lifecycle/planner.hpp"
+#include "commands/driver.hpp"
 #include "node/pods.hpp"
+#include "recipe/recipe.hpp"
 #include "reset/reset.hpp"
 
 namespace hosthook::reset {
@@ -30,12 +31,16 @@ struct Pass {
   [[nodiscard]] bool wants(std::string_view step) const;
   [[nodiscard]] Census census() const;
 
-  /// Applies a plan that needs no record. A change that fails becomes a held line that says why.
-  void carry_out(const Plan& plan, std::vector<Line> lines);
-  /// Takes over what another command has to say. Its error ends nothing, and the first is kept.
-  void include(Report part);
-  /// Uninstalls, or with `adopt` applies the built-in recipe.
-  [[nodiscard]] Report uninstall(const std::string& name, bool adopt, bool network) const;
+  /// It adds to this pass's report.
+  [[nodiscard]] Driver driver() { return {*node, options, report}; }
+  /// Applies a plan that needs no record, and tells what changed. A change that fails becomes a held line
+  /// that says why.
+  std::set<Object> carry_out(const Plan& plan, std::vector<Line> lines);
+  /// Runs part of a step, whose lines stay together. Its error ends nothing, and the first is kept.
+  bool attempt(const std::function<Result<>(Driver&)>& part);
+  void note_failure(Error error);
+  /// Uninstalls what is recorded under a name, and sets aside what `product` describes.
+  void uninstall(const std::string& name, const std::optional<Recipe>& product = std::nullopt);
 };
 
 // sandboxes.cpp
@@ -50,7 +55,7 @@ struct Pass {
 [[nodiscard]] Result<> remove_sockets(Pass& pass);
 
 // products.cpp
-[[nodiscard]] Result<Outset> observe_outset(const Node& node, const RunOptions& options);
+[[nodiscard]] Result<Outset> observe_outset(const Driver& driver);
 [[nodiscard]] Result<> remove_installations(Pass& pass);
 [[nodiscard]] Result<> remove_products(Pass& pass);
 [[nodiscard]] Result<> remove_network(Pass& pass);

@@ -28,8 +28,9 @@ Place place_of(const RecipePath& where) {
 
 /// All that an install would copy from the recipe into its manifest.
 Manifest record_of(const Recipe& recipe) {
-  Manifest manifest{
-      .name = recipe.name.empty() ? "n" : recipe.name, .renames = recipe.renames, .chain = recipe.chain};
+  Manifest manifest{.name = recipe.name.empty() ? "n" : recipe.name};
+  manifest.renames = recipe.renames;
+  manifest.chain = recipe.chain;
   for (const FileRule& rule : recipe.files) {
     const Content link{.kind = Kind::Symlink,
                        .target = rule.source == FileRule::Source::Symlink ? rule.value : "t"};

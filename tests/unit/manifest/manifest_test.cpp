@@ -26,8 +26,8 @@ Manifest full_manifest() {
                     .phase = Phase::Uninstalling,
                     .serial = 7,
                     .updated = "now",
-                    .writer = {.id = "pod", .since = "then"},
-                    .chain = {entry}};
+                    .writer = {.id = "pod", .since = "then"}};
+  manifest.chain = {entry};
   manifest.bases[place.base] = "1@2";
   manifest.files[place.path] = {.place = place,
                                 .placed = link,

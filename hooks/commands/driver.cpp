@@ -1,0 +1,131 @@
+#include "commands/driver.hpp"
+
+#include <algorithm>
+
+#include "base/log.hpp"
+#include "base/text.hpp"
+
+namespace hosthook {
+namespace {
+
+constexpr int kAttempts = 8;
+
+/// Keeps only the lines that came true.
+void keep_done(Report& report, const Applied& applied, const StateLayout& state) {
+  if (!report.set_aside_id.empty()) {
+    const HostPath record = state.set_aside().path / report.set_aside_id / StateLayout::kRecordName;
+    if (!applied.changed.contains({.name = record.str()})) report.set_aside_id.clear();
+  }
+  std::erase_if(report.lines, [&](const Line& line) {
+    return !is_change(line.verdict) || !applied.changed.contains(line.subject());
+  });
+}
+
+}  // namespace
+
+std::string command_line(const NodeFlags& flags, std::vector<std::string> words, const std::string& program) {
+  words.insert(words.begin(), program);
+  if (flags.root != "/") words.insert(words.end(), {"--root", flags.root});
+  if (!flags.state_dir.empty()) words.insert(words.end(), {"--state-dir", flags.state_dir});
+  return shell_line(words);
+}
+
+Result<StateLock> Driver::lock(StateLock::Mode mode) const {
+  return StateLock::acquire(node->root, node->dirs.state, options.dry_run ? StateLock::Mode::Read : mode,
+                            Deadline{options.timeout});
+}
+
+Result<> Driver::converge(StateLock::Mode mode, const Planner& planner) {
+  const StateLock held = TRY(lock(mode));
+  Result<bool> again = true;
+  for (int round = 1; round <= kAttempts && (again ? *again : again.error().code == Errc::Changed); ++round) {
+    if (!again) log::debug("planning again: " + again.error().what);
+    again = attempt(held, planner);
+  }
+  std::ranges::stable_sort(report->lines, [](const Line& left, const Line& right) {
+    return std::tie(left.object, left.place.path) < std::tie(right.object, right.place.path);
+  });
+
+  auto tidied = held.exclusive() ? held.tidy(node->root) : Result<>{};
+  if (TRY(std::move(again))) return changed_meanwhile("this installation");
+  return tidied;
+}
+
+Result<bool> Driver::attempt(const StateLock& held, const Planner& planner) {
+  StoredState stored = held.held() ? TRY(load_stored_state(*node)) : StoredState{};
+  auto [plan, part, again] = TRY(planner(std::move(stored)));
+  // With no STATE there is nothing to change, and no lock under which to change it.
+  if (!held.exclusive() || !held.held()) {
+    if (again)
+      part.warnings.emplace_back("this only makes way; the rest of the plan follows once it is done");
+    part.set_aside_id.clear();
+    add_to_report(std::move(part));
+    return false;
+  }
+  Applied applied = apply(std::exchange(plan, {}), node->root, held);
+  if (!applied.result) {
+    keep_done(part, applied, node->dirs.state);
+    part.primary.reset();
+  }
+  changed_.merge(applied.changed);
+  add_to_report(std::move(part));
+  TRY(std::move(applied.result));
+  return again;
+}
+
+void Driver::add_to_report(Report part) {
+  Report& total = *report;
+  std::set<Object> reported;
+  for (const Line& line : total.lines) reported.insert(line.subject());
+  for (Line& line : part.lines) {
+    const bool news = is_change(line.verdict) || needs_attention(line.verdict);
+    if (news || !reported.contains(line.subject())) total.lines.push_back(std::move(line));
+  }
+  total.installations = std::move(part.installations);
+  total.set_aside = std::move(part.set_aside);
+  total.warnings = std::move(part.warnings);
+  total.primary = std::move(part.primary);
+  total.note = std::move(part.note);
+  std::ranges::move(part.next, std::back_inserter(total.next));
+  if (part.set_aside_id.empty()) return;
+  total.set_aside_id = part.set_aside_id;
+  total.next.emplace_back("To put back what was set aside",
+                          command_line(options.node, {"restore", part.set_aside_id}));
+}
+
+Applied Driver::carry_out(const Plan& plan) {
+  if (options.dry_run) return {};
+  const auto held = lock(StateLock::Mode::Change);
+  if (!held) return {.result = Failure{held.error()}};
+  Applied applied = apply(plan, node->root, *held);
+  changed_.insert(applied.changed.begin(), applied.changed.end());
+  return applied;
+}
+
+Result<> Driver::run_unlocked(const RunProgram& program) {
+  changed_.insert(
+      {.kind = "program", .name = program.words.front()});  // Even one that fails may have done something.
+  return run_program(program, node->root);
+}
+
+Result<Ledger> Driver::read_ledger() const {
+  const StateLock held = TRY(lock(StateLock::Mode::Read));
+  return held.held() ? TRY(load_stored_state(*node)).ledger : Ledger{};
+}
+
+Report run_command(const RunOptions& options, std::string command, std::string name,
+                   const std::function<Result<>(Driver&)>& body) {
+  Report report{.command = std::move(command), .name = std::move(name), .dry_run = options.dry_run};
+  const auto node = Node::open(options.node);
+  if (!node) {
+    report.error = node.error();
+    return report;
+  }
+  Driver driver{*node, options, report};
+  if (const auto result = body(driver); !result) report.error = node->explain(result.error());
+  report.settings = node->settings;
+  report.warnings.insert(report.warnings.begin(), node->warnings.begin(), node->warnings.end());
+  return report;
+}
+
+}  // namespace hosthook

@@ -1,0 +1,67 @@
+#include "commands/install.hpp"
+
+#include <fmt/format.h>
+
+#include "commands/names.hpp"
+#include "kinds/network/observe.hpp"
+#include "observe/locator.hpp"
+#include "observe/surveyor.hpp"
+
+namespace hosthook {
+
+Result<Payload> prepare_install(Driver& driver, const std::string& recipe) {
+  const Node& node = *driver.node;
+  Report& report = *driver.report;
+  Payload payload = TRY(load_payload(recipe, node.dirs, false));
+  if (report.name.empty()) report.name = payload.recipe.name;
+  if (report.name.empty()) {
+    return recipe_error(recipe, {.cause = "line 1: 'name' is missing", .remedy = "add it, or give --name"});
+  }
+  TRY(check_name(report.name));
+  TRY(node.check_discovery());
+  TRY(locate(payload, node, {}));
+  TRY(check_lifelines(node, payload.recipe));
+  return payload;
+}
+
+Result<Planned> plan_payload(const Node& node, StoredState stored, const Payload& payload,
+                             const std::string& name, const InstallMode& mode) {
+  const Wanted wanted = TRY(locate(payload, node, stored.ledger));
+  const Survey seen =
+      TRY(survey(node, std::move(stored),
+                 {.goal = mode.goal, .names = {name}, .from_package = mode.package.has_value()}, wanted));
+  return plan_install(seen, name, wanted, mode);
+}
+
+Result<> install_payload(Driver& driver, const InstallRequest& request, const Payload& payload) {
+  const Node& node = *driver.node;
+  Report& report = *driver.report;
+  const Planner planner = [&](StoredState stored) -> Result<Planned> {
+    const auto rival = rival_of(stored.ledger, report.name, {request.writer});
+    if (rival && TRY(is_watched(node, report.name))) {
+      return fail(Errc::Obstructed, fmt::format("cannot install {}; nothing was changed", report.name),
+                  *rival, "give this one another name, with --name or the chart's value hosthook.name");
+    }
+    return plan_payload(node, std::move(stored), payload, report.name,
+                        {.adopt = request.adopt, .writer = request.writer});
+  };
+  TRY(driver.converge(StateLock::Mode::Create, planner));
+  if (report.has(Verdict::Held)) {
+    report.next.emplace_back("To remove the held files once nothing needs them", "run this install again");
+  }
+  return {};
+}
+
+Result<bool> is_watched(const Node& node, const std::string& name) {
+  const auto state = TRY(node.root.open(node.dirs.state.top));
+  return state ? state->is_marked(name) : false;
+}
+
+Report install(const RunOptions& options, const InstallRequest& request) {
+  return run_command(options, "install", request.name, [&](Driver& driver) -> Result<> {
+    const Payload payload = TRY(prepare_install(driver, request.recipe));
+    return install_payload(driver, request, payload);
+  });
+}
+
+}  // namespace hosthook

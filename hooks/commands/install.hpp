@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include "commands/commands.hpp"
+#include "observe/payload.hpp"
+#include "plan/planners.hpp"
+
+/// The parts of `install` that `--watch`, `hook` and `reset` use too.
+namespace hosthook {
+
+/// Reads an install's recipe, and refuses a bad one before `STATE` is made. It also gives the report its
+/// name.
+[[nodiscard]] Result<Payload> prepare_install(Driver& driver, const std::string& recipe);
+
+/// Observes and plans an install.
+[[nodiscard]] Result<Planned> plan_payload(const Node& node, StoredState stored, const Payload& payload,
+                                           const std::string& name, const InstallMode& mode);
+
+/// Installs under the report's name.
+[[nodiscard]] Result<> install_payload(Driver& driver, const InstallRequest& request, const Payload& payload);
+
+/// True while an `install --watch` of that name is running.
+[[nodiscard]] Result<bool> is_watched(const Node& node, const std::string& name);
+
+}  // namespace hosthook

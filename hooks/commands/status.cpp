@@ -1,0 +1,53 @@
+#include "commands/commands.hpp"
+#include "commands/names.hpp"
+#include "observe/surveyor.hpp"
+#include "plan/inspection.hpp"
+
+namespace hosthook {
+namespace {
+
+void advise(const Manifest& manifest, const NodeFlags& flags, Report& report) {
+  if (manifest.phase != Phase::Installed) {
+    report.next.emplace_back(manifest.phase == Phase::Installing
+                                 ? "An install was interrupted. Run it again, or undo it"
+                                 : "To finish the uninstall",
+                             command_line(flags, {"uninstall", manifest.name}));
+  } else if (manifest.package) {
+    // An install by hand would take the installation away from its package.
+    report.next.emplace_back("To repair " + manifest.name, "reinstall " + describe(*manifest.package));
+  }
+}
+
+Report report_on(const Survey& seen, const std::vector<std::string>& names, const NodeFlags& flags) {
+  Report report;
+  if (!seen.stored.set_aside.empty())
+    report.next = {{"To list the files that are set aside", command_line(flags, {"restore"})}};
+  Inspection inspection{seen};
+  for (const std::string& name : names) {
+    const Manifest& manifest = seen.stored.ledger.at(name);
+    if (report.installations.emplace_back(inspection.inspect(manifest)).attention)
+      advise(manifest, flags, report);
+  }
+  report.warnings = std::move(inspection.warnings);
+  return report;
+}
+
+}  // namespace
+
+Report status(const RunOptions& options, const std::string& name) {
+  return run_command(options, "status", name, [&](Driver& driver) -> Result<> {
+    if (!name.empty()) TRY(check_name(name));
+    return driver.converge(StateLock::Mode::Read, [&](StoredState stored) -> Result<Planned> {
+      Focus focus;
+      for (const auto& [installed, manifest] : stored.ledger) {
+        if (name.empty() || name == installed) focus.names.push_back(installed);
+      }
+      const Survey seen = TRY(survey(*driver.node, std::move(stored), focus, {}));
+      Planned planned{.report = report_on(seen, focus.names, options.node)};
+      if (focus.names.empty()) planned.report.note = name.empty() ? "nothing is installed" : "not installed";
+      return planned;
+    });
+  });
+}
+
+}  // namespace hosthook

@@ -1,0 +1,101 @@
+#include "commands/uninstall.hpp"
+
+#include <fmt/format.h>
+
+#include "commands/install.hpp"
+#include "commands/names.hpp"
+#include "kinds/network/observe.hpp"
+#include "observe/locator.hpp"
+#include "observe/surveyor.hpp"
+#include "recipe/built_in.hpp"
+
+namespace hosthook {
+namespace {
+
+Result<> check_request(const UninstallRequest& request) {
+  TRY(check_name(request.name));
+  if (request.adopt && request.no_adopt)
+    return fail(Errc::BadInput, "cannot use both --adopt and --no-adopt", "they contradict each other",
+                "give one");
+  if (!request.set_aside_id.empty()) TRY(check_name(request.set_aside_id));
+  for (const std::string& time : {request.late.installed_before, request.late.changed_before}) {
+    if (time.empty() || is_utc_time(time)) continue;
+    return fail(Errc::BadInput, fmt::format("cannot use the time '{}'", time), "it is not RFC 3339 in UTC",
+                "write it like 2026-03-01T12:00:00Z");
+  }
+  return {};
+}
+
+void withdraw_adoption(Manifest& manifest) {
+  for (auto& [path, pattern] : manifest.generated) pattern.adopted = false;
+  std::erase_if(manifest.directories, [](const auto& item) { return item.second.adopted; });
+}
+
+Result<Payload> load_evidence(const Node& node, const UninstallRequest& request) {
+  const std::string source = TRY(recipe_to_adopt(request.name, request.recipe));
+  Payload evidence = TRY(load_payload(source, node.dirs, true));
+  TRY(node.check_discovery());
+  TRY(check_lifelines(node, evidence.recipe));
+  return evidence;
+}
+
+}  // namespace
+
+Result<Planned> plan_removal(const Node& node, StoredState stored, const Removal& removal) {
+  const auto& [request, evidence, program, after_pods, spare_network] = removal;
+  const bool recorded = stored.ledger.contains(request.name);
+  if (request.no_adopt && recorded) withdraw_adoption(stored.ledger.at(request.name));
+  const Wanted described = evidence ? TRY(locate(*evidence, node, stored.ledger)) : Wanted{};
+  const Focus focus{.goal = Goal::Uninstall,
+                    .names = {request.name},
+                    .from_package = program.has_value(),
+                    .after_pods = after_pods,
+                    .spare_network = spare_network};
+  Survey seen = TRY(survey(node, std::move(stored), focus, described));
+  seen.set_aside_id = request.set_aside_id;
+  if (auto newer = newer_installation(seen, request.name, request.late, described))
+    return Planned{.report = {.lines = {*std::move(newer)}}};
+
+  if (!request.late.installed_before.empty() && TRY(is_watched(node, request.name))) {
+    if (const auto rival = rival_of(seen.stored.ledger, request.name, request.late.writers)) {
+      const Line line{.verdict = Verdict::Blocked,
+                      .place = node.dirs.state.manifest(request.name),
+                      .reason = *rival + ", so it is left alone"};
+      return Planned{.report = {.lines = {line}}};
+    }
+    return fail(Errc::Unavailable, fmt::format("cannot uninstall {}; nothing was changed", request.name),
+                "its install --watch is still running", "stop that, then run again");
+  }
+  if (evidence || recorded) seen.pods = networked_pods(node);
+  return plan_uninstall(seen, request.name, evidence ? &described : nullptr, program);
+}
+
+Result<> remove_installation(Driver& driver, const Removal& removal) {
+  const Planner planner = [&](StoredState stored) {
+    return plan_removal(*driver.node, std::move(stored), removal);
+  };
+  return driver.converge(removal.evidence ? StateLock::Mode::Create : StateLock::Mode::Change, planner);
+}
+
+Report uninstall(const RunOptions& options, const UninstallRequest& request) {
+  return run_command(options, "uninstall", request.name, [&](Driver& driver) -> Result<> {
+    TRY(check_request(request));
+    Removal removal{.request = request};
+    if (request.adopt) removal.evidence = TRY(load_evidence(*driver.node, request));
+
+    // A writer is waited for without the lock, which it may need in order to stop.
+    const Deadline deadline{options.timeout};
+    for (;; deadline.sleep(Duration{100})) {
+      auto result = remove_installation(driver, removal);
+      if (result) break;
+      if (result.error().code != Errc::Unavailable || deadline.passed()) return result;
+    }
+    if (driver.report->has(Verdict::Held)) {
+      driver.report->next.emplace_back("To finish, once nothing holds them",
+                                       command_line(options.node, {"uninstall", request.name}));
+    }
+    return {};
+  });
+}
+
+}  // namespace hosthook

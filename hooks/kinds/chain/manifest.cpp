@@ -1,0 +1,65 @@
+#include "kinds/chain/chain.hpp"
+#include "manifest/entries.hpp"
+
+namespace hosthook {
+namespace {
+
+using namespace codec;
+
+Json write_chain(const std::vector<ChainEntry>& entries) {
+  return write_list(entries, [](Json& json, const ChainEntry& entry) { json = Json::parse(entry.json); });
+}
+
+std::vector<ChainEntry> read_chain(const Json& json) {
+  std::vector<ChainEntry> entries;
+  for (const Json& item : read_list(json)) {
+    const std::string type = string_at(item, "type");
+    require(is_file_name(type), "a chain entry has no type");
+    entries.push_back({.type = type, .json = dump_json(item)});
+  }
+  return entries;
+}
+
+void write_config(Json& json, const ChainedConfig& config) {
+  if (!config.converted_from.empty()) json["convertedFrom"] = write_bytes(config.converted_from);
+  json["entries"] = write_chain(config.entries);
+  json["unchained"] = write_list(config.unchained, [](Json& item, const Unchained& unchained) {
+    item["sha256"] = unchained.sha256;
+    write_times(item, unchained.times);
+  });
+  write_flag(json, "adopted", config.adopted);
+}
+
+void read_config(const Json& json, ChainedConfig& config) {
+  if (json.contains("convertedFrom")) {
+    config.converted_from = read_bytes(json["convertedFrom"]);
+    require(is_file_name(config.converted_from), "convertedFrom is not a file name");
+  }
+  config.entries = read_chain(json.at("entries"));
+  for (const Json& item : read_list(json.at("unchained"))) {
+    Unchained& unchained = config.unchained.emplace_back();
+    unchained.sha256 = read_sha256(item.at("sha256"));
+    unchained.times = read_times(item);
+  }
+  config.adopted = json.value("adopted", false);
+}
+
+}  // namespace
+
+void ChainKind::write(const Record& record, RecordWriter& writer) {
+  writer.add("chain", write_chain(record.chain));
+  write_entries(writer, "chained", record.chained, write_config);
+}
+
+void ChainKind::read(const Json& json, Record& record) {
+  record.chain = read_chain(json.at("chain"));
+  read_entries(json.at("chained"), record.chained, read_config);
+}
+
+std::vector<Place> ChainKind::places(const Record& record) { return places_in(record.chained); }
+
+void ChainKind::move_base(Record& record, const HostPath& from, const HostPath& to) {
+  move_entries(record.chained, from, to);
+}
+
+}  // namespace hosthook

@@ -1,0 +1,123 @@
+// Puts the wanted entries into the primary config and takes our other entries out, keeping everyone else's.
+
+#include <fmt/format.h>
+
+#include "kinds/chain/plan_list.hpp"
+#include "plan/advice.hpp"
+#include "plan/inspection.hpp"
+
+namespace hosthook {
+namespace {
+
+using State = ChainedList::State;
+
+Result<Spot> spot_for(const BareDraft& draft, const Place& base) {
+  const auto refuse = [](std::string why) { return fail(Errc::Obstructed, {}, std::move(why)); };
+  if (!draft.edits.contains(base.path) && draft.view.at(base.path).blocked()) {
+    return refuse(draft.view.at(base.path).obstacle.cause);
+  }
+  const auto image = draft.image_after(base);
+  if (!image || image->content.kind != Kind::File)
+    return refuse(image ? "it is a symlink" : "it is not a regular file");
+  const std::string text = TRY(draft.text_after(base.path).value_or(refuse("it cannot be read")));
+  if (cni::is_list_name(base.path.str())) {
+    auto config = TRY(cni::PluginList::parse(text));
+    return Spot{.list = base, .unchained = *image, .config = std::move(config)};
+  }
+
+  auto config = TRY(cni::PluginList::wrap(text));
+  const Place list = base.parent() / cni::list_name_for(base.path.name());
+  const auto other = draft.view.lists.find(list.path);
+  const bool stands_for_another = other != draft.view.lists.end() &&
+                                  other->second.state == State::Converted &&
+                                  other->second.single.value_or(base).path != base.path;
+  if (draft.exists_after(list.path) || stands_for_another)
+    return refuse("the name " + list.path.name() + " is taken");
+  return Spot{.list = list, .single = base, .unchained = *image, .config = std::move(config)};
+}
+
+/// The spot in the primary config. Says why if there is none.
+std::optional<Spot> find_target(BareDraft& draft) {
+  const Place& net_dir = draft.node->dirs.net;
+  const auto configs = configs_in_runtime_order(draft, net_dir);
+  if (!configs || configs->empty()) {
+    draft.say(Verdict::Blocked, net_dir,
+              "not chained: " + (configs ? "no config is there yet" : configs.error().cause));
+    return std::nullopt;
+  }
+  auto spot = spot_for(draft, configs->front());
+  if (spot && configs->size() > 1 && configs->front().path < (*configs)[1].path &&
+      (*configs)[1].path < spot->list.path) {
+    spot = fail(Errc::Obstructed, {}, "as a list it would sort after " + (*configs)[1].path.name());
+  }
+  if (spot) return *std::move(spot);
+  draft.say(Verdict::Blocked, configs->front(), "not chained: " + spot.error().cause);
+  return std::nullopt;
+}
+
+/// Where the entries that stay in a list go, if it will still be there to take them.
+std::optional<Spot> current_spot(const BareDraft& draft, const ChainedList& list) {
+  if (list.state != State::InPlace && list.state != State::Converted) return std::nullopt;
+  auto spot = spot_for(draft, list.state == State::Converted ? list.single.value_or(list.place) : list.place);
+  return spot ? std::optional{*std::move(spot)} : std::nullopt;
+}
+
+/// Takes our entries out of a list if it `leaves`, and keeps the others' through whatever happens to it.
+void plan_other_list(BareDraft& draft, const ChainedList& list, bool leaves) {
+  const HostPath& path = list.place.path;
+  const bool stuck =
+      list.state == State::Unreadable || (!list.present.empty() && draft.node->disk.at(path).read_only);
+  const bool rewritten = draft.edits.contains(path);
+  if (stuck && !rewritten) {
+    const std::string why = list.why.empty() ? "it is read-only" : list.why;
+    if (leaves) draft.say(Verdict::Held, list.place, "our entry stays in it: " + why);
+  } else if (leaves) {
+    rechain(draft, list, current_spot(draft, list), std::vector<ChainEntry>{});
+  } else if (rewritten || (list.single && draft.edits.contains(list.single->path))) {
+    rechain(draft, list, current_spot(draft, list), std::nullopt);
+  }
+}
+
+}  // namespace
+
+void ChainKind::release(BareDraft& draft, const Wanted& wanted) {
+  draft.mine_after().chain = wanted.chain;
+  const auto target = wanted.chain.empty() ? std::nullopt : find_target(draft);
+  // Until there is a primary to move them to, our entries stay where they are.
+  const bool leaving = wanted.chain.empty() || target;
+  for (const auto& [path, list] : draft.view.lists) {
+    if (!target || path != target->list.path)
+      plan_other_list(draft, list, leaving && draft.mine_after().chained.contains(path));
+  }
+  if (target) {
+    const auto list =
+        draft.view.lists.try_emplace(target->list.path, ChainedList{.place = target->list}).first;
+    rechain(draft, list->second, target, wanted.chain);
+  }
+}
+
+void ChainKind::check(Inspection& inspection) {
+  const Manifest& manifest = *inspection.manifest;
+  for (const auto& [path, config] : manifest.chained) {
+    const ChainedList& list = inspection.bare.lists.at(path);
+    if (list.state == State::Unreadable) inspection.say(Verdict::Unknown, config.place, list.why);
+    for (const ChainEntry& entry : config.entries) {
+      if (const auto missing = missing_plugin(inspection.real, manifest.bin_dir.path, entry.json))
+        inspection.warnings.push_back(
+            fmt::format("{} fails every pod: {}", config.place.given.str(), *missing));
+    }
+  }
+  for (const ChainEntry& entry : manifest.chain) {
+    const auto& [primary, plugins] = inspection.primary_in(manifest.net_dir);
+    if (!primary) {
+      inspection.say(Verdict::Missing, manifest.net_dir, "no config is there to call " + entry.type);
+    } else if (plugins.contains(entry.type)) {
+      inspection.say(Verdict::Ok, *primary, "calls " + entry.type);
+    } else {
+      inspection.say(Verdict::Missing, *primary,
+                     "the primary config does not call " + entry.type + "; install chains it");
+    }
+  }
+}
+
+}  // namespace hosthook

@@ -1,0 +1,78 @@
+// Taking an earlier installer's entries as our own. The config is set aside as it was, before they go.
+
+#include <algorithm>
+
+#include "cni/plugin_list.hpp"
+#include "cni/plugins.hpp"
+#include "kinds/chain/plan.hpp"
+
+namespace hosthook {
+namespace {
+
+void adopt_entries(BareDraft& draft, const Wanted& described, bool only_primary) {
+  // The view leaves out the entries that are recorded already.
+  Manifest& manifest = draft.mine_ahead();
+  for (const Place& place : draft.configs_after(draft.node->dirs.net).value_or(std::vector<Place>{})) {
+    const auto* text = draft.view.text(place.path);
+    const bool list =
+        text != nullptr && cni::is_list_name(place.path.str()) && draft.view.at(place.path).is(Kind::File);
+    const auto config = list ? text->and_then(cni::PluginList::parse) : Failure{Error{}};
+    // A config that is the product's own goes whole.
+    const bool own = std::ranges::any_of(
+        described.generated, [&](const auto& item) { return fits_pattern(item.second.place, place.path); });
+    for (const ChainEntry& entry : described.chain) {
+      const auto index = config && !own ? config->find_ours({entry}) : std::nullopt;
+      if (!index) continue;
+      ChainedConfig& record =
+          manifest.chained.try_emplace(place.path, ChainedConfig{.place = place}).first->second;
+      record.entries.push_back(config->at(*index));
+      record.adopted = true;
+    }
+    if (only_primary) break;
+  }
+  draft.mine_after().chained = manifest.chained;
+  draft.view = View{*draft.node, draft.ahead};
+}
+
+}  // namespace
+
+Result<> ChainKind::claim(BareDraft& draft, const Wanted& wanted) {
+  draft.record([&](Manifest& mine) { mine.chain = wanted.chain; });
+  if (draft.adopting) adopt_entries(draft, wanted, true);
+  return {};
+}
+
+Result<> ChainKind::adopt(BareDraft& draft, const Wanted& described) {
+  adopt_entries(draft, described, false);
+  return {};
+}
+
+void report_entries_left(FinalDraft& draft, const std::vector<ChainEntry>& described) {
+  // Anyone may chain a reference plugin, and a recorded entry is reported by its own installation.
+  std::set<std::string> types;
+  for (const ChainEntry& entry : described) {
+    if (!cni::plugin_facts().reference.contains(entry.type)) types.insert(entry.type);
+  }
+  for (const auto& [name, manifest] : draft.after) {
+    for (const auto& [path, config] : manifest.chained) {
+      for (const ChainEntry& entry : config.entries) types.erase(entry.type);
+    }
+  }
+  if (types.empty()) return;
+
+  const Place& net_dir = draft.node->dirs.net;
+  const auto configs = draft.configs_after(net_dir);
+  if (!configs) return draft.say(Verdict::Unknown, net_dir, configs.error().cause);
+  for (const Place& config : *configs) {
+    const auto text = draft.text_after(config.path).value_or("");
+    if (!text) {
+      draft.say(Verdict::Unknown, config, "it may have the product's entry: " + text.error().cause);
+    } else if (cni::bears(*text, {.plugins = types})) {
+      const auto defect = cni::defect(config.path.name(), *text);
+      draft.say(Verdict::Blocked, config,
+                "it still calls the product, and was not edited: " + defect.value_or("mend it by hand"));
+    }
+  }
+}
+
+}  // namespace hosthook

@@ -1,0 +1,104 @@
+#include <fmt/format.h>
+
+#include "base/yaml.hpp"
+#include "observe/locator.hpp"
+#include "observe/surveyor.hpp"
+#include "recipe/built_in.hpp"
+
+namespace hosthook {
+namespace {
+
+/// `lines` has the recipe's line for each path.
+Result<> check_none_below_a_file(const FilesKind::Wishes& wishes, const std::map<HostPath, int>& lines) {
+  for (const auto& [path, line] : lines) {
+    for (HostPath above = path.parent(); !above.is_root(); above = above.parent()) {
+      const auto other = wishes.paths.find(above);
+      if (other == wishes.paths.end() || other->second.image.content.kind == Kind::Directory) continue;
+      return error_at(line, fmt::format("{} is below the file of line {}", path.str(), lines.at(above)));
+    }
+  }
+  return {};
+}
+
+void see_backups(Surveyor& surveyor) {
+  const Survey& survey = surveyor.survey;
+  const Place folder = survey.dirs.state.backups();
+  std::vector<Place> backups;
+  for (const std::string& name : survey.stored.backups) backups.push_back(folder / name);
+  surveyor.observer.see(backups);
+  // Configs may come back from any manifest, and what they call decides what is held.
+  for (const auto& [name, manifest] : survey.stored.ledger) {
+    for (const auto& [path, entry] : manifest.files) {
+      if (!survey.is_config(path)) continue;
+      for (const Content& version : entry.versions()) surveyor.read_stored_config(path, folder, version);
+      if (entry.original) surveyor.read_stored_config(path, folder, entry.original->file.content);
+    }
+  }
+}
+
+std::set<std::string> known_rename_suffixes(const NodeDirs& dirs) {
+  std::set<std::string> suffixes;
+  for (const Recipe& product : built_in_recipes(variables_of(dirs))) {
+    for (const Rename& rename : product.renames) {
+      if (!rename.only_if_no_config) suffixes.insert(rename.suffix);
+    }
+  }
+  return suffixes;
+}
+
+}  // namespace
+
+Result<> FilesKind::locate(const Payload& payload, Locator& locator, Wishes& wishes) {
+  std::map<HostPath, int> lines;
+  for (std::size_t index = 0; index < payload.items.size(); ++index) {
+    const FileRule& rule = payload.recipe.files[index];
+    const bool tree = payload.items[index].front().image.content.kind == Kind::Directory;
+    const Place top = TRY(locator.place(rule.where, tree ? rule.where.path : rule.where.path.parent()));
+    if (payload.items[index].front().unlisted && TRY(locator.node().root.resolve(top.path)).is_directory()) {
+      return error_at(rule.where.line,
+                      fmt::format("{} is missing, so what in {} is the product's is unknown", rule.value,
+                                  top.given.str()),
+                      "provide that directory, or list the files one by one");
+    }
+    for (const auto& [names, image, unlisted] : payload.items[index]) {
+      Place place = top;
+      for (const std::string& name : names) place = place / name;
+      const bool directory = image.content.kind == Kind::Directory;
+      TRY(locator.check(place, directory, rule.where.line));
+      if (place.path == place.base) continue;  // A directory that merges into its base.
+
+      const auto [slot, added] = wishes.paths.emplace(
+          place.path, WantedPath{.place = place,
+                                 .image = image,
+                                 .optional = rule.optional,
+                                 .kubeconfig = rule.source == FileRule::Source::Kubeconfig});
+      if (!added && (!directory || slot->second.image.content.kind != Kind::Directory)) {
+        return error_at(rule.where.line,
+                        fmt::format("{} is repeated from line {}", place.given.str(), lines[place.path]));
+      }
+      lines.emplace(place.path, rule.where.line);
+    }
+  }
+  return check_none_below_a_file(wishes, lines);
+}
+
+Result<> FilesKind::observe(Surveyor& surveyor) {
+  Survey& survey = surveyor.survey;
+  std::vector<Place> places;
+  for (const auto& [path, want] : surveyor.wanted->paths) {
+    places.push_back(want.place);
+    if (survey.is_config(path)) surveyor.read_link_target(path, want.image.content);
+  }
+  surveyor.see_with_directories(places);
+  see_backups(surveyor);
+  for (const Manifest* manifest : surveyor.manifests) {
+    for (const auto& [path, entry] : manifest->files) {
+      if (entry.kubeconfig) surveyor.observer.read_text(path);
+    }
+  }
+  if (!surveyor.focus.names.empty()) survey.caches = read_caches(*surveyor.node);
+  if (!surveyor.manifests.empty()) survey.rename_suffixes = known_rename_suffixes(survey.dirs);
+  return {};
+}
+
+}  // namespace hosthook

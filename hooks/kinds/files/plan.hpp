@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "plan/planners.hpp"
+
+/// The steps of the files kind that its other files, or other kinds, use.
+namespace hosthook {
+
+// plan_claim.cpp
+
+/// True if this is a config that calls one of `plugins`.
+[[nodiscard]] bool calls_any(const Draft& draft, const HostPath& path, const std::set<std::string>& plugins);
+
+// plan_directories.cpp
+
+/// Records the directories leading to `place` that are ours to remove: missing, shared, or adopted.
+void claim_lineage(BareDraft& draft, const Place& place);
+void claim_directory(BareDraft& draft, const Place& dir);
+/// Lets go of directories, removing those that will be empty.
+void release_directories(FinalDraft& draft, const std::vector<DirectoryEntry>& leaving);
+
+// plan_release.cpp
+
+/// Lets go of the draft's leaving files. Those that are simply to be removed, and that a config might still
+/// need, stay in that list.
+void release_files(BareDraft& draft);
+/// Removes the rest of the leaving files, or holds them (rule 7).
+void remove_or_hold(FinalDraft& draft);
+/// A config of ours, under the names that other products have given it.
+[[nodiscard]] std::vector<FileEntry> renamed_copies(const Survey& survey, const View& view,
+                                                    const FileEntry& entry);
+
+// plan_making_way.cpp
+
+/// A plan that removes our own file where the new recipe wants a directory, or our own directory where it
+/// wants a file. Empty if there is none, or if they cannot all go.
+[[nodiscard]] Result<std::optional<Planned>> plan_making_way(const Survey& survey, const Manifest& mine,
+                                                             const Wanted& wanted, const InstallMode& mode);
+
+}  // namespace hosthook

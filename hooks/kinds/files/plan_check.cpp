@@ -1,0 +1,79 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "kinds/files/plan.hpp"
+#include "kube/service_account.hpp"
+#include "plan/inspection.hpp"
+
+namespace hosthook {
+namespace {
+
+Line check_content(const View& view, const Place& place, const Content& recorded) {
+  const Seen& seen = view.at(place.path);
+  const auto line = [&](Verdict verdict, std::string reason) {
+    return Line{.verdict = verdict, .place = place, .reason = std::move(reason)};
+  };
+  if (seen.absent()) return line(Verdict::Missing, "install puts it back");
+  const Content& now = seen.file.content;
+  if (now.kind != recorded.kind)
+    return line(Verdict::Changed, fmt::format("it is now {}", describe(now.kind)));
+  if (!now.same_bytes(recorded)) return line(Verdict::Changed, "it differs from what was installed");
+  if (now.mode != recorded.mode)
+    return line(Verdict::Changed, fmt::format("its mode is {:04o}, not {:04o}", now.mode, recorded.mode));
+  return line(Verdict::Ok, "");
+}
+
+void check_file(Inspection& inspection, const FileEntry& entry) {
+  const View& view = inspection.bare;
+  const Ledger& ledger = inspection.node->stored.ledger;
+  const Place& place = entry.place;
+  if (entry.held)
+    return inspection.say(Verdict::Held, place,
+                          "no longer wanted; it goes in a later run, once nothing needs it");
+  if (entry.original && !entry.original->adopted && !view.bytes_of(place, entry.original->file.content)) {
+    return inspection.say(Verdict::Missing, place, "the backup of the original is missing or damaged");
+  }
+  for (const FileEntry& copy : renamed_copies(*inspection.node, view, entry)) {
+    if (view.at(place.path).absent())
+      inspection.say(Verdict::Moved, copy.place,
+                     "another product has renamed " + place.path.name() + " to this");
+  }
+  Content expected = entry.placed;
+  if (const auto* text = view.text(place.path); entry.kubeconfig && text != nullptr && *text &&
+                                                standing_of(view, ledger, place.path) == Standing::Ours) {
+    const auto expiry = kube::token_expiry(**text);
+    if (expiry && *expiry <= inspection.node->now) {
+      return inspection.say(Verdict::Expired, place,
+                            fmt::format("its token expired at {}; is install --watch running?", *expiry));
+    }
+    expected.sha256 = view.at(place.path).file.content.sha256;
+  }
+  const Line line = check_content(view, place, expected);
+  if (line.verdict == Verdict::Ok) return inspection.lines.push_back(line);
+  const Claim latest = claims_on(ledger, place.path).front();
+  if (check_content(view, place, latest.entry->placed).verdict == Verdict::Ok) {
+    return inspection.say(Verdict::Shared, place, "it shows the version of " + latest.name);
+  }
+  inspection.lines.push_back(line);
+}
+
+}  // namespace
+
+void FilesKind::check(Inspection& inspection) {
+  const Manifest& manifest = *inspection.manifest;
+  inspection.each_in_sight(manifest.files, [&](const FileEntry& entry) { check_file(inspection, entry); });
+  inspection.each_in_sight(manifest.found, [&](const FoundEntry& entry) {
+    Line& line = inspection.lines.emplace_back(check_content(inspection.bare, entry.place, entry.content));
+    if (line.verdict == Verdict::Ok) line.reason = "it was there first, so not ours";
+  });
+  inspection.each_in_sight(manifest.directories, [&](const DirectoryEntry& entry) {
+    // Those on the way to a pattern are the product's to make.
+    const auto inside = [&](const auto& pattern) { return entry.place.path.contains(pattern.first); };
+    if (!inspection.bare.at(entry.place.path).is(Kind::Directory) &&
+        std::ranges::none_of(manifest.generated, inside))
+      inspection.say(Verdict::Missing, entry.place, "directory");
+  });
+}
+
+}  // namespace hosthook

@@ -1,0 +1,210 @@
+// Taking paths: rules 4 and 5, on the way in.
+
+#include <algorithm>
+#include <cerrno>
+
+#include <fmt/format.h>
+
+#include "kinds/files/plan.hpp"
+#include "kinds/generated/plan.hpp"
+
+namespace hosthook {
+namespace {
+
+Failure in_the_way(const Place& wanted, const HostPath& obstacle, Kind kind) {
+  return fail(Errc::Obstructed, "cannot place " + wanted.given.str() + "; nothing was changed",
+              fmt::format("{} is {}", obstacle.str(), describe(kind)),
+              kind == Kind::Symlink
+                  ? "hosthook follows no symlink below a base directory; remove it, then run again"
+                  : "move it away, then run again");
+}
+
+/// Makes sure that a directory will be there.
+Result<> need_directory(Draft& draft, const Place& dir, unsigned mode, const Place& wanted) {
+  const Seen& seen = draft.view.at(dir.path);
+  if (seen.blocked()) return Failure{seen.obstacle};
+  if (seen.present() && !seen.is(Kind::Directory))
+    return in_the_way(wanted, dir.path, seen.file.content.kind);
+  if (seen.absent() &&
+      draft.new_directories.emplace(dir.path, MakeDirectory{.place = dir, .mode = mode}).second) {
+    draft.say(Verdict::Created, dir, "directory");
+  }
+  return {};
+}
+
+void record_file(Draft& draft, const WantedPath& want, const std::optional<Original>& original) {
+  const HostPath& path = want.place.path;
+  FileEntry entry{.place = want.place,
+                  .placed = want.image.content,
+                  .original = original,
+                  .plugin = path.parent() == draft.node->dirs.bin.path,
+                  .kubeconfig = want.kubeconfig};
+  draft.mine_after().files[path] = entry;
+  if (const auto old = draft.mine_ahead().files.find(path); old != draft.mine_ahead().files.end()) {
+    entry.earlier = old->second.versions();
+    std::erase(entry.earlier, entry.placed);
+  }
+  draft.mine_ahead().files[path] = std::move(entry);
+  for (Ledger* ledger : {&draft.ahead, &draft.after}) {
+    for (auto& [name, manifest] : *ledger) {
+      if (const auto shared = manifest.files.find(path); shared != manifest.files.end()) {
+        shared->second.original = original;
+      }
+    }
+  }
+}
+
+/// Takes one file or symlink.
+class FileClaim {
+ public:
+  FileClaim(Draft& draft, const WantedPath& want)
+      : draft_{&draft},
+        want_{&want},
+        seen_{&draft.view.at(want.place.path)},
+        standing_{draft.standing(want.place.path)} {
+    for (const Claim& claim : draft.claims(want.place.path)) {
+      if (!mine_ && sharer_.empty()) original_ = claim.entry->original;
+      if (claim.name == draft.name) mine_ = true;
+      if (claim.name != draft.name && sharer_.empty()) sharer_ = claim.name;
+    }
+  }
+
+  void take(bool adopt, const std::set<std::string>& our_plugins) {
+    const Place& place = want_->place;
+    const bool fits = seen_->present() && seen_->file.content == want_->image.content;
+    if (standing_ == Standing::Foreign && mine_ && !fits && calls_any(*draft_, place.path, our_plugins)) {
+      // An edit of our own config is no original: given back, it would call a plugin that has left.
+      const std::string reason = "our config, edited since it was installed";
+      draft_->set_aside(place, draft_->view.image(place), reason);
+      draft_->say(Verdict::SetAside, place, reason);
+      standing_ = Standing::Ours;
+    }
+    const bool theirs = seen_->present() && standing_ != Standing::Ours;
+    if (theirs && fits && !adopt) return leave_alone();
+
+    retire_original();
+    if (theirs) original_ = Original{.file = seen_->file};
+    // Another installation's record of an original outweighs evidence.
+    if (original_ && adopt && (theirs || sharer_.empty())) original_->adopted = true;
+    record_file(*draft_, *want_, original_);
+    if (!fits) draft_->edit({.place = place, .image = want_->image, .warrant = draft_->warrant_for(place)});
+    report(fits, theirs, adopt);
+  }
+
+ private:
+  void leave_alone() {
+    const Place& place = want_->place;
+    if (sharer_.empty()) retire_original();
+    draft_->mine_after().files.erase(place.path);
+    draft_->mine_after().found[place.path] = {.place = place, .content = want_->image.content};
+    draft_->say(Verdict::Kept, place, "already there with these bytes, so not ours");
+  }
+
+  /// Deals with a recorded original that will not come back.
+  void retire_original() {
+    if (!original_) return;
+    const Place& place = want_->place;
+    if (standing_ == Standing::Foreign) {
+      const std::string reason = "the original that we had displaced, since someone replaced our file";
+      if (draft_->set_aside(place, *original_, reason)) draft_->say(Verdict::SetAside, place, reason);
+      original_.reset();
+    } else if (standing_ == Standing::Absent && !draft_->view.bytes_of(place, original_->file.content)) {
+      original_.reset();  // Its owner deleted it before we had displaced it.
+    }
+  }
+
+  void report(bool fits, bool theirs, bool adopt) const {
+    const Place& place = want_->place;
+    const std::string sharing = sharer_.empty() ? "" : "shared with " + sharer_;
+    if (fits) {
+      draft_->say(theirs ? Verdict::Adopted : Verdict::Unchanged, place,
+                  theirs ? "already there with these bytes" : sharing);
+    } else if (theirs) {
+      draft_->say(Verdict::Displaced, place,
+                  adopt ? "the earlier file is adopted; uninstall sets it aside"
+                        : "the earlier file is saved; uninstall gives it back");
+    } else if (seen_->absent()) {
+      draft_->say(Verdict::Created, place, mine_ ? "it was missing" : sharing);
+    } else {
+      draft_->say(Verdict::Updated, place, sharing);
+    }
+  }
+
+  Draft* draft_;
+  const WantedPath* want_;
+  const Seen* seen_;
+  Standing standing_;
+  std::optional<Original> original_;
+  bool mine_ = false;
+  std::string sharer_;
+};
+
+Result<> claim_path(BareDraft& draft, const WantedPath& want, const std::set<std::string>& our_plugins) {
+  const HostPath& path = want.place.path;
+  const Seen& seen = draft.view.at(path);
+  const Content& content = want.image.content;
+  const bool directory = content.kind == Kind::Directory;
+  const bool fits = directory ? seen.is(Kind::Directory) : seen.present() && seen.file.content == content;
+  if (seen.read_only && !fits) {
+    if (!want.optional)
+      return os_error(EROFS, "cannot place " + want.place.given.str() + "; nothing was changed");
+    draft.say(Verdict::Skipped, want.place, "optional, and that place is read-only");
+    return {};
+  }
+  for (const Place& dir : draft.node->disk.lineage(want.place))
+    TRY(need_directory(draft, dir, 0755, want.place));
+  claim_lineage(draft, want.place);
+  if (directory) {
+    TRY(need_directory(draft, want.place, content.mode | 0700U, want.place));
+    claim_directory(draft, want.place);
+    return {};
+  }
+  if (seen.blocked()) return Failure{seen.obstacle};
+  if (seen.present() && !seen.movable()) return in_the_way(want.place, path, seen.file.content.kind);
+  FileClaim{draft, want}.take(draft.adopting, our_plugins);
+  return {};
+}
+
+bool needs_no_upkeep(Draft& draft, const WantedPath& want) {
+  const HostPath& path = want.place.path;
+  if (draft.standing(path) == Standing::Absent) return false;
+  if (!draft.mine_ahead().files.contains(path))
+    return draft.mine_ahead().found.contains(path) && !want.kubeconfig;
+  return !want.kubeconfig || draft.standing(path) != Standing::Ours ||
+         draft.claims(path).front().name != draft.name;
+}
+
+std::set<std::string> plugins_of(Draft& draft, const Wanted& wanted) {
+  std::set<std::string> plugins;
+  for (const auto& [path, entry] : draft.mine_ahead().files) {
+    if (entry.plugin) plugins.insert(path.name());
+  }
+  for (const auto& [path, want] : wanted.paths) {
+    if (path.parent() == draft.node->dirs.bin.path && draft.view.at(path).absent())
+      plugins.insert(path.name());
+  }
+  return plugins;
+}
+
+}  // namespace
+
+bool calls_any(const Draft& draft, const HostPath& path, const std::set<std::string>& plugins) {
+  const auto* text = draft.view.text(path);
+  if (!draft.node->is_config(path) || !draft.view.at(path).movable() || text == nullptr || !*text)
+    return false;
+  return std::ranges::any_of(cni::needs_of(**text).plugins,
+                             [&](const auto& name) { return plugins.contains(name); });
+}
+
+Result<> FilesKind::claim(BareDraft& draft, const Wanted& wanted) {
+  const std::set<std::string> our_plugins = plugins_of(draft, wanted);
+  claim_generated_files(draft, wanted);
+  for (const auto& [path, want] : wanted.paths) {
+    if (draft.goal == Goal::Upkeep && needs_no_upkeep(draft, want)) continue;
+    draft.mine_after().found.erase(path);
+    TRY(claim_path(draft, want, our_plugins));
+  }
+  return {};
+}
+
+}  // namespace hosthook

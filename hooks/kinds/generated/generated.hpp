@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <vector>
+
+#include "base/file_state.hpp"
+#include "base/signature.hpp"
+#include "kinds/kind.hpp"
+#include "recipe/variables.hpp"
+
+namespace hosthook {
+
+struct GeneratedRule {
+  RecipePath where;  ///< May hold `*`.
+  Signature signature;
+};
+
+struct WantedPattern {
+  Place place;
+  Signature signature;
+};
+
+/// A pattern for files that the product writes itself.
+struct GeneratedEntry {
+  Place place;
+  Signature signature;
+  std::map<HostPath, Content> predating;  ///< Matches, and directories on the way, older than this entry.
+  bool adopted = false;                   ///< The predating matches are the product's too.
+  friend bool operator==(const GeneratedEntry&, const GeneratedEntry&) = default;
+};
+
+/// Files that a product writes itself. They change by design, so they are known by path, age and signature.
+struct GeneratedKind : WithoutFinish {
+  static constexpr std::string_view kRecipeKey = "generated";
+
+  struct Rules {
+    std::vector<GeneratedRule> generated;
+  };
+  struct Wishes {
+    std::map<HostPath, WantedPattern> generated;
+  };
+  struct Record {
+    std::map<HostPath, GeneratedEntry> generated;
+    friend bool operator==(const Record&, const Record&) = default;
+  };
+  struct Observed {};
+
+  static Result<> parse(const Yaml& value, const Variables& variables, Rules& rules);
+
+  static void write(const Record& record, RecordWriter& writer);
+  static void read(const Json& json, Record& record);
+  static bool is_empty(const Record& record) { return record.generated.empty(); }
+  static std::vector<Place> places(const Record& record);
+  static void move_base(Record& record, const HostPath& from, const HostPath& to);
+
+  static Result<> locate(const Payload& payload, Locator& locator, Wishes& wishes);
+  static Result<> observe(Surveyor& surveyor);
+
+  static Result<> claim(BareDraft& draft, const Wanted& wanted);
+  static Result<> adopt(BareDraft& draft, const Wanted& described);
+  static void release(BareDraft& draft, const Wanted& wanted);
+  static void check(Inspection& inspection);
+};
+
+}  // namespace hosthook

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "node/node.hpp"
+#include "recipe/recipe.hpp"
+
+namespace hosthook {
+
+/// Empty if this run may not touch the network (rule 12).
+[[nodiscard]] std::optional<net::Network> observe_network(const Node& node,
+                                                          const std::vector<NetworkClaim>& claims);
+
+/// Refuses a recipe that names something the node depends on.
+[[nodiscard]] Result<> check_lifelines(const Node& node, const Recipe& recipe);
+
+}  // namespace hosthook

@@ -1,0 +1,154 @@
+#include "kinds/network/plan.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "cni/plugins.hpp"
+#include "plan/holds.hpp"
+
+namespace hosthook {
+namespace {
+
+/// A table's chains and rules go in one transaction, and everything else by itself.
+void add_removal(Stage& stage, const net::Part& part) {
+  const auto* spot = std::get_if<net::FirewallSpot>(&part.handle);
+  if (spot != nullptr && !stage.empty()) {
+    std::vector<net::Part>& parts = std::get<TearDown>(stage.back()).parts;
+    const auto* last = std::get_if<net::FirewallSpot>(&parts.back().handle);
+    if (last != nullptr && last->program == spot->program && last->table == spot->table)
+      return parts.push_back(part);
+  }
+  stage.emplace_back(TearDown{.parts = {part}});
+}
+
+/// Takes `theirs` out of `parts`, with a line like `line` for each, and tells whether any was there.
+bool spare(const std::vector<const net::Part*>& theirs, Line line, std::vector<const net::Part*>& parts,
+           std::vector<Line>& lines) {
+  const std::size_t before = parts.size();
+  for (const net::Part* part : theirs) {
+    line.object = part->object;
+    if (std::erase(parts, part) != 0) lines.push_back(line);
+  }
+  return parts.size() < before;
+}
+
+std::optional<std::string> why_in_use(const Holds& holds, const NetworkUser& user) {
+  if (user.running) return *user.running + " is running, and uses it";
+  for (const std::string& plugin : user.plugins) {
+    if (cni::plugin_facts().reference.contains(plugin)) continue;
+    if (auto why = holds.reason(plugin)) return why;
+  }
+  return std::nullopt;
+}
+
+/// A network cannot be restored, so it outlasts whatever would hold a binary (rule 7).
+bool hold_what_is_used(FinalDraft& draft, const net::Network& network,
+                       const std::vector<NetworkClaim>& claims, std::vector<const net::Part*>& parts) {
+  if (parts.empty() || !draft.node->network_users) return false;
+  std::vector<NetworkUser> users = *draft.node->network_users;
+  NetworkUser& own = users.emplace_back(NetworkUser{.claims = claims});
+  for (const auto& [path, file] : draft.mine_after().files) {
+    if (file.plugin) own.plugins.insert(path.name());
+  }
+  for (const auto& [path, pattern] : draft.mine_ahead().generated)
+    own.plugins.insert(pattern.signature.plugins.begin(), pattern.signature.plugins.end());
+  Holds holds{draft, {}};
+  holds.add_caches();
+  bool held = false;
+  for (const NetworkUser& user : users) {
+    const auto why = why_in_use(holds, user);
+    if (why && spare(network.claimed_by(user.claims), {.verdict = Verdict::Held, .reason = *why}, parts,
+                     draft.lines))
+      held = true;
+  }
+  return held;
+}
+
+void say_out_of_sight(Draft& draft, Verdict verdict) {
+  draft.lines.push_back({.verdict = verdict,
+                         .reason = kNetworkOutOfSight,
+                         .object = Object{.kind = "network", .name = draft.name}});
+}
+
+}  // namespace
+
+void spare_recorded(const net::Network& network, const Ledger& ledger, const std::string& leaving,
+                    std::vector<const net::Part*>& parts, std::vector<Line>& lines) {
+  for (const auto& [name, other] : ledger) {
+    if (name == leaving || other.network.empty()) continue;
+    spare(network.claimed_by(other.network),
+          {.verdict = Verdict::Shared, .reason = "also recorded by " + name}, parts, lines);
+  }
+}
+
+Stage tear_down(const std::vector<const net::Part*>& parts, std::vector<Line>& lines) {
+  Stage stage;
+  for (const net::Part* part : parts) {
+    if (!part->vital.empty()) {
+      lines.push_back(
+          {.verdict = Verdict::Blocked, .reason = part->vital + ", so it stays", .object = part->object});
+    } else if (std::holds_alternative<std::monostate>(part->handle)) {
+      lines.push_back({.verdict = Verdict::Stale,
+                       .reason = "its BPF programs may still be attached; a reboot detaches them",
+                       .object = part->object});
+    } else {
+      lines.push_back({.verdict = Verdict::Removed, .reason = "cannot be restored", .object = part->object});
+      add_removal(stage, *part);
+    }
+  }
+  return stage;
+}
+
+std::vector<Line> unknown_parts(const net::Network& network) {
+  std::vector<Line> lines;
+  for (const auto& [kind, error] : network.unknown) {
+    lines.push_back({.verdict = Verdict::Unknown,
+                     .reason = fmt::format("{}: {}{}{}", error.what, error.cause,
+                                           error.remedy.empty() ? "" : "; ", error.remedy),
+                     .object = Object{.kind = kind, .name = "*"}});
+  }
+  return lines;
+}
+
+Result<> NetworkKind::claim(BareDraft& draft, const Wanted& wanted) {
+  draft.record([&](Manifest& mine) { mine.network = wanted.network; });
+  return {};
+}
+
+Result<> NetworkKind::adopt(BareDraft& draft, const Wanted& described) {
+  std::vector<NetworkClaim>& claims = draft.mine_after().network;
+  if (!draft.node->network) {
+    if (claims.empty() && !described.network.empty()) say_out_of_sight(draft, Verdict::Skipped);
+    return {};
+  }
+  for (const NetworkClaim& claim : described.network) {
+    if (std::ranges::count(claims, claim) == 0) claims.push_back(claim);
+  }
+  return {};
+}
+
+/// What cannot be seen from here, or is still in use, stays in the manifest.
+Result<> NetworkKind::finish(FinalDraft& draft, const Wanted& /*wanted*/) {
+  std::vector<NetworkClaim> claims = draft.mine_after().network;
+  if (draft.goal != Goal::Uninstall || claims.empty()) return {};
+  const auto& network = draft.node->network;
+  if (!network) {
+    say_out_of_sight(draft, Verdict::Held);
+    return {};
+  }
+
+  std::vector<const net::Part*> parts = network->claimed_by(claims);
+  spare_recorded(*network, draft.after, draft.name, parts, draft.lines);
+  const bool held = hold_what_is_used(draft, *network, claims, parts);
+  Stage teardown = tear_down(parts, draft.lines);
+  std::ranges::move(unknown_parts(*network), std::back_inserter(draft.lines));
+  if (!teardown.empty()) draft.mine_ahead().network = claims;
+  draft.after_files.push_back(std::move(teardown));
+  std::erase_if(claims,
+                [&](const NetworkClaim& claim) { return !held && !network->unknown.contains(claim.kind); });
+  draft.mine_after().network = std::move(claims);
+  return {};
+}
+
+}  // namespace hosthook

@@ -1,0 +1,81 @@
+#include "kinds/renames/plan.hpp"
+
+#include <algorithm>
+
+#include "plan/advice.hpp"
+
+namespace hosthook {
+namespace {
+
+/// The name may be free only because this draft removes what has it now.
+Warrant warrant_for_free_name(const Draft& draft, const Place& place) {
+  const auto removal = draft.edits.find(place.path);
+  return removal != draft.edits.end() ? removal->second.warrant : Warrant::nothing_there();
+}
+
+}  // namespace
+
+std::vector<RenamedConfig> renamed_configs(const FinalDraft& draft, const Place& net_dir,
+                                           const std::string& suffix) {
+  std::vector<RenamedConfig> found;
+  for (const std::string& name :
+       draft.node->disk.listings.at(net_dir.path).value_or(std::vector<std::string>{})) {
+    const std::string former = name.substr(0, name.size() - std::min(name.size(), suffix.size()));
+    const HostPath path = net_dir.path / name;
+    if (!name.ends_with(suffix) || !cni::is_config_name(former) || !draft.view.at(path).is(Kind::File) ||
+        !draft.exists_after(path))
+      continue;
+
+    RenamedConfig& config =
+        found.emplace_back(RenamedConfig{.now = net_dir / name, .former = net_dir / former});
+    const std::string text = draft.text_after(path).value_or("").value_or("");
+    config.obstacle =
+        cni::defect(former, text).value_or(missing_plugin(draft, draft.bin_dir, text).value_or(""));
+    for (const std::string& kubeconfig : cni::needs_of(text).kubeconfigs) {
+      const HostPath file = net_dir.path.follow(kubeconfig);
+      if (!draft.text_after(file))
+        config.obstacle = "it names the kubeconfig " + file.str() + ", which is missing";
+    }
+    const auto there = draft.image_after(config.former);
+    // A killed run may have made the copy already.
+    const bool copied = there && there->content == draft.view.at(path).file.content;
+    if (draft.exists_after(config.former.path) && !copied)
+      config.obstacle = "the name " + former + " is taken";
+  }
+  return found;
+}
+
+void rename_back(FinalDraft& draft, const RenamedConfig& config) {
+  const Image image = draft.view.image(config.now);
+  const Warrant copied =
+      draft.set_aside(config.now, image, "the name that a product had given " + config.former.path.name());
+  if (!draft.exists_after(config.former.path))
+    draft.edit(
+        {.place = config.former, .image = image, .warrant = warrant_for_free_name(draft, config.former)});
+  draft.edit({.place = config.now, .warrant = copied, .withdraws = true});
+  draft.say(Verdict::Restored, config.former, "it had been renamed to " + config.now.path.name());
+}
+
+Result<> RenamesKind::claim(BareDraft& draft, const Wanted& wanted) {
+  draft.record([&](Manifest& mine) { mine.renames = wanted.renames; });
+  return {};
+}
+
+Result<> RenamesKind::adopt(BareDraft& draft, const Wanted& described) { return claim(draft, described); }
+
+Result<> RenamesKind::finish(FinalDraft& draft, const Wanted& /*wanted*/) {
+  if (draft.goal != Goal::Uninstall) return {};
+  const Place net_dir = draft.mine_ahead().net_dir;
+  for (const auto& [suffix, only_if_no_config] : std::exchange(draft.mine_after().renames, {})) {
+    const bool emptied =
+        !draft.edits.empty() && draft.configs_after(net_dir).map(&std::vector<Place>::empty).value_or(false);
+    if (only_if_no_config && !emptied) continue;
+    for (const RenamedConfig& config : renamed_configs(draft, net_dir, suffix)) {
+      config.obstacle.empty() ? rename_back(draft, config)
+                              : draft.say(Verdict::Kept, config.now, "not renamed back: " + config.obstacle);
+    }
+  }
+  return {};
+}
+
+}  // namespace hosthook

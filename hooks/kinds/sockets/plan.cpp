@@ -1,0 +1,44 @@
+#include <algorithm>
+
+#include "plan/draft.hpp"
+
+namespace hosthook {
+
+Result<> SocketsKind::claim(BareDraft& draft, const Wanted& wanted) {
+  draft.record([&](Manifest& mine) { mine.sockets.insert(wanted.sockets.begin(), wanted.sockets.end()); });
+  return {};
+}
+
+Result<> SocketsKind::adopt(BareDraft& draft, const Wanted& described) { return claim(draft, described); }
+
+void SocketsKind::release(BareDraft& draft, const Wanted& wanted) {
+  std::vector<SocketEntry> leaving;
+  for (const auto& [path, entry] : draft.mine_ahead().sockets) {
+    if (wanted.sockets.contains(path)) continue;
+    leaving.push_back(entry);
+    draft.mine_after().sockets.erase(path);
+  }
+  for (const auto& [path, socket] : draft.node->sockets) {
+    const auto entry = std::ranges::find_if(leaving, [&](const SocketEntry& each) {
+      return socket.state ? fits_pattern(each.place, path) : each.place.base.contains(path);
+    });
+    if (entry == leaving.end()) continue;
+    if (!socket.state) {
+      draft.mine_after().sockets[entry->place.path] = *entry;
+      draft.say(Verdict::Held, socket.place, "cannot tell whether it is dead: " + socket.state.error().cause);
+    } else if (*socket.state == Liveness::Dead) {
+      draft.dead_sockets[path] = socket.place;
+      draft.say(Verdict::Removed, socket.place, "a dead socket");
+    } else {
+      draft.say(Verdict::Kept, socket.place, "a live socket");
+    }
+  }
+  for (const SocketEntry& entry : leaving) {
+    const auto doubt = draft.node->doubt_about_base(draft.name, entry.place.base);
+    if (!doubt) continue;
+    draft.mine_after().sockets[entry.place.path] = entry;
+    draft.say(Verdict::Held, entry.place, *doubt);
+  }
+}
+
+}  // namespace hosthook

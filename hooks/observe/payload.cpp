@@ -1,0 +1,166 @@
+#include "observe/payload.hpp"
+
+#include <fmt/format.h>
+
+#include "base/limits.hpp"
+#include "base/text.hpp"
+#include "base/yaml.hpp"
+#include "cni/config.hpp"
+#include "host/local.hpp"
+#include "kube/service_account.hpp"
+#include "recipe/built_in.hpp"
+
+namespace hosthook {
+namespace {
+
+Failure source_error(int line, const Error& error) {
+  return error_at(line, fmt::format("{}: {}", error.what, error.cause),
+                  "'from' is absolute, or relative to the recipe, and is not looked up under --root; in a "
+                  "pod, it has to be in the image or a volume");
+}
+
+Result<std::vector<Payload::Item>> list_items(const FileRule& rule, const std::string& origin,
+                                              bool paths_only) {
+  using Items = std::vector<Payload::Item>;
+  if (rule.source == FileRule::Source::Symlink) {
+    return Items{{.image = {.content = {.kind = Kind::Symlink, .target = rule.value}}}};
+  }
+  if (rule.source == FileRule::Source::Content || rule.value.empty()) {
+    return Items{
+        {.image = {.content = Content::of_text(rule.value, rule.mode.value_or(0644)), .source = rule.value}}};
+  }
+  const auto tree = local::walk(local::beside(origin, rule.value), limits::kPaths);
+  if (!tree)
+    return paths_only ? Result<Items>{Items{{.unlisted = true}}}
+                      : source_error(rule.where.line, tree.error());
+
+  Items items;
+  for (const auto& [path, names, content] : *tree) {
+    if (content.kind == Kind::Special) {
+      return error_at(rule.where.line, fmt::format("{} is {}", path, describe(content.kind)));
+    }
+    Image& image = items.emplace_back(Payload::Item{.names = names, .image = {.content = content}}).image;
+    if (content.kind != Kind::File) continue;
+    image.content.mode = rule.mode.value_or(content.mode);
+    image.source = LocalSource{.path = path};
+  }
+  return items;
+}
+
+/// A config is kept as text, since plans depend on what it says. Anything else is only hashed.
+Result<> read_source(Image& image, bool config) {
+  auto& source = std::get<LocalSource>(image.source);
+  const Fd file = TRY(local::open_regular(source.path));
+  source.stamp = TRY(file.stat()).stamp;
+  if (config && source.stamp.size <= limits::kConfigBytes) {
+    std::string text = TRY(file.read_all(limits::kConfigBytes));
+    image.content = Content::of_text(text, image.content.mode);
+    image.source = std::move(text);
+  } else {
+    image.content.sha256 = TRY(file.hash());
+  }
+  return {};
+}
+
+Result<> read_sources(Payload& payload) {
+  struct Job {
+    Image* image;
+    bool config;
+    int line;
+    Result<> result;
+  };
+  std::vector<Job> jobs;
+  for (std::size_t rule = 0; rule < payload.items.size(); ++rule) {
+    const RecipePath& where = payload.recipe.files[rule].where;
+    for (auto& [names, image, unlisted] : payload.items[rule]) {
+      if (!std::holds_alternative<LocalSource>(image.source)) continue;
+      const bool config = cni::is_config_name(names.empty() ? where.path.name() : names.back());
+      jobs.push_back({.image = &image, .config = config, .line = where.line});
+    }
+  }
+  local::in_parallel(jobs.size(), [&](const local::NextIndex& next) {
+    while (const auto index = next())
+      jobs[*index].result = read_source(*jobs[*index].image, jobs[*index].config);
+  });
+  for (const Job& job : jobs) {
+    if (!job.result) return source_error(job.line, job.result.error());
+  }
+  return {};
+}
+
+Result<> gather(Payload& payload, bool paths_only) {
+  std::size_t count = 0;
+  for (const FileRule& rule : payload.recipe.files) {
+    payload.items.push_back(TRY(list_items(rule, payload.recipe.origin, paths_only)));
+    count += payload.items.back().size();
+    if (count > limits::kPaths) {
+      return error_at(rule.where.line, fmt::format("the recipe places over {} paths", limits::kPaths));
+    }
+  }
+  if (paths_only) return {};
+  for (const ChainEntry& entry : payload.recipe.chain) {
+    if (const auto why = cni::defect(".conf", entry.json))
+      return fail(Errc::BadInput, {},
+                  fmt::format("runtimes would refuse a config that chains {}: {}", entry.type, *why));
+  }
+  TRY(read_sources(payload));
+  return renew_kubeconfigs(payload);
+}
+
+}  // namespace
+
+Result<> renew_kubeconfigs(Payload& payload) {
+  for (std::size_t index = 0; index < payload.items.size(); ++index) {
+    const FileRule& rule = payload.recipe.files[index];
+    if (rule.source != FileRule::Source::Kubeconfig) continue;
+    const auto account = kube::ServiceAccount::read();
+    if (!account) return error_at(rule.where.line, account.error().cause, account.error().remedy);
+    const std::string text = account->kubeconfig();
+    payload.items[index] = {
+        {.image = {.content = Content::of_text(text, rule.mode.value_or(0600)), .source = text}}};
+  }
+  return {};
+}
+
+Variables variables_of(const NodeDirs& dirs) {
+  return {.bin_dir = dirs.bin.given,
+          .net_dir = dirs.net.given,
+          .kubelet_dir = dirs.kubelet.given,
+          .environment = local::environment};
+}
+
+Result<std::string> read_recipe(const std::string& source) {
+  const auto or_built_in = [](const std::string& text) {
+    const auto built_in = built_in_texts().find(text);
+    return built_in != built_in_texts().end() ? std::string{built_in->second} : text;
+  };
+  if (built_in_texts().contains(source)) return or_built_in(source);
+  constexpr std::string_view kFromEnvironment = "env:";
+  if (source.starts_with(kFromEnvironment)) {
+    const auto text = local::environment(source.substr(kFromEnvironment.size()));
+    if (!text) return recipe_error(source, {.cause = "that environment variable is not set"});
+    if (is_installation_name(*text) && !built_in_texts().contains(*text)) return no_built_in_recipe(*text);
+    return or_built_in(*text);
+  }
+  auto text = local::read(source, limits::kRecipeBytes);
+  return text ? text
+              : recipe_error(source, {.cause = text.error().cause,
+                                      .remedy = "give a file, or a name that hosthook recipes lists"});
+}
+
+Result<Payload> load_payload(const std::string& recipe_path, const NodeDirs& dirs, bool paths_only) {
+  return make_payload(TRY(read_recipe(recipe_path)), recipe_path, dirs, paths_only);
+}
+
+Result<Payload> make_payload(const std::string& text, const std::string& origin, const NodeDirs& dirs,
+                             bool paths_only) {
+  Variables variables = variables_of(dirs);
+  variables.paths_only = paths_only;
+  Payload payload;
+  payload.recipe = TRY(parse_recipe(text, origin, variables));
+  if (const auto gathered = gather(payload, paths_only); !gathered)
+    return recipe_error(origin, gathered.error());
+  return payload;
+}
+
+}  // namespace hosthook

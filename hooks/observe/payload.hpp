@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/image.hpp"
+#include "node/node.hpp"
+#include "recipe/recipe.hpp"
+
+namespace hosthook {
+
+/// A recipe with its sources listed and hashed.
+struct Payload {
+  struct Item {
+    std::vector<std::string> names;  ///< Below the rule's path.
+    Image image;
+    bool unlisted = false;  ///< Its source is missing, which will do for adopting one file.
+  };
+  Recipe recipe;
+  std::vector<std::vector<Item>> items;  ///< For each of the recipe's files.
+};
+
+/// The text of a built-in recipe, a file, or for `env:NAME` an environment variable, which may in turn name a
+/// built-in one.
+[[nodiscard]] Result<std::string> read_recipe(const std::string& source);
+
+[[nodiscard]] Variables variables_of(const NodeDirs& dirs);
+
+/// Reads a recipe and its sources, and nothing of the host. With `paths_only`, for adoption, sources are
+/// listed where they exist and none is read.
+[[nodiscard]] Result<Payload> load_payload(const std::string& recipe_path, const NodeDirs& dirs,
+                                           bool paths_only);
+
+/// The same from a recipe's text.
+[[nodiscard]] Result<Payload> make_payload(const std::string& text, const std::string& origin,
+                                           const NodeDirs& dirs, bool paths_only);
+
+/// Makes the kubeconfigs anew, with the service account's current token.
+[[nodiscard]] Result<> renew_kubeconfigs(Payload& payload);
+
+}  // namespace hosthook

@@ -1,0 +1,116 @@
+#include "plan/advice.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+namespace hosthook {
+namespace {
+
+bool is_volatile(const HostPath& path) {
+  return std::ranges::any_of(std::array{"/run", "/var/run", "/tmp", "/dev/shm"},
+                             [&](const char* dir) { return HostPath::literal(dir).contains(path); });
+}
+
+}  // namespace
+
+std::optional<std::string> missing_plugin(const Forecast& forecast, const HostPath& bin_dir,
+                                          const std::string& config) {
+  const cni::Needs needs = cni::needs_of(config);
+  for (const std::string& plugin : needs.certain) {
+    // A config's own `binDir` was not looked at, and may have any plugin.
+    if (std::ranges::any_of(needs.dirs_for(plugin), [&](const HostPath& dir) { return dir != bin_dir; }))
+      continue;
+    const auto has = [&](const Place& dir) { return forecast.exists_after(dir.path / plugin); };
+    if (has(Place::at(bin_dir)) || std::ranges::any_of(forecast.node->dirs.searched, has)) continue;
+    return fmt::format("it calls {}, which is not in {}", plugin, bin_dir.str());
+  }
+  return std::nullopt;
+}
+
+Result<std::vector<Place>> configs_in_runtime_order(const Forecast& forecast, const Place& net_dir) {
+  std::vector<Place> configs = TRY(forecast.configs_after(net_dir));
+  const NodeDirs& dirs = forecast.node->dirs;
+  const auto chosen = std::ranges::find_if(configs, [&](const Place& config) {
+    const std::string text = forecast.text_after(config.path).value_or("").value_or("");
+    if (!dirs.default_network.empty()) return cni::needs_of(text).network == dirs.default_network;
+    return dirs.runtime != RuntimeKind::CriO || !cni::defect(config.path.name(), text);
+  });
+  if (chosen != configs.end()) std::rotate(configs.begin(), chosen, chosen + 1);
+  return configs;
+}
+
+Primary primary_after(const Forecast& forecast, const Place& net_dir) {
+  Primary primary{.net_dir = net_dir.given};
+  const auto configs = configs_in_runtime_order(forecast, net_dir);
+  if (!configs) primary.problem = configs.error().what + ": " + configs.error().cause;
+  if (!configs || configs->empty()) return primary;
+
+  const Place& config = configs->front();
+  primary.config = config.given;
+  const auto text =
+      forecast.text_after(config.path).value_or(fail(Errc::Obstructed, {}, "it leads to no regular file"));
+  if (!text) {
+    primary.problem = text.error().cause;
+  } else {
+    const auto defect = cni::defect(config.path.name(), *text);
+    primary.problem = defect ? *defect : missing_plugin(forecast, forecast.bin_dir, *text).value_or("");
+  }
+  return primary;
+}
+
+void name_affected_pods(const FinalDraft& draft, const Place& net_dir, Primary& primary) {
+  const auto needs_of_primary = [&](const Forecast& state) {
+    const auto configs = configs_in_runtime_order(state, net_dir).value_or(std::vector<Place>{});
+    if (configs.empty()) return cni::Needs{};
+    return cni::needs_of(state.text_after(configs.front().path).value_or("").value_or(""));
+  };
+  if (draft.node->pods.empty()) return;
+  const cni::Needs before = needs_of_primary(Forecast{*draft.node});
+  const cni::Needs after = needs_of_primary(draft);
+
+  std::set<std::string> departed;
+  std::ranges::set_difference(before.plugins, after.plugins, std::inserter(departed, departed.end()));
+  const bool replaced = !departed.empty() || before.network != after.network;
+  for (const auto& [path, entry] : draft.ahead.at(draft.name).files) {
+    if (entry.plugin && !draft.exists_after(path)) departed.insert(path.name());
+  }
+  for (const auto& [name, networks, plugins, replayed] : draft.node->pods) {
+    const bool strands = replaced && !primary.config && !replayed;
+    const bool lost_plugin =
+        std::ranges::any_of(plugins, [&](const auto& plugin) { return departed.contains(plugin); });
+    const bool lost_network =
+        networks.empty() ? replaced : networks.contains(before.network) && before.network != after.network;
+    if (strands || lost_plugin || lost_network)
+      (strands ? primary.stranded : primary.restart).push_back(name);
+  }
+}
+
+void warn_about_config(FinalDraft& draft, const Place& config, const std::map<HostPath, FileEntry>& files) {
+  const auto read = draft.text_after(config.path);
+  if (!read || !*read) return;
+  const std::string& text = **read;
+  const auto warn = [&](const std::string& problem) {
+    draft.warnings.push_back(config.given.str() + ": " + problem);
+  };
+  const cni::Needs needs = cni::needs_of(text);
+  if (const auto defect = cni::defect(config.path.name(), text))
+    warn("a runtime will not load it: " + *defect);
+  if (const auto missing = missing_plugin(draft, draft.bin_dir, text)) warn(*missing);
+  for (const auto& [path, file] : files) {
+    const bool called = file.plugin && needs.certain.contains(path.name());
+    if (called && file.placed.kind == Kind::File && (file.placed.mode & 0111U) == 0)
+      warn(fmt::format(R"(it calls {}, which is not executable; give that file the mode "0755")",
+                       path.name()));
+  }
+  if (is_volatile(config.given)) return;
+  for (const HostPath& path : needs.paths) {
+    const bool needed = needs.kubeconfigs.contains(path.str()) || files.contains(path);
+    if (needed && is_volatile(path)) {
+      warn(fmt::format("it survives a reboot but {} does not, so pods will fail until that is written again",
+                       path.str()));
+    }
+  }
+}
+
+}  // namespace hosthook

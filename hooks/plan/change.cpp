@@ -1,0 +1,149 @@
+// An install takes what its recipe wants and lets go of the rest. An uninstall wants nothing.
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "kinds/chain/plan.hpp"
+#include "kinds/files/plan.hpp"
+#include "plan/advice.hpp"
+#include "plan/own_copy.hpp"
+#include "plan/planners.hpp"
+
+namespace hosthook {
+namespace {
+
+Manifest manifest_for(const Survey& survey, const std::string& name) {
+  const auto found = survey.stored.ledger.find(name);
+  if (found != survey.stored.ledger.end()) return found->second;
+  return {.name = name, .bin_dir = survey.dirs.bin, .net_dir = survey.dirs.net};
+}
+
+/// The latest install's bytes show, so it outranks whatever it overlaps (rule 5).
+std::uint64_t serial_for(const Ledger& ledger, const Manifest& mine, const Wanted& wanted) {
+  std::uint64_t highest = 0;
+  bool outranked = mine.serial == 0;
+  for (const auto& [name, other] : ledger) {
+    highest = std::max(highest, other.serial);
+    if (other.serial <= mine.serial) continue;
+    const auto overlaps = [&](const auto& file) { return wanted.paths.contains(file.first); };
+    const auto chains = [&](const ChainEntry& entry) {
+      return std::ranges::find(wanted.chain, entry.type, &ChainEntry::type) != wanted.chain.end();
+    };
+    outranked =
+        outranked || std::ranges::any_of(other.files, overlaps) || std::ranges::any_of(other.chain, chains);
+  }
+  return outranked ? highest + 1 : mine.serial;
+}
+
+Result<FinalDraft> release_unwanted(BareDraft bare, const Wanted& wanted) {
+  Kinds::each_in_reverse([&]<class K>(K) { K::release(bare, wanted); });
+  FinalDraft draft{std::move(bare)};
+  Result<> finished;
+  Kinds::each_in_reverse([&]<class K>(K) {
+    if (finished) finished = K::finish(draft, wanted);
+  });
+  TRY(std::move(finished));
+  return draft;
+}
+
+/// Notes which directory each base is, so that a later run can tell it from another at the same path.
+/// A base that this run does not write to keeps its record.
+void record_bases(const Survey& survey, Manifest& manifest, const std::set<HostPath>& written) {
+  const auto recorded = std::exchange(manifest.bases, {});
+  for (const Place& place : manifest.places()) {
+    const auto before = recorded.find(place.base);
+    std::string identity = before != recorded.end() ? before->second : "";
+    if (written.contains(place.base)) identity = survey.disk.bases.at(place.base).identity;
+    if (!identity.empty()) manifest.bases[place.base] = identity;
+  }
+}
+
+/// An installation belongs to whoever installed last.
+void record_package(Draft& draft, std::optional<Package> package) {
+  // A package that is known only by a file's path may be the same one under any name.
+  const auto& former = draft.mine_after().package;
+  const bool same = former && package && former->format == package->format &&
+                    (former->name == package->name || former->name.starts_with('/'));
+  if (former && !same) {
+    draft.warnings.push_back(fmt::format("{} had installed {}; removing that package will now leave it",
+                                         describe(*former), draft.name));
+  }
+  if (former && package) package->took_over = former->took_over || former->name != package->name;
+  draft.mine_ahead().package = draft.mine_after().package = package;
+}
+
+void warn_about_configs(FinalDraft& draft, const Wanted& wanted) {
+  std::map<HostPath, Place> configs;
+  for (const auto& [path, want] : wanted.paths) {
+    if (draft.node->is_config(path)) configs[path] = want.place;
+  }
+  for (const auto& [path, config] : draft.mine_after().chained) configs[path] = config.place;
+  for (const auto& [path, place] : configs) warn_about_config(draft, place, draft.mine_after().files);
+}
+
+/// The config that an uninstall leaves in charge, and the pods that are the worse for it (rule 11).
+Primary outlook_for_pods(const FinalDraft& draft) {
+  const Survey& survey = *draft.node;
+  const Place& recorded = draft.ahead.at(draft.name).net_dir;
+  const auto now = survey.leads_to.find(recorded.given);
+  Place net_dir = survey.net_dirs.at(now != survey.leads_to.end() ? now->second : recorded.path);
+  net_dir.given = recorded.given;
+  Primary primary = primary_after(draft, net_dir);
+  name_affected_pods(draft, net_dir, primary);
+  return primary;
+}
+
+}  // namespace
+
+Result<Planned> plan_install(const Survey& survey, const std::string& name, const Wanted& wanted,
+                             const InstallMode& mode) {
+  Manifest mine = manifest_for(survey, name);
+  if (auto making_way = TRY(plan_making_way(survey, mine, wanted, mode))) return *std::move(making_way);
+
+  mine.phase = Phase::Installed;
+  if (mine.writer.since.empty() || mine.writer.id != mode.writer)
+    mine.writer = {.id = mode.writer, .since = survey.now};
+  if (mode.goal == Goal::Install) mine.serial = serial_for(survey.stored.ledger, mine, wanted);
+  mine.bin_dir = survey.dirs.bin;
+  mine.net_dir = survey.dirs.net;
+
+  BareDraft bare{survey, mine, mode.goal};
+  bare.adopting = mode.adopt;
+  bare.mine_ahead().phase = Phase::Installing;
+  if (mode.goal == Goal::Install) record_package(bare, mode.package);
+  TRY(Kinds::try_each([&]<class K>(K) { return K::claim(bare, wanted); }));
+  FinalDraft draft = TRY(release_unwanted(std::move(bare), wanted));
+  warn_about_configs(draft, wanted);
+  TRY(plan_own_copy(draft, mode.program));
+
+  std::set<HostPath> bases{survey.dirs.net.base};
+  for (const auto& [path, want] : wanted.paths) bases.insert(want.place.base);
+  for (const auto& [path, pattern] : wanted.generated) bases.insert(pattern.place.base);
+  draft.record([&](Manifest& manifest) { record_bases(survey, manifest, bases); });
+  return schedule(std::move(draft));
+}
+
+Result<Planned> plan_uninstall(const Survey& survey, const std::string& name, const Wanted* adopted,
+                               const std::optional<Image>& program) {
+  Manifest mine = manifest_for(survey, name);
+  mine.phase = Phase::Uninstalling;
+  BareDraft bare{survey, mine, Goal::Uninstall};
+  bare.adopting = adopted != nullptr;
+  if (adopted != nullptr) TRY(Kinds::try_each([&]<class K>(K) { return K::adopt(bare, *adopted); }));
+  FinalDraft draft = TRY(release_unwanted(std::move(bare), {}));
+  if (adopted != nullptr) report_entries_left(draft, adopted->chain);
+  TRY(plan_own_copy(draft, program));
+  record_bases(survey, draft.mine_after(), {});
+
+  const Primary primary = outlook_for_pods(draft);
+  Planned planned = TRY(schedule(std::move(draft)));
+  if (adopted == nullptr && !survey.stored.ledger.contains(name)) {
+    planned.report.note = "not installed, so nothing to do";
+  } else if (!mine.pins) {
+    planned.report.primary = primary;
+  }
+  return planned;
+}
+
+}  // namespace hosthook

@@ -1,0 +1,101 @@
+#include "plan/draft.hpp"
+
+#include <algorithm>
+
+namespace hosthook {
+namespace {
+
+Ledger ledger_with(Ledger ledger, const Manifest& manifest) {
+  ledger.insert_or_assign(manifest.name, manifest);
+  return ledger;
+}
+
+}  // namespace
+
+Draft::Draft(const Survey& survey, std::string installation, Goal purpose, Ledger ledger, bool hide_entries)
+    : Forecast{survey}, name{std::move(installation)}, goal{purpose}, ahead{std::move(ledger)}, after{ahead} {
+  if (hide_entries) view = View{survey, ahead};
+}
+
+BareDraft::BareDraft(const Survey& survey, const Manifest& mine, Goal purpose)
+    : Draft{survey, mine.name, purpose, ledger_with(survey.stored.ledger, mine), true} {
+  bin_dir = mine_ahead().bin_dir.path;
+}
+
+FinalDraft::FinalDraft(BareDraft&& bare) : Draft{std::move(bare)} { view = view.unmasked(); }
+
+void Draft::say(Verdict verdict, const Place& place, std::string reason) {
+  lines.push_back({.verdict = verdict, .place = place, .reason = std::move(reason)});
+}
+
+Warrant Draft::warrant_for(const Place& place, const FileEntry* unrecorded) {
+  const Seen& seen = view.at(place.path);
+  if (!seen.present()) return Warrant::nothing_there();
+  const Content& content = seen.file.content;
+  const auto [first, last] = aside.equal_range(place.path);
+  const auto is_this = [&](const auto& pending) {
+    return pending.second.item.file.content.same_bytes(content);
+  };
+  if (back_up_if_needed(place) || std::any_of(first, last, is_this)) return Warrant::copy_in_state(content);
+
+  std::vector<Claim> evidence = claims(place.path);
+  if (unrecorded != nullptr) evidence.push_back({.name = name, .entry = unrecorded});
+  for (const Claim& claim : evidence) {
+    if (auto warrant = warrant_from(*claim.entry, content)) return *std::move(warrant);
+  }
+  const std::string reason = "nothing proves that this file is ours";
+  say(Verdict::SetAside, place, reason);
+  return set_aside(place, view.image(place), reason);
+}
+
+std::optional<Warrant> Draft::warrant_from(const FileEntry& entry, const Content& content) const {
+  if (entry.original && entry.original->file.content.same_bytes(content)) {
+    if (!node->stored_copy(node->dirs.state.backups(), content)) return std::nullopt;
+    return Warrant::copy_in_state(content);
+  }
+  if (entry.generated) return Warrant::product_made(content, entry.placed);
+  if (entry.kubeconfig && view.is_our_kubeconfig(entry.place.path)) return Warrant::only_our_own_text();
+  return Warrant::we_wrote(content, entry.versions());
+}
+
+bool Draft::back_up_if_needed(const Place& place) {
+  const Content& content = view.at(place.path).file.content;
+  const bool needed = std::ranges::any_of(claims_on(after, place.path), [&](const Claim& claim) {
+    const auto& original = claim.entry->original;
+    return (claim.name != name && claim.entry->is_ours(content)) ||
+           (original && original->file.content.same_bytes(content));
+  });
+  if (needed && !node->stored_copy(node->dirs.state.backups(), content))
+    backups.emplace(content.sha256, view.image(place).source);
+  return needed;
+}
+
+Warrant Draft::set_aside(const Place& place, const Image& image, const std::string& reason,
+                         std::string replaced_by) {
+  const FileState file{.content = image.content, .attributes = image.attributes.value_or(Attributes{})};
+  const auto [first, last] = aside.equal_range(place.path);
+  if (std::none_of(first, last,
+                   [&](const auto& pending) { return pending.second.item.file.content == file.content; })) {
+    const AsideItem item{
+        .place = place, .file = file, .reason = reason, .repaired_to = std::move(replaced_by)};
+    aside.emplace(place.path, PendingAside{.item = item, .source = image.source});
+  }
+  return Warrant::copy_in_state(image.content);
+}
+
+bool Draft::set_aside(const Place& place, const Original& original, const std::string& reason) {
+  const auto& [content, attributes] = original.file;
+  if (const auto source = view.bytes_of(place, content)) {
+    set_aside(place, {.content = content, .source = *source, .attributes = attributes}, reason);
+    return true;
+  }
+  // A run that was killed may have set it aside, and removed its backup.
+  const auto is_this = [&](const AsideItem& item) {
+    return item.place.path == place.path && item.file.content == original.file.content;
+  };
+  return std::ranges::any_of(node->stored.set_aside, [&](const SetAside& earlier) {
+    return std::ranges::any_of(earlier.items, is_this);
+  });
+}
+
+}  // namespace hosthook

@@ -1,0 +1,52 @@
+#include "plan/inspection.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "cni/plugin_list.hpp"
+#include "plan/advice.hpp"
+
+namespace hosthook {
+
+Section Inspection::inspect(const Manifest& installation) {
+  manifest = &installation;
+  for (const Place& base : installation.base_places()) {
+    const auto now = node->leads_to.find(base.given);
+    if (now == node->leads_to.end() || now->second == base.path) continue;
+    say(Verdict::Moved, base,
+        fmt::format("it now leads to {}; install places our files there", now->second.str()));
+  }
+  Kinds::each_in_reverse([&]<class K>(K) { K::check(*this); });
+
+  const bool attention =
+      installation.phase != Phase::Installed || std::ranges::any_of(lines, needs_attention, &Line::verdict);
+  return {.name = installation.name,
+          .state = std::string{to_string(installation.phase)},
+          .time = installation.updated,
+          .attention = attention,
+          .lines = std::exchange(lines, {})};
+}
+
+void Inspection::say(Verdict verdict, const Place& place, std::string reason) {
+  lines.push_back({.verdict = verdict, .place = place, .reason = std::move(reason)});
+}
+
+const PrimaryConfig& Inspection::primary_in(const Place& net_dir) {
+  const auto [slot, added] = primaries_.try_emplace(net_dir.path);
+  PrimaryConfig& primary = slot->second;
+  if (!added) return primary;
+  const auto configs = configs_in_runtime_order(real, net_dir);
+  if (!configs || configs->empty()) return primary;
+
+  primary.place = configs->front();
+  const HostPath& path = configs->front().path;
+  const std::string text = real.text_after(path).value_or("").value_or("");
+  const auto list =
+      cni::is_list_name(path.str()) ? cni::PluginList::parse(text) : cni::PluginList::wrap(text);
+  for (std::size_t index = 0; list && index < list->size(); ++index)
+    primary.plugins.insert(list->at(index).type);
+  return primary;
+}
+
+}  // namespace hosthook

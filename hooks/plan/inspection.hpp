@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "engine/report.hpp"
+#include "plan/forecast.hpp"
+
+namespace hosthook {
+
+/// The config that the runtime uses in one net dir.
+struct PrimaryConfig {
+  std::optional<Place> place;
+  std::set<std::string> plugins;  ///< The types of its own entries.
+};
+
+/// Compares installations with the node, for `status` and `doctor`. What they have in common is worked out
+/// once.
+class Inspection {
+ public:
+  explicit Inspection(const Survey& survey)
+      : node{&survey}, bare{survey, survey.stored.ledger}, real{survey} {}
+
+  /// Has every kind check its part of the manifest.
+  [[nodiscard]] Section inspect(const Manifest& installation);
+
+  const Survey* node;
+  View bare;      ///< The node without anybody's chain entries.
+  Forecast real;  ///< The node as it is.
+  std::vector<std::string> warnings;
+
+  // The rest is for the kinds.
+  const Manifest* manifest = nullptr;
+  std::vector<Line> lines;
+
+  void say(Verdict verdict, const Place& place, std::string reason = {});
+  /// Calls `check` with each entry, or says why that entry cannot be judged from here.
+  void each_in_sight(const auto& entries, const auto& check) {
+    for (const auto& [path, entry] : entries) {
+      const auto doubt = node->doubt(manifest->name, entry.place);
+      doubt ? say(Verdict::Unknown, entry.place, *doubt) : check(entry);
+    }
+  }
+  [[nodiscard]] const PrimaryConfig& primary_in(const Place& net_dir);
+
+ private:
+  std::map<HostPath, PrimaryConfig> primaries_;
+};
+
+}  // namespace hosthook

@@ -1,0 +1,126 @@
+// Putting back what was set aside. It overwrites nothing but our own unchanged repair (rule 9).
+
+#include <algorithm>
+#include <ranges>
+
+#include <fmt/format.h>
+
+#include "base/sha256.hpp"
+#include "plan/advice.hpp"
+#include "plan/planners.hpp"
+
+namespace hosthook {
+namespace {
+
+Failure obstacle(std::string why) { return fail(Errc::Obstructed, {}, std::move(why)); }
+
+/// The warrant to put the item in its place, or why it cannot go there.
+Result<Warrant> way_back(const Draft& draft, const AsideItem& item) {
+  const Seen& seen = draft.view.at(item.place.path);
+  if (auto doubt = draft.node->doubt("", item.place)) return obstacle(*doubt);
+  if (seen.read_only) return obstacle("that place is read-only");
+  for (const Place& dir : draft.node->disk.lineage(item.place)) {
+    const Seen& above = draft.view.at(dir.path);
+    if (!above.absent() && !above.is(Kind::Directory))
+      return obstacle(dir.path.str() + " is not a directory");
+  }
+  if (!draft.edits.contains(item.place.path)) {
+    if (seen.absent()) return Warrant::nothing_there();
+    if (auto ours = Warrant::we_wrote(seen.file.content, {Content{.sha256 = item.repaired_to}})) return *ours;
+  }
+  return obstacle("something else is there now");
+}
+
+/// Tells whether the item is, or will be, back in its place.
+bool put_back(Draft& draft, const Place& folder, const AsideItem& item) {
+  const Place& place = item.place;
+  const auto& [content, attributes] = item.file;
+  const Seen& seen = draft.view.at(place.path);
+  if (seen.present() && seen.file.content.same_bytes(content) && !draft.edits.contains(place.path)) {
+    draft.say(Verdict::Unchanged, place, "it is already there");
+    return true;
+  }
+  const auto source = draft.node->stored_copy(folder, content);
+  const auto warrant = source ? way_back(draft, item) : obstacle("its stored copy is missing or damaged");
+  if (!warrant || !source) {
+    draft.say(Verdict::Blocked, place, warrant.error().cause + "; it stays set aside");
+    return false;
+  }
+  for (const Place& dir : draft.node->disk.lineage(place)) {
+    if (draft.view.at(dir.path).absent() &&
+        draft.new_directories.try_emplace(dir.path, MakeDirectory{.place = dir}).second) {
+      draft.say(Verdict::Created, dir, "directory");
+    }
+  }
+  if (content.kind == Kind::Directory) {
+    draft.new_directories[place.path] = {.place = place, .mode = content.mode, .attributes = attributes};
+  } else {
+    draft.edit({.place = place,
+                .image = Image{.content = content, .source = *source, .attributes = attributes},
+                .warrant = *warrant});
+  }
+  draft.say(Verdict::Restored, place);
+  return true;
+}
+
+/// Shrinks a record to `rest`, then removes the copies that it no longer names.
+void schedule_record(const Survey& survey, const SetAside& rest, Plan& plan) {
+  const Place folder = survey.dirs.state.set_aside() / rest.id;
+  const Place record = folder / StateLayout::kRecordName;
+  plan.push_back(
+      {rest.items.empty() ? Action{remove_from_state(record)} : put_in_state(record, serialize(rest))});
+  std::set<std::string> needed;
+  for (const AsideItem& item : rest.items) needed.insert(item.file.content.sha256);
+  Stage spent;
+  bool empty = rest.items.empty();
+  for (const std::string& name : survey.disk.listings.at(folder.path).value_or(std::vector<std::string>{})) {
+    if (is_sha256(name) && !needed.contains(name)) spent.emplace_back(remove_from_state(folder / name));
+    if (!is_sha256(name) && name != StateLayout::kRecordName && !name.starts_with(survey.temp_prefix))
+      empty = false;
+  }
+  plan.push_back(std::move(spent));
+  if (empty) plan.push_back({RemoveDirectory{.place = folder}});
+}
+
+}  // namespace
+
+Section describe(const SetAside& record) {
+  Section section{.name = record.id, .state = record.name, .time = record.created};
+  for (const AsideItem& item : record.items) {
+    section.lines.push_back({.verdict = Verdict::Stored, .place = item.place, .reason = item.reason});
+  }
+  return section;
+}
+
+Result<Planned> plan_restore(const Survey& survey, const SetAside& record) {
+  FinalDraft draft{survey};
+  SetAside rest = record;
+  std::ranges::stable_sort(rest.items, {}, [](const AsideItem& item) { return item.place.path; });
+  const Place folder = survey.dirs.state.set_aside() / record.id;
+  for (const AsideItem& item : std::exchange(rest.items, {})) {
+    if (!put_back(draft, folder, item)) rest.items.push_back(item);
+  }
+  for (const auto& [path, edit] : draft.edits) {
+    if (survey.is_config(path)) warn_about_config(draft, edit.place, {});
+  }
+
+  Stage times;  // Filling a directory has moved its times on.
+  for (const auto& [path, make] : draft.new_directories | std::views::reverse) {
+    if (!make.attributes) continue;
+    const FileState state{.content = {.kind = Kind::Directory, .mode = make.mode},
+                          .attributes = *make.attributes};
+    times.emplace_back(SetDirectoryAttributes{.place = make.place, .state = state});
+  }
+  draft.after_files.push_back(std::move(times));
+  if (rest.items.size() != record.items.size()) schedule_record(survey, rest, draft.at_last);
+  return schedule(std::move(draft));
+}
+
+Result<Planned> plan_discard(const Survey& survey, const SetAside& record) {
+  FinalDraft draft{survey};
+  schedule_record(survey, {.id = record.id}, draft.at_last);
+  for (const AsideItem& item : record.items) draft.say(Verdict::Discarded, item.place, item.reason);
+  return schedule(std::move(draft));
+}
+
+}  // namespace hosthook

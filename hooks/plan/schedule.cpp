@@ -1,0 +1,250 @@
+#include "plan/schedule.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include <fmt/format.h>
+
+#include "base/time.hpp"
+
+namespace hosthook {
+namespace {
+
+void add(Plan& plan, Stage stage) {
+  if (!stage.empty()) plan.push_back(std::move(stage));
+}
+
+void add_all(Plan& plan, Plan stages) {
+  for (Stage& stage : stages) add(plan, std::move(stage));
+}
+
+void add_in_folder(Plan& plan, const std::vector<Place>& folders, Stage stage) {
+  if (stage.empty()) return;
+  Stage make;
+  for (const Place& folder : folders) make.emplace_back(MakeDirectory{.place = folder, .mode = 0700});
+  plan.push_back(std::move(make));
+  plan.push_back(std::move(stage));
+}
+
+/// In the order in which edits reach the disk. A config arrives after what it names, and leaves before it
+/// (rule 3). One that changes its name exists under the new one before the old one goes.
+enum class Turn : std::uint8_t {
+  AddFile,
+  AddSymlink,
+  AddConfigPart,
+  AddConfig,
+  RewriteConfig,
+  RemoveConfig,
+  WithdrawConfigPart,
+  WithdrawSymlink,
+  WithdrawFile
+};
+
+Turn turn_of(const Survey& survey, const Edit& edit) {
+  const HostPath& path = edit.place.path;
+  if (survey.is_config(path)) {
+    if (!edit.image) return Turn::RemoveConfig;
+    return survey.disk.at(path).absent() ? Turn::AddConfig : Turn::RewriteConfig;
+  }
+  if (cni::is_config_name(path.str())) return edit.withdraws ? Turn::WithdrawConfigPart : Turn::AddConfigPart;
+  if (edit.withdraws)
+    return survey.disk.at(path).is(Kind::Symlink) ? Turn::WithdrawSymlink : Turn::WithdrawFile;
+  return edit.image && edit.image->content.kind == Kind::Symlink ? Turn::AddSymlink : Turn::AddFile;
+}
+
+std::string actor(const Draft& draft) { return draft.name.empty() ? "doctor" : draft.name; }
+
+std::string new_id(const Survey& survey, const std::string& name) {
+  const std::string first =
+      survey.set_aside_id.empty() ? compact_time(survey.now) + '-' + name : survey.set_aside_id;
+  std::string id = first;
+  const auto taken = [&](const Place& folder) {
+    return folder.path == survey.dirs.state.set_aside().path / id;
+  };
+  for (int number = 2; std::ranges::any_of(survey.stored.folders, taken); ++number) {
+    id = fmt::format("{}.{}", first, number);
+  }
+  return id;
+}
+
+/// Copies first and the record last, all before the node changes.
+void schedule_set_aside(const Draft& draft, const std::string& id, Plan& plan) {
+  const StateLayout& state = draft.node->dirs.state;
+  const Place folder = state.set_aside() / id;
+  SetAside record{.id = id, .name = actor(draft), .created = draft.node->now};
+  Stage copies;
+  std::set<std::string> copied;
+  for (const auto& [path, pending] : draft.aside) {
+    const auto& [item, source] = pending;
+    record.items.push_back(item);
+    const Content& content = item.file.content;
+    if (content.kind == Kind::File && copied.insert(content.sha256).second) {
+      copies.emplace_back(put_in_state(folder / content.sha256, source));
+    }
+  }
+  plan.push_back({MakeDirectory{.place = state.set_aside(), .mode = 0700},
+                  MakeDirectory{.place = folder, .mode = 0700}});
+  add(plan, std::move(copies));
+  plan.push_back({put_in_state(folder / StateLayout::kRecordName, serialize(record))});
+}
+
+std::set<std::string> hashes_in(const Ledger& ledger) {
+  std::set<std::string> hashes;
+  for (const auto& [name, manifest] : ledger) {
+    for (const auto& [path, entry] : manifest.files) {
+      for (const Content& version : entry.versions()) hashes.insert(version.sha256);
+      if (entry.original) hashes.insert(entry.original->file.content.sha256);
+    }
+  }
+  return hashes;
+}
+
+/// Moves the manifests from one state to the next. A backup goes just before the last entry that needs it,
+/// so one that no manifest explains is never a crash's doing, and is never deleted.
+void schedule_manifests(const Draft& draft, const Ledger& from, const Ledger& to, Plan& plan) {
+  const StateLayout& state = draft.node->dirs.state;
+  std::set<std::string> backups = draft.node->stored.backups;
+  for (const auto& [hash, source] : draft.backups) backups.insert(hash);
+  if (!backups.empty()) {
+    const auto [before, after] = std::pair{hashes_in(from), hashes_in(to)};
+    Stage spent;
+    for (const std::string& hash : backups) {
+      if (before.contains(hash) && !after.contains(hash)) {
+        spent.emplace_back(remove_from_state(state.backups() / hash));
+      }
+    }
+    add(plan, std::move(spent));
+  }
+
+  Stage writes;
+  for (const auto& [name, manifest] : to) {
+    if (const auto old = from.find(name); old != from.end() && old->second == manifest) continue;
+    Manifest dated = manifest;
+    dated.updated = draft.node->now;
+    writes.emplace_back(put_in_state(state.manifest(name), serialize(dated)));
+  }
+  add_in_folder(plan, {state.manifests()}, std::move(writes));
+  for (const auto& [name, manifest] : from) {
+    if (!to.contains(name)) plan.push_back({remove_from_state(state.manifest(name))});
+  }
+}
+
+/// False if the stored manifests already cover the whole run. An uninstall then writes nothing before it
+/// removes, and so works on a full disk.
+bool adds_to_the_record(const Draft& draft) {
+  const Ledger& stored = draft.node->stored.ledger;
+  return std::ranges::any_of(draft.ahead, [&](const auto& item) {
+    const auto old = stored.find(item.first);
+    if (old == stored.end()) return true;
+    const auto record_of = [](const Manifest& manifest) {
+      return std::tie(manifest.serial, manifest.writer, manifest.package, manifest.bases,
+                      static_cast<const Kinds::Records&>(manifest));
+    };
+    return record_of(item.second) != record_of(old->second);
+  });
+}
+
+/// The stages that come first in any run that changes something: they remove what a killed run left
+/// half-written, and make durable what it finished.
+Plan recovery(const Survey& survey, bool changes_follow) {
+  Plan plan;
+  Stage files;
+  for (const auto& places : {survey.temp_files(), survey.stored.litter}) {
+    for (const Place& place : places)
+      files.emplace_back(Remove{.place = place, .warrant = Warrant::our_own_name()});
+  }
+  add(plan, std::move(files));
+  Stage folders;
+  for (const Place& folder : survey.stored.litter_folders)
+    folders.emplace_back(RemoveDirectory{.place = folder});
+  if (changes_follow) {
+    for (const Place& folder : survey.stored.folders) folders.emplace_back(SyncDirectory{.place = folder});
+    for (const auto& [dir, names] : survey.disk.listings) {
+      if (names) folders.emplace_back(SyncDirectory{.place = Place::at(dir)});
+    }
+  }
+  add(plan, std::move(folders));
+  return plan;
+}
+
+Action action_for(const Survey& survey, Edit edit) {
+  const Seen& seen = survey.disk.at(edit.place.path);
+  // A path may be present only in the view that the edit was planned against.
+  Warrant warrant = seen.present() ? std::move(edit.warrant) : Warrant::nothing_there();
+  Expected expected{.content = seen.file.content, .stamp = seen.stamp};
+  if (!edit.image)
+    return Remove{.place = edit.place, .warrant = std::move(warrant), .expected = std::move(expected)};
+  return Put{.place = edit.place,
+             .image = *std::move(edit.image),
+             .warrant = std::move(warrant),
+             .expected = std::move(expected)};
+}
+
+/// The stages that change the node itself. It takes the edits out of the draft.
+Plan schedule_changes(FinalDraft& draft) {
+  Plan plan;
+  Stage made;
+  for (const auto& [path, make] : draft.new_directories) made.emplace_back(make);
+  add(plan, std::move(made));
+
+  std::map<Turn, Stage> turns;
+  while (!draft.edits.empty()) {
+    Edit edit = std::move(draft.edits.extract(draft.edits.begin()).mapped());
+    Stage& stage = turns[turn_of(*draft.node, edit)];
+    stage.push_back(action_for(*draft.node, std::move(edit)));
+  }
+  for (auto& [turn, stage] : turns) add(plan, std::move(stage));
+
+  Stage spent;
+  for (const auto& [path, place] : draft.dead_sockets) spent.emplace_back(RemoveDeadSocket{.place = place});
+  for (const auto& [path, place] : draft.spent_directories | std::views::reverse)
+    spent.emplace_back(RemoveDirectory{.place = place});
+  add(plan, std::move(spent));
+  add_all(plan, std::move(draft.after_files));
+  return plan;
+}
+
+}  // namespace
+
+Put put_in_state(const Place& place, Source source) {
+  return {.place = place,
+          .image = {.content = {.mode = 0600}, .source = std::move(source)},
+          .warrant = Warrant::our_own_name()};
+}
+
+Remove remove_from_state(const Place& place) { return {.place = place, .warrant = Warrant::our_own_name()}; }
+
+Result<Planned> schedule(FinalDraft draft) {
+  const Survey& survey = *draft.node;
+  std::erase_if(draft.after,
+                [&](const auto& item) { return item.first == draft.name && item.second.is_finished(); });
+
+  Planned planned;
+  Plan plan;
+  if (!draft.aside.empty()) {
+    planned.report.set_aside_id = new_id(survey, actor(draft));
+    schedule_set_aside(draft, planned.report.set_aside_id, plan);
+  }
+  add_all(plan, std::move(draft.at_first));
+  Plan changes = schedule_changes(draft);
+  const bool write_ahead = !changes.empty() && adds_to_the_record(draft);
+  if (write_ahead) schedule_manifests(draft, survey.stored.ledger, draft.ahead, plan);
+
+  Stage backups;
+  for (const auto& [hash, source] : draft.backups)
+    backups.emplace_back(put_in_state(survey.dirs.state.backups() / hash, source));
+  add_in_folder(plan, {survey.dirs.state.backups()}, std::move(backups));
+  add_all(plan, std::move(changes));
+  schedule_manifests(draft, write_ahead ? draft.ahead : survey.stored.ledger, draft.after, plan);
+  add_all(plan, std::move(draft.at_last));
+
+  planned.plan = recovery(survey, !plan.empty());
+  add_all(planned.plan, std::move(plan));
+  for (const Place& temp : survey.temp_files())
+    draft.say(Verdict::Removed, temp, "a temp file of an interrupted run");
+  planned.report.lines = std::move(draft.lines);
+  planned.report.warnings = std::move(draft.warnings);
+  return planned;
+}
+
+}  // namespace hosthook

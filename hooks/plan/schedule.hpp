@@ -1,0 +1,21 @@
+#pragma once
+
+#include "plan/draft.hpp"
+
+namespace hosthook {
+
+/// What a planner gives. A dry run prints the report; a real run applies the plan first.
+struct Planned {
+  Plan plan;
+  Report report;
+  bool again = false;  ///< This plan is not the last: the node has to be observed and planned for once more.
+};
+
+/// Orders a draft so that a crash after any action leaves a node from which either command ends correctly.
+[[nodiscard]] Result<Planned> schedule(FinalDraft draft);
+
+/// A private file in `STATE`.
+[[nodiscard]] Put put_in_state(const Place& place, Source source);
+[[nodiscard]] Remove remove_from_state(const Place& place);
+
+}  // namespace hosthook

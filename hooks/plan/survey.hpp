@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kinds/kinds.hpp"
+#include "node/caches.hpp"
+#include "node/pods.hpp"
+#include "node/snapshot.hpp"
+#include "node/stored_state.hpp"
+
+namespace hosthook {
+
+/// What an installation should consist of on this node. An uninstall wants nothing.
+struct Wanted : Kinds::Wishes {};
+
+/// Everything that a planner may know. Planners are pure functions of it.
+struct Survey : Kinds::Observed {
+  NodeDirs dirs;
+  StoredState stored;
+  Snapshot disk;
+  std::vector<CachedConfig> caches;
+  std::map<HostPath, Place> net_dirs;     ///< Whose configs are in `disk`.
+  std::map<HostPath, HostPath> leads_to;  ///< Where each recorded base, as given, leads now.
+  std::vector<NetworkedPod> pods;         ///< Only an uninstall looks at them.
+  std::string temp_prefix;
+  std::string now;
+  std::string set_aside_id;  ///< If the user chose one.
+
+  /// A stored copy of these bytes in `folder`, if it is there and whole. A config comes as text.
+  [[nodiscard]] std::optional<Source> stored_copy(const Place& folder, const Content& content) const;
+
+  /// True for a path that a runtime would read as a config.
+  [[nodiscard]] bool is_config(const HostPath& path) const;
+
+  /// Why a path of this installation cannot be judged from here, if so.
+  [[nodiscard]] std::optional<std::string> doubt(const std::string& name, const Place& place) const;
+
+  [[nodiscard]] std::optional<std::string> doubt_about_base(const std::string& name,
+                                                            const HostPath& base) const;
+
+  /// The temp files that a killed run left in the directories that were looked at.
+  [[nodiscard]] std::vector<Place> temp_files() const;
+};
+
+}  // namespace hosthook
