@@ -32,7 +32,6 @@ hosthook_layer(packages USES commands)
 hosthook_layer(cluster USES doctor)
 
 hosthook_layer(inject USES cluster PRIVATE dep::yaml)
-hosthook_embed_all(inject charts/hosthook/templates)
 hosthook_embed(inject charts/hosthook/values.yaml)
 hosthook_embed(inject charts/hosthook/values.schema.json)
 

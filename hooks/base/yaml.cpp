@@ -2,169 +2,140 @@
 
 #include <algorithm>
 #include <charconv>
-#include <map>
 #include <optional>
+#include <ranges>
 #include <set>
 #include <sstream>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
-#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
 #include "base/limits.hpp"
+#include "base/yaml_builder.hpp"
 
 namespace hosthook {
 namespace {
 
-/// Builds the tree from the parser's events. yaml-cpp's own tree accepts repeated keys and alias cycles,
-/// and has no way to stop at a limit.
-class Builder final : public YAML::EventHandler {
+bool is_merge(const Yaml& member) { return member.key == "<<" && !member.unusual_key; }
+
+/// The values that a merge key names: one, or a list of them.
+std::vector<const Yaml*> merged_by(const Yaml& merge) {
+  if (merge.resolved().type != Yaml::Type::List) return {&merge};
+  std::vector<const Yaml*> sources;
+  for (const Yaml& item : merge.resolved().items) sources.push_back(&item);
+  return sources;
+}
+
+void add_members(const Yaml& map, std::set<std::string_view>& keys, std::vector<const Yaml*>& members) {
+  if (map.type != Yaml::Type::Map) return;
+  std::vector<const Yaml*> own;
+  std::vector<const Yaml*> merged;
+  for (const Yaml& member : std::views::reverse(map.items)) {
+    if (is_merge(member)) {
+      std::ranges::copy(merged_by(member), std::back_inserter(merged));
+    } else if (keys.insert(member.key).second) {
+      own.push_back(&member);
+    }
+  }
+  members.insert(members.end(), own.rbegin(), own.rend());
+  for (const Yaml* source : merged) add_members(source->resolved(), keys, members);
+}
+
+Failure yaml_error(std::string_view text, int line, const std::string& why) {
+  return error_at(line, why + unseen_cause(text, line));
+}
+
+/// Refuses what has no place in a configuration file, and what is too large to expand.
+class StrictCheck {
  public:
-  explicit Builder(std::size_t max_bytes) : max_bytes_{max_bytes} {}
+  StrictCheck(std::string_view text, std::size_t max_bytes) : text_{text}, max_bytes_{max_bytes} {}
 
-  Yaml document;
-
-  void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
-  void OnDocumentEnd() override {}
-
-  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    spend(mark, 1, 0);
-    finish({.value = {.line = mark.line + 1}, .mark = mark, .anchor = anchor});
-  }
-
-  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
-                const std::string& text) override {
-    const bool quoted = tag == "!" || tag == "tag:yaml.org,2002:str";
-    if (!quoted && tag != "?") refuse(mark, fmt::format("the tag {} is not supported", tag));
-    spend(mark, text.size() + 1, 0);
-    finish({.value = {.type = Yaml::Type::Scalar, .line = mark.line + 1, .text = text, .quoted = quoted},
-            .mark = mark,
-            .anchor = anchor,
-            .bytes = text.size() + 1});
-  }
-
-  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    const auto found = anchors_.find(anchor);
-    if (found == anchors_.end()) refuse(mark, "this alias is inside the value that it names");
-    spend(mark, found->second.bytes, found->second.height);
-    Node copy = found->second;
-    copy.anchor = YAML::NullAnchor;
-    copy.value.line = mark.line + 1;
-    finish(std::move(copy));
-  }
-
-  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
-                       YAML::EmitterStyle::value /*style*/) override {
-    open(Yaml::Type::List, mark, anchor);
-  }
-  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
-                  YAML::EmitterStyle::value /*style*/) override {
-    open(Yaml::Type::Map, mark, anchor);
-  }
-  void OnSequenceEnd() override { close(); }
-  void OnMapEnd() override {
-    pair_up(open_.back().value);
-    close();
+  /// Inside an alias, a document that grows too large is blamed on the line of that alias.
+  Result<> check(const Yaml& written, std::optional<int> alias_line = {}) {
+    if (!alias_line && written.is_alias()) alias_line = written.line;
+    const Yaml& value = written.resolved();
+    bytes_ += value.text.size() + 1;
+    if (bytes_ > max_bytes_) {
+      return yaml_error(text_, alias_line.value_or(written.line),
+                        fmt::format("with its aliases expanded it passes {} MiB", max_bytes_ / limits::kMiB));
+    }
+    TRY(check_tag(value));
+    std::set<std::string_view> keys;
+    for (const Yaml& item : value.items) {
+      if (value.type == Yaml::Type::Map) {
+        bytes_ += item.key.size() + 1;
+        TRY(check_key(item, keys));
+      }
+      TRY(check(item, alias_line));
+    }
+    return {};
   }
 
  private:
-  struct Node {
-    Yaml value;
-    YAML::Mark mark;
-    YAML::anchor_t anchor = YAML::NullAnchor;
-    std::size_t bytes = 1;
-    std::size_t height = 0;
-  };
-
-  [[noreturn]] static void refuse(const YAML::Mark& mark, const std::string& why) {
-    throw YAML::ParserException{mark, why};
-  }
-  [[noreturn]] static void refuse(const Yaml& value, const std::string& why) {
-    YAML::Mark mark;
-    mark.line = value.line - 1;
-    refuse(mark, why);
+  [[nodiscard]] Result<> check_tag(const Yaml& value) const {
+    if (value.tag.empty() || value.tag == "tag:yaml.org,2002:str") return {};
+    return yaml_error(text_, value.line, fmt::format("the tag {} is not supported", value.tag));
   }
 
-  void spend(const YAML::Mark& mark, std::size_t bytes, std::size_t height) {
-    spent_ += bytes;
-    if (spent_ > max_bytes_) {
-      refuse(mark, fmt::format("with its aliases expanded it passes {} MiB", max_bytes_ / limits::kMiB));
+  [[nodiscard]] Result<> check_key(const Yaml& member, std::set<std::string_view>& keys) const {
+    if (member.unusual_key) {
+      const Yaml& key = member.unusual_key->resolved();
+      if (key.type != Yaml::Type::Scalar) return yaml_error(text_, member.line, "a key must be plain text");
+      TRY(check_tag(key));
     }
-    if (open_.size() + height > limits::kNesting) {
-      refuse(mark, fmt::format("it nests deeper than {} levels", limits::kNesting));
+    if (!keys.insert(member.key).second)
+      return yaml_error(text_, member.line, fmt::format("the key '{}' is repeated", member.key));
+    if (!is_merge(member)) return {};
+    for (const Yaml* source : merged_by(member)) {
+      if (source->resolved().type != Yaml::Type::Map)
+        return yaml_error(text_, source->line, "'<<' merges only maps");
     }
+    return {};
   }
 
-  void open(Yaml::Type type, const YAML::Mark& mark, YAML::anchor_t anchor) {
-    spend(mark, 1, 1);
-    open_.push_back(
-        {.value = {.type = type, .line = mark.line + 1}, .mark = mark, .anchor = anchor, .height = 1});
-  }
-
-  void close() {
-    Node node = std::move(open_.back());
-    open_.pop_back();
-    finish(std::move(node));
-  }
-
-  void finish(Node node) {
-    if (node.anchor != YAML::NullAnchor) {
-      // Nested anchors each keep a copy, so the copies need a bound of their own.
-      anchored_ += node.bytes;
-      if (anchored_ > 2 * max_bytes_) refuse(node.mark, "its anchors cover too much text");
-      anchors_[node.anchor] = node;
-    }
-    if (!open_.empty()) {
-      Node& parent = open_.back();
-      parent.bytes += node.bytes;
-      parent.height = std::max(parent.height, node.height + 1);
-      parent.value.items.push_back(std::move(node.value));
-    } else if (node.value.type != Yaml::Type::Null) {
-      if (document.type != Yaml::Type::Null) refuse(node.mark, "a second document starts here");
-      document = std::move(node.value);
-    } else if (node.mark.pos == last_empty_document_) {
-      refuse(node.mark, "this is not YAML");  // yaml-cpp would report empty documents here for ever.
-    } else {
-      last_empty_document_ = node.mark.pos;
-    }
-  }
-
-  /// Turns alternating keys and values into members.
-  static void pair_up(Yaml& map) {
-    std::vector<Yaml> members;
-    std::vector<Yaml> merged;
-    std::set<std::string> keys;
-    for (std::size_t i = 0; i + 1 < map.items.size(); i += 2) {
-      const Yaml& key = map.items[i];
-      Yaml& value = map.items[i + 1];
-      if (key.type != Yaml::Type::Scalar) refuse(key, "a key must be plain text");
-      if (!keys.insert(key.text).second) refuse(key, fmt::format("the key '{}' is repeated", key.text));
-      if (key.text == "<<" && !key.quoted) {
-        merged = value.type == Yaml::Type::List ? std::move(value.items) : std::vector{std::move(value)};
-      } else {
-        value.key = key.text;
-        value.line = key.line;
-        members.push_back(std::move(value));
-      }
-    }
-    for (Yaml& source : merged) {
-      if (source.type != Yaml::Type::Map) refuse(source, "'<<' merges only maps");
-      for (Yaml& member : source.items) {
-        if (keys.insert(member.key).second) members.push_back(std::move(member));
-      }
-    }
-    map.items = std::move(members);
-  }
-
+  std::string_view text_;
   std::size_t max_bytes_;
-  std::size_t spent_ = 0;
-  std::size_t anchored_ = 0;
-  std::optional<int> last_empty_document_;
-  std::vector<Node> open_;
-  std::map<YAML::anchor_t, Node> anchors_;
+  std::size_t bytes_ = 0;
 };
+
+Yaml expanded(const Yaml& written) {
+  const Yaml& value = written.resolved();
+  Yaml copy{.type = value.type,
+            .line = written.line,
+            .key = written.key,
+            .text = value.text,
+            .quoted = value.quoted,
+            .unusual_key = written.unusual_key};
+  if (value.type == Yaml::Type::Map) {
+    for (const Yaml* member : value.members()) copy.items.push_back(expanded(*member));
+  } else {
+    for (const Yaml& item : value.items) copy.items.push_back(expanded(item));
+  }
+  return copy;
+}
+
+/// The one document that is not empty, as it is written. Throws `YAML::Exception`.
+Result<Yaml> read_single_document(const std::string& text) {
+  std::istringstream stream{text};
+  YAML::Parser parser{stream};
+  Yaml document;
+  std::optional<std::uint32_t> last_empty_document;
+  for (;;) {
+    YamlBuilder builder{{.nesting = limits::kNesting}};
+    if (!parser.HandleNextDocument(builder)) return document;
+    Yaml& next = builder.document;
+    if (next.resolved().type != Yaml::Type::Null) {
+      if (document.resolved().type != Yaml::Type::Null)
+        return yaml_error(text, next.line, "a second document starts here");
+      document = std::move(next);
+    } else if (std::exchange(last_empty_document, next.offset) == next.offset) {
+      // yaml-cpp would report empty documents here for ever.
+      return yaml_error(text, next.line, "this is not YAML");
+    }
+  }
+}
 
 template <class Number, class... Base>
 std::optional<Number> whole_number(std::string_view text, Base... base) {
@@ -190,9 +161,17 @@ Json plain_scalar(const std::string& text) {
 
 }  // namespace
 
+std::vector<const Yaml*> Yaml::members() const {
+  std::set<std::string_view> keys;
+  std::vector<const Yaml*> all;
+  add_members(resolved(), keys, all);
+  return all;
+}
+
 const Yaml* Yaml::find(std::string_view name) const {
-  const auto member = std::ranges::find(items, name, &Yaml::key);
-  return type == Type::Map && member != items.end() ? &*member : nullptr;
+  const std::vector<const Yaml*> all = members();
+  const auto member = std::ranges::find(all, name, &Yaml::key);
+  return member != all.end() ? *member : nullptr;
 }
 
 Failure error_at(int line, std::string_view why, std::string remedy) {
@@ -217,30 +196,28 @@ Result<Yaml> parse_yaml(const std::string& text, std::size_t max_bytes) {
   if (text.find('\r') != std::string::npos && text.find('\n') == std::string::npos) {
     return error_at(1, "its lines end in CR alone", "save it with LF or CRLF line ends");
   }
-  std::istringstream stream{text};
-  Builder builder{max_bytes};
   try {
-    YAML::Parser parser{stream};
-    while (parser.HandleNextDocument(builder)) {
-    }
+    const Yaml document = TRY(read_single_document(text));
+    TRY(StrictCheck{text, max_bytes}.check(document));
+    return expanded(document);
   } catch (const YAML::Exception& error) {
-    return error_at(error.mark.line + 1, error.msg + unseen_cause(text, error.mark.line + 1));
+    return yaml_error(text, error.mark.line + 1, error.msg);
   }
-  return std::move(builder.document);
 }
 
 Json yaml_to_json(const Yaml& value) {
+  if (value.shared) return yaml_to_json(*value.shared);
   if (value.type == Yaml::Type::Null) return nullptr;
   if (value.type == Yaml::Type::Scalar) return value.quoted ? Json(value.text) : plain_scalar(value.text);
-  Json json = value.type == Yaml::Type::Map ? Json::object() : Json::array();
-  for (const Yaml& item : value.items) {
-    if (json.is_array()) {
-      json.push_back(yaml_to_json(item));
-    } else {
-      json.get_ref<Json::object_t&>().emplace_back(item.key, yaml_to_json(item));  // Keys are unique.
-    }
+  if (value.type == Yaml::Type::List) {
+    Json list = Json::array();
+    for (const Yaml& item : value.items) list.push_back(yaml_to_json(item));
+    return list;
   }
-  return json;
+  Json map = Json::object();
+  for (const Yaml* member : value.members())
+    map.get_ref<Json::object_t&>().emplace_back(member->key, yaml_to_json(*member));  // Keys are unique.
+  return map;
 }
 
 }  // namespace hosthook

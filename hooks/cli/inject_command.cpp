@@ -28,7 +28,8 @@ Result<std::string> run(inject::Request request) {
   request.recipe.text = TRY(read_recipe(request.recipe.origin));
   if (!request.values.origin.empty())
     request.values.text = TRY(local::read(request.values.origin, limits::kConfigBytes));
-  if (request.in.empty()) request.in = local::environment("HELM_NAMESPACE").value_or("");
+  if (request.namespace_name.empty())
+    request.namespace_name = local::environment("HELM_NAMESPACE").value_or("");
   const std::string manifests = TRY(read_manifests());
   inject::Injected injected = TRY(inject::inject(manifests, request));
   for (const std::string& note : injected.notes) log::info(note);
@@ -49,7 +50,7 @@ void add_inject_command(Command& program) {
   command.group("Default: from the DaemonSets", false);
   command.option("--daemonset", request->daemon_sets, "NAME", "Only this one; may be repeated");
   command.option("--name", request->name, "NAME", "The installation's name on the nodes");
-  command.option("-n,--namespace", request->in, "NAME", "Where they go, if they do not say");
+  command.option("-n,--namespace", request->namespace_name, "NAME", "Where they go, if they do not say");
   command.option("--cni-bin-dir", request->bin_dir, "DIR", "The nodes' CNI plugins");
   command.option("--cni-net-dir", request->net_dir, "DIR", "The nodes' CNI configs");
   command.option("--host-path", request->host_paths, "DIR", "Another directory to mount; may be repeated");

@@ -12,9 +12,6 @@
 namespace hosthook::cluster {
 namespace {
 
-/// The kubelet expands `$(NAME)` in arguments and variables, and reads `$$` as `$`.
-std::string literal(const std::string& text) { return boost::replace_all_copy(text, "$", "$$"); }
-
 std::vector<std::string> writable_paths(const WorkerSettings& settings) {
   std::vector paths = settings.host_paths;
   paths.insert(paths.end(), {settings.bin_dir, settings.net_dir, settings.state_dir});
@@ -56,6 +53,8 @@ Json security_context(const WorkerSettings& settings, bool read_only) {
 }
 
 }  // namespace
+
+std::string escape_for_kubelet(const std::string& text) { return boost::replace_all_copy(text, "$", "$$"); }
 
 void WorkerSettings::fill_from(const WorkerSettings& other) {
   for (const auto field :
@@ -119,14 +118,14 @@ Json worker_spec(const WorkerSettings& settings, const Errand& errand, const Nod
                  {"terminationMessagePolicy", "FallbackToLogsOnError"}};
   if (!errand.recipe.empty()) {
     words.emplace_back("--recipe=env:HOSTHOOK_RECIPE");
-    container["env"].push_back({{"name", "HOSTHOOK_RECIPE"}, {"value", literal(errand.recipe)}});
+    container["env"].push_back({{"name", "HOSTHOOK_RECIPE"}, {"value", escape_for_kubelet(errand.recipe)}});
   }
   if (settings.host_network) {
     words.emplace_back("--host-network");
     Json& address = container["env"].emplace_back(Json{{"name", "HOSTHOOK_NODE_ADDRESS"}});
     address["valueFrom"]["fieldRef"]["fieldPath"] = "status.hostIP";
   }
-  for (const std::string& word : words) container["args"].push_back(literal(word));
+  for (const std::string& word : words) container["args"].push_back(escape_for_kubelet(word));
   if (!settings.resources.empty()) container["resources"] = Json::parse(settings.resources);
 
   Json pod{{"nodeName", node.name},

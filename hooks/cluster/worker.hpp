@@ -10,6 +10,9 @@ namespace hosthook::cluster {
 /// Where a pod of ours, a chart's installer included, has the host's directories.
 inline constexpr const char* kHostRoot = "/host";
 
+/// The kubelet expands `$(NAME)` in a container's arguments and variables, and reads `$$` as `$`.
+[[nodiscard]] std::string escape_for_kubelet(const std::string& text);
+
 /// A node command, for a worker to run.
 struct Errand {
   std::vector<std::string> arguments;

@@ -6,11 +6,12 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
-#include "inject/chart.hpp"
 #include "inject/document.hpp"
 #include "inject/installations.hpp"
+#include "inject/objects.hpp"
 #include "inject/splice.hpp"
 #include "inject/values.hpp"
+#include "inject/yaml_text.hpp"
 
 namespace hosthook::inject {
 namespace {
@@ -29,43 +30,47 @@ const Json* named(const Json& list, const std::string& name) {
 }
 
 /// Adds the items to one of a pod's lists, unless just those are there.
-Result<> add_items(const Object& set, const char* key, const std::string& items,
+Result<> add_items(const Object& set, const char* key, const Json& wanted,
                    std::vector<Insertion>& insertions) {
-  const Json wanted = TRY(Document::parse(items)).root().json();
   std::size_t present = 0;
   std::size_t equal = 0;
   for (const Json& item : wanted) {
     const Json* found = named(json_at(set.pod(), key), string_at(item, "name"));
     if (found != nullptr) ++present;
-    if (found != nullptr && *found == item) ++equal;
+    if (found != nullptr && same_value(*found, item)) ++equal;
   }
   if (equal == wanted.size()) return {};
   if (present > 0) return already_there(set);
-  insertions.push_back({.map = set.path + "/spec/template/spec", .key = key, .items = items});
+  insertions.push_back({.map = set.path + "/spec/template/spec", .key = key, .items = wanted});
   return {};
 }
 
-Result<> add_installer(const Object& set, const Rendered& rendered, const Json& pull_secrets,
+/// `pull_secrets` are those that the user gave. One DaemonSet does not get those of another.
+Result<> add_installer(const Object& set, const Installation& installation, const Json& pull_secrets,
                        std::vector<Insertion>& insertions) {
-  TRY(add_items(set, "initContainers", rendered.containers, insertions));
-  TRY(add_items(set, "volumes", rendered.volumes, insertions));
-  std::string missing;
+  TRY(add_items(set, "initContainers", installer_containers(installation), insertions));
+  TRY(add_items(set, "volumes", installer_volumes(installation), insertions));
+  Json missing = Json::array();
   for (const Json& secret : pull_secrets) {
     if (named(json_at(set.pod(), "imagePullSecrets"), string_at(secret, "name")) == nullptr)
-      missing += (missing.empty() ? "- " : "\n- ") + as_yaml(secret);
+      missing.push_back(secret);
   }
   return add_items(set, "imagePullSecrets", missing, insertions);
 }
 
-/// The hooks to append: all of them, or none if just those are there.
-Result<std::string> missing_hooks(const Stream& stream, const std::string& hooks) {
-  if (stream.ours.empty() || hooks.empty()) return hooks;
-  const std::vector<Object> wanted = TRY(Stream::read(hooks)).ours;
-  for (const Object& object : stream.ours) {
-    if (wanted.size() != stream.ours.size() || std::ranges::count(wanted, object.json, &Object::json) == 0)
+/// The documents to append: one for each wanted object, or none if just those objects are there.
+Result<std::string> missing_hooks(const Stream& stream, const std::vector<Json>& wanted) {
+  std::string documents;
+  if (stream.hook_objects.empty() || wanted.empty()) {
+    for (const Json& object : wanted) documents += "---\n" + block_yaml(object) + '\n';
+    return documents;
+  }
+  for (const Object& object : stream.hook_objects) {
+    const auto is_same = [&](const Json& each) { return same_value(each, object.json); };
+    if (wanted.size() != stream.hook_objects.size() || std::ranges::none_of(wanted, is_same))
       return already_there(object);
   }
-  return "";
+  return documents;
 }
 
 }  // namespace
@@ -78,14 +83,15 @@ Result<Injected> inject(std::string_view manifests, const Request& request) {
 
   Injected injected;
   std::map<std::size_t, std::vector<Insertion>> insertions;  // By piece.
-  std::string hooks;
-  for (const Installation& each : TRY(find_installations(*stream, request, values, injected))) {
-    const Rendered rendered = render_chart(each.values, each.in, each.home);
-    for (const Object* set : each.daemon_sets)
-      TRY(add_installer(*set, rendered, values["imagePullSecrets"], insertions[set->piece]));
-    hooks += rendered.objects;
+  std::vector<Json> hook_objects;
+  for (const Installation& installation : TRY(find_installations(*stream, request, values, injected))) {
+    for (const Object* set : installation.daemon_sets)
+      TRY(add_installer(*set, installation, values["imagePullSecrets"], insertions[set->piece]));
+    if (!installation.is_on("/cleanup/enabled")) continue;
+    std::ranges::move(hook_rbac(installation), std::back_inserter(hook_objects));
+    hook_objects.push_back(hook_job(installation));
   }
-  hooks = TRY(missing_hooks(*stream, hooks));
+  std::string hooks = TRY(missing_hooks(*stream, hook_objects));
 
   std::string& output = injected.manifests;
   for (std::size_t index = 0; index < stream->pieces.size(); ++index) {

@@ -27,7 +27,7 @@ struct Request {
   std::string net_dir;
   std::vector<std::string> host_paths;
   std::vector<std::string> daemon_sets;
-  std::string in;  ///< The namespace of objects that name none.
+  std::string namespace_name;  ///< For objects that name none.
 };
 
 struct Injected {

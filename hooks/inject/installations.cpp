@@ -19,7 +19,7 @@ namespace {
 /// DaemonSets that belong together. A directory is empty until one of them tells it.
 struct Group {
   std::vector<const Object*> daemon_sets;
-  std::string in;
+  std::string namespace_name;
   std::string bin_dir;
   std::string net_dir;
   std::set<HostPath> writable;
@@ -28,7 +28,8 @@ struct Group {
     const auto agree = [](const std::string& one, const std::string& two) {
       return one.empty() || two.empty() || one == two;
     };
-    return in == other.in && agree(bin_dir, other.bin_dir) && agree(net_dir, other.net_dir);
+    return namespace_name == other.namespace_name && agree(bin_dir, other.bin_dir) &&
+           agree(net_dir, other.net_dir);
   }
 
   void take(const Group& other) {
@@ -40,7 +41,7 @@ struct Group {
 };
 
 /// A hook's DaemonSet is no part of the release, and our image does not run on Windows.
-bool may_carry_us(const Object& set) {
+bool may_get_an_installer(const Object& set) {
   return !json_at(set.json, "/metadata/annotations").contains("helm.sh/hook") &&
          string_at(set.pod(), "/nodeSelector/kubernetes.io~1os") != "windows" &&
          string_at(set.pod(), "/os/name") != "windows";
@@ -83,7 +84,7 @@ Result<std::optional<Group>> examine(const Object& set, const Json& values) {
   if (mounts.bin_dirs.empty() && mounts.net_dirs.empty() &&
       std::ranges::none_of(mounts.writable, holds_a_given_one))
     return std::nullopt;
-  Group group{.daemon_sets = {&set}, .in = set.in(), .writable = mounts.writable};
+  Group group{.daemon_sets = {&set}, .namespace_name = set.namespace_name(), .writable = mounts.writable};
   group.bin_dir = TRY(directory_of(set, mounts.bin_dirs, bin_dir, "--cni-bin-dir"));
   group.net_dir = TRY(directory_of(set, mounts.net_dirs, net_dir, "--cni-net-dir"));
   return group;
@@ -95,7 +96,7 @@ Result<std::vector<Group>> find_groups(const Stream& stream, const Request& requ
   for (const Object& set : stream.daemon_sets) {
     const bool wanted =
         request.daemon_sets.empty() || std::ranges::count(request.daemon_sets, set.name()) != 0;
-    const auto group = wanted && may_carry_us(set) ? TRY(examine(set, values)) : std::nullopt;
+    const auto group = wanted && may_get_an_installer(set) ? TRY(examine(set, values)) : std::nullopt;
     if (!group) continue;
     names.push_back(set.name());
     if (names.size() > limits::kInjectedSets) {
@@ -125,7 +126,7 @@ std::string name_of(const Group& group) {
 }
 
 /// Mounts the DaemonSets' own volumes for whatever the recipe has outside the CNI directories.
-Result<> settle_directories(const Group& group, const Source& source, Json& values) {
+Result<> choose_directories(const Group& group, const Source& source, Json& values) {
   cluster::WorkerSettings worker{.bin_dir = group.bin_dir.empty() ? kDefaultBinDir : group.bin_dir,
                                  .net_dir = group.net_dir.empty() ? kDefaultNetDir : group.net_dir,
                                  .kubelet_dir = string_at(values, "kubeletDir"),
@@ -168,22 +169,27 @@ Result<> check_namespace(const std::string& name) {
               "a namespace is up to 63 small letters, digits and dashes");
 }
 
-Result<Installation> settle(const Group& group, const Request& request, const Json& values, Injected& told) {
-  Installation installation{.daemon_sets = group.daemon_sets,
-                            .values = values,
-                            .in = group.in,
-                            .home = group.in.empty() ? request.in : group.in};
+Result<Installation> installation_for(const Group& group, const Request& request, const Json& values,
+                                      Injected& told) {
+  Installation installation{
+      .daemon_sets = group.daemon_sets,
+      .values = values,
+      .named_namespace = group.namespace_name,
+      .real_namespace = group.namespace_name.empty() ? request.namespace_name : group.namespace_name};
   Json& own = installation.values;
   if (string_at(own, "name").empty()) own["name"] = name_of(group);
   const std::string name = string_at(own, "name");
   TRY(check_name(name));
-  TRY(settle_directories(group, request.recipe, own));
+  TRY(choose_directories(group, request.recipe, own));
   inherit_pull_secrets(group, own["imagePullSecrets"]);
 
-  if (own["cleanup"]["enabled"] == true) {
-    TRY(check_namespace(installation.home));
-    if (installation.home.empty()) {
-      installation.home = "default";
+  // YAML cannot hold bytes that are not UTF-8. Replacing them here lets our output be read back as equal.
+  own = Json::parse(dump_json(own));
+
+  if (installation.is_on("/cleanup/enabled")) {
+    TRY(check_namespace(installation.real_namespace));
+    if (installation.real_namespace.empty()) {
+      installation.real_namespace = "default";
       told.warnings.push_back(
           name +
           " names no namespace, so its hook will work only in default; give any other with --namespace");
@@ -208,8 +214,8 @@ Result<std::vector<Installation>> find_installations(const Stream& stream, const
   std::vector<Installation> installations;
   std::set<std::string> names;
   for (const Group& group : TRY(find_groups(stream, request, values))) {
-    const std::string name =
-        string_at(installations.emplace_back(TRY(settle(group, request, values, told))).values, "name");
+    installations.push_back(TRY(installation_for(group, request, values, told)));
+    const std::string name = installations.back().name();
     if (names.insert(name).second) continue;
     return fail(Errc::BadInput, "cannot give two installations the name " + name,
                 "the DaemonSets are in different namespaces, or write to different directories",

@@ -11,9 +11,13 @@ namespace hosthook::inject {
 /// DaemonSets of one namespace that write to the same directories. They share a manifest and a hook.
 struct Installation {
   std::vector<const Object*> daemon_sets;
-  Json values;       ///< The request's, with what the DaemonSets tell.
-  std::string in;    ///< As they name it, so it may be empty.
-  std::string home;  ///< Where they will be.
+  Json values;                  ///< The chart's: those of the request, with what the DaemonSets tell.
+  std::string named_namespace;  ///< As the DaemonSets name it, so it may be empty.
+  std::string real_namespace;   ///< Where they will be.
+
+  [[nodiscard]] std::string name() const { return string_at(values, "name"); }
+  /// Takes the path of a value that is true or false, such as `/cleanup/enabled`.
+  [[nodiscard]] bool is_on(std::string_view path) const { return json_at(values, path) == true; }
 };
 
 /// At least one, each with its recipe and directories checked. What was found or assumed goes in `told`.

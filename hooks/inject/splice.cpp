@@ -8,11 +8,10 @@
 #include <nlohmann/json.hpp>
 
 #include "inject/document.hpp"
+#include "inject/yaml_text.hpp"
 
 namespace hosthook::inject {
 namespace {
-
-using Type = Node::Type;
 
 struct Edit {
   std::size_t offset = 0;
@@ -34,24 +33,35 @@ std::string edited(std::string_view text, std::vector<Edit> edits) {
   return result += text.substr(done);
 }
 
-bool leads_to(const Node& node, const std::set<const Node*>& sites) {
-  return sites.contains(&node) ||
-         std::ranges::any_of(node.children, [&](const Node* child) { return leads_to(*child, sites); });
+bool leads_to(const Yaml& written, const std::set<const Yaml*>& sites) {
+  const Yaml& value = written.resolved();
+  return sites.contains(&value) ||
+         std::ranges::any_of(value.items, [&](const Yaml& item) { return leads_to(item, sites); });
 }
 
-std::string without_shared_sites(std::string_view text, const Document& document,
+/// Adds an edit that writes out each alias that leads to one of the sites.
+void write_out_aliases(std::string_view text, const Yaml& value, const std::set<const Yaml*>& sites,
+                       std::vector<Edit>& edits) {
+  if (value.unusual_key) write_out_aliases(text, *value.unusual_key, sites, edits);
+  if (!value.is_alias()) {
+    for (const Yaml& item : value.resolved().items) write_out_aliases(text, item, sites, edits);
+  } else if (leads_to(value, sites)) {
+    const std::size_t end = std::min(text.find_first_of(" \t\r\n,]}", value.offset), text.size());
+    edits.push_back({.offset = value.offset, .length = end - value.offset, .text = without_aliases(value)});
+  }
+}
+
+/// A site is a map or a list that an insertion changes.
+std::string without_shared_sites(std::string_view text, const Yaml& document,
                                  const std::vector<Insertion>& insertions) {
-  std::set<const Node*> sites;
+  std::set<const Yaml*> sites;
   for (const Insertion& each : insertions) {
-    const Node& map = document.root().at(each.map);
-    sites.insert({&map, map.find(each.key).value});
+    const Yaml& map = yaml_at(document, each.map);
+    sites.insert(&map);
+    if (const Yaml* list = map.find(each.key)) sites.insert(&list->resolved());
   }
   std::vector<Edit> edits;
-  for (const Node& node : document.nodes()) {
-    if (node.type != Type::Alias || !leads_to(node, sites)) continue;
-    const std::size_t end = std::min(text.find_first_of(" \t\r\n,]}", node.offset), text.size());
-    edits.push_back({.offset = node.offset, .length = end - node.offset, .text = node.one_line()});
-  }
+  write_out_aliases(text, document, sites, edits);
   return edited(text, std::move(edits));
 }
 
@@ -63,53 +73,49 @@ std::size_t margin_at(std::string_view text, std::size_t line) {
   return std::min(text.find_first_not_of(' ', line), text.size()) - line;
 }
 
-std::string indented(const std::string& lines, std::size_t margin) {
-  const std::string spaces(margin, ' ');
-  return spaces + boost::replace_all_copy(lines, "\n", '\n' + spaces);
-}
-
 /// Just inside the opening bracket or brace.
-Edit in_flow(std::string_view text, const Node& collection, const std::string& first) {
+Edit in_flow(std::string_view text, const Yaml& collection, const std::string& first) {
   return {.offset = text.find_first_of("[{", collection.offset) + 1,
-          .text = collection.children.empty() ? first : first + ", "};
+          .text = collection.items.empty() ? first : first + ", "};
 }
 
 /// Before the line of the first item's dash, which need not be the item's own line.
-Edit in_block_list(std::string_view text, const Node& list, const std::string& items) {
-  std::size_t line = line_start(text, list.children.front()->offset);
+Edit in_block_list(std::string_view text, const Yaml& list, const Json& items) {
+  std::size_t line = line_start(text, list.items.front().offset);
   while (line > 0 && !text.substr(line + margin_at(text, line)).starts_with('-'))
     line = line_start(text, line - 1);
-  return {.offset = line, .text = indented(items, margin_at(text, line)) + '\n'};
+  return {.offset = line, .text = block_yaml(items, margin_at(text, line)) + '\n'};
 }
 
-/// Replaces a key's null, whether it is spelled out or not.
-Edit for_null(std::string_view text, const Node::Member& member, const std::string& items,
-              const std::string& flow) {
-  const std::size_t value = text.find(':', member.key->offset) + 1;
+/// Replaces a member's null, whether it is spelled out or not.
+Edit for_null(std::string_view text, const Yaml& member, const Json& items) {
+  const std::size_t value = text.find(':', member.key_offset) + 1;
   const std::size_t end =
-      std::min(text.find_first_of(member.map->flow ? ",}#\r\n" : "#\r\n", value), text.size());
+      std::min(text.find_first_of(member.in_flow ? ",}#\r\n" : "#\r\n", value), text.size());
   const std::size_t length = text.substr(value, end - value).find_last_not_of(" \t") + 1;
-  const std::size_t margin = margin_at(text, line_start(text, member.key->offset));
+  const std::size_t margin = margin_at(text, line_start(text, member.key_offset));
   return {.offset = value,
           .length = length,
-          .text = member.map->flow ? ' ' + flow : '\n' + indented(items, margin + 2)};
+          .text = member.in_flow ? ' ' + flow_yaml(items) : '\n' + block_yaml(items, margin + 2)};
 }
 
-Edit edit_for(std::string_view text, const Node& map, const Insertion& insertion, const Node& items) {
-  const std::string flow = items.one_line();
-  const Node::Member member = map.find(insertion.key);
-  if (member.value == nullptr) {
-    if (map.flow || map.children.empty())
-      return in_flow(text, map, fmt::format("{}: {}", insertion.key, flow));
-    const std::size_t line = line_start(text, map.children.front()->offset);
-    return {
-        .offset = line,
-        .text = indented(insertion.key + ":\n" + indented(insertion.items, 2), margin_at(text, line)) + '\n'};
-  }
-  if (member.value->type != Type::List) return for_null(text, member, insertion.items, flow);
-  if (member.value->flow || member.value->children.empty())
-    return in_flow(text, *member.value, flow.substr(1, flow.size() - 2));
-  return in_block_list(text, *member.value, insertion.items);
+/// Makes the list the map's first member.
+Edit as_new_member(std::string_view text, const Yaml& map, const Insertion& insertion) {
+  if (map.flow || map.items.empty())
+    return in_flow(text, map, fmt::format("{}: {}", insertion.key, flow_yaml(insertion.items)));
+  const std::size_t line = line_start(text, map.items.front().key_offset);
+  const Json member{{insertion.key, insertion.items}};
+  return {.offset = line, .text = block_yaml(member, margin_at(text, line)) + '\n'};
+}
+
+Edit edit_for(std::string_view text, const Yaml& map, const Insertion& insertion) {
+  const Yaml* member = map.find(insertion.key);
+  if (member == nullptr) return as_new_member(text, map, insertion);
+  const Yaml& list = member->resolved();
+  if (list.type != Yaml::Type::List) return for_null(text, *member, insertion.items);
+  if (!list.flow && !list.items.empty()) return in_block_list(text, list, insertion.items);
+  const std::string bracketed = flow_yaml(insertion.items);
+  return in_flow(text, list, bracketed.substr(1, bracketed.size() - 2));
 }
 
 /// Takes a list out of the document. Absent, it is null.
@@ -121,16 +127,15 @@ Json take_list(Json& document, const Insertion& insertion) {
   return list;
 }
 
-bool differs_by(const std::vector<Insertion>& insertions, const std::vector<Json>& added, Json before,
-                Json after) {
-  for (std::size_t index = 0; index < insertions.size(); ++index) {
-    Json expected = added[index];
-    const Json old = take_list(before, insertions[index]);
+bool differs_by(const std::vector<Insertion>& insertions, Json before, Json after) {
+  for (const Insertion& insertion : insertions) {
+    Json expected = insertion.items;
+    const Json old = take_list(before, insertion);
     if (!old.is_null() && !old.is_array()) return false;
     for (const Json& item : old) expected.push_back(item);
-    if (take_list(after, insertions[index]) != expected) return false;
+    if (!same_value(take_list(after, insertion), expected)) return false;
   }
-  return before == after;
+  return same_value(before, after);
 }
 
 }  // namespace
@@ -138,22 +143,17 @@ bool differs_by(const std::vector<Insertion>& insertions, const std::vector<Json
 Result<std::string> splice(std::string_view text, const std::vector<Insertion>& insertions) {
   const Failure refusal = fail(Errc::BadInput, {}, "its pod is not written in a form that can be added to",
                                "write the pod's initContainers and volumes as plain lists");
-  const Document original = TRY(Document::parse(text));
+  const Yaml original = TRY(parse_document(text));
   const std::string unshared = without_shared_sites(text, original, insertions);
-  const auto document = Document::parse(unshared);
+  const auto document = parse_document(unshared);
   if (!document) return refusal;
 
   std::vector<Edit> edits;
-  std::vector<Json> added;
-  for (const Insertion& insertion : insertions) {
-    const Document items = TRY(Document::parse(insertion.items));
-    edits.push_back(edit_for(unshared, document->root().at(insertion.map), insertion, items.root()));
-    added.push_back(items.root().json());
-  }
+  for (const Insertion& insertion : insertions)
+    edits.push_back(edit_for(unshared, yaml_at(*document, insertion.map), insertion));
   std::string result = edited(unshared, std::move(edits));
-  const auto reread = Document::parse(result);
-  if (!reread || !differs_by(insertions, added, original.root().json(), reread->root().json()))
-    return refusal;
+  const auto reread = parse_document(result);
+  if (!reread || !differs_by(insertions, yaml_to_json(original), yaml_to_json(*reread))) return refusal;
   return result;
 }
 

@@ -4,7 +4,9 @@
 #include <string_view>
 #include <vector>
 
-#include "base/result.hpp"
+#include <nlohmann/json.hpp>
+
+#include "base/json.hpp"
 
 namespace hosthook::inject {
 
@@ -12,7 +14,7 @@ namespace hosthook::inject {
 struct Insertion {
   std::string map;  ///< The path of the map that has the list, such as `/spec/template/spec`.
   std::string key;
-  std::string items;  ///< A block list with no margin.
+  Json items;
 };
 
 /// Edits one document's text in place and in its own style, so its comments, quoting and line ends stay.

@@ -8,17 +8,17 @@
 namespace hosthook::inject {
 namespace {
 
-void collect(const Node& object, std::size_t piece, const std::string& path, Stream& stream) {
-  const std::string& kind = object.at("/kind").text;
-  const Node::Member label = object.at("/metadata/labels").find("app.kubernetes.io/name");
-  if (kind.ends_with("List") && object.at("/items").type == Node::Type::List) {
-    const auto& items = object.at("/items").children;
-    for (std::size_t index = 0; index < items.size(); ++index)
-      collect(*items[index], piece, fmt::format("{}/items/{}", path, index), stream);
+void collect(const Yaml& object, std::size_t piece, const std::string& path, Stream& stream) {
+  const std::string& kind = yaml_at(object, "/kind").text;
+  const Yaml& items = yaml_at(object, "/items");
+  const Yaml* label = yaml_at(object, "/metadata/labels").find("app.kubernetes.io/name");
+  if (kind.ends_with("List") && items.type == Yaml::Type::List) {
+    for (std::size_t index = 0; index < items.items.size(); ++index)
+      collect(items.items[index], piece, fmt::format("{}/items/{}", path, index), stream);
   } else if (kind == "DaemonSet") {
-    stream.daemon_sets.push_back({.piece = piece, .path = path, .json = object.json()});
-  } else if (label.value != nullptr && label.value->text == "hosthook") {
-    stream.ours.push_back({.piece = piece, .path = path, .json = object.json()});
+    stream.daemon_sets.push_back({.piece = piece, .path = path, .json = yaml_to_json(object)});
+  } else if (label != nullptr && label->resolved().text == "hosthook") {
+    stream.hook_objects.push_back({.piece = piece, .path = path, .json = yaml_to_json(object)});
   }
 }
 
@@ -29,10 +29,10 @@ Result<Stream> Stream::read(std::string_view text) {
     return fail(Errc::BadInput, {},
                 fmt::format("they are larger than {} MiB", limits::kManifestsBytes / limits::kMiB));
   Stream stream{.pieces = TRY(split_documents(text))};
-  std::size_t alias_budget = limits::kAliasBytes;
+  std::size_t alias_bytes = 0;
   for (std::size_t piece = 0; piece < stream.pieces.size(); ++piece) {
-    const Document document = TRY(Document::parse(text, stream.pieces[piece], alias_budget));
-    collect(document.root(), piece, {}, stream);
+    const Yaml document = TRY(parse_document(text, stream.pieces[piece], alias_bytes));
+    collect(document, piece, {}, stream);
   }
   return stream;
 }

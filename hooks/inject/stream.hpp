@@ -19,7 +19,7 @@ struct Object {
 
   [[nodiscard]] std::string kind() const { return string_at(json, "kind"); }
   [[nodiscard]] std::string name() const { return string_at(json, "/metadata/name"); }
-  [[nodiscard]] std::string in() const { return string_at(json, "/metadata/namespace"); }
+  [[nodiscard]] std::string namespace_name() const { return string_at(json, "/metadata/namespace"); }
   [[nodiscard]] const Json& pod() const { return json_at(json, "/spec/template/spec"); }
 };
 
@@ -27,7 +27,7 @@ struct Object {
 struct Stream {
   std::vector<std::string_view> pieces;
   std::vector<Object> daemon_sets;
-  std::vector<Object> ours;  ///< A hook and its RBAC that are there already.
+  std::vector<Object> hook_objects;  ///< A hook and its RBAC that are there already.
 
   /// The pieces point into `text`. An error has no `what`.
   [[nodiscard]] static Result<Stream> read(std::string_view text);

@@ -399,6 +399,13 @@ def test_values_and_the_image_reach_both_the_installer_and_the_hook(tmp_path):
     assert pod_of(objects(output)[0])["imagePullSecrets"] == [{"name": "ours"}, {"name": "theirs"}]
 
 
+def test_a_daemonsets_pull_secrets_reach_the_hook_but_not_another_daemonset():
+    text = daemon_set(*USUAL, imagePullSecrets=[{"name": "theirs"}]) + daemon_set(*USUAL, name="other")
+    output = inject(text, "--hooks")
+    assert "--pull-secret=theirs" in hook_arguments(output)
+    assert "imagePullSecrets" not in pod_of(of_kind("DaemonSet", output)[1])
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

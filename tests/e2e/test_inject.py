@@ -1,7 +1,6 @@
 """Someone else's chart uninstalls cleanly: through the Helm 4 plugin, and through a wrapper chart."""
 
 import contextlib
-import json
 import os
 import shutil
 import subprocess
@@ -12,7 +11,6 @@ import pytest
 import yaml
 from support.lab import BUSYBOX, eventually
 from support.node import BIN, BINARY, NET, PROJECT, STATE, conflist
-from support.release import OWN
 
 STAND_IN = PROJECT / "examples/charts/stand-in"
 WRAPPER = PROJECT / "examples/charts/wrapper"
@@ -273,53 +271,3 @@ def test_the_plugin_shows_its_errors_and_learns_the_namespace(plugin):
         objects = yaml.safe_load_all(run(HELM4, "template", STAND_IN, *flags, *INJECTED).stdout)
         [binding] = [each for each in objects if each["kind"] == "ClusterRoleBinding"]
         assert binding["subjects"][0]["namespace"] == "net"
-
-
-@pytest.mark.parametrize(
-    "values",
-    [
-        {"adopt": False},
-        {
-            "adopt": True,
-            "hostCNIBinDir": "/k3s/data/current/bin",
-            "extraHostPaths": ["/k3s/data", "/a $(b)"],
-            "imagePullSecrets": [{"name": "pull"}],
-            "installer": {"env": [{"name": "A", "value": "true"}]},
-            "cleanup": {"deferredNamespace": "later", "timeoutSeconds": 95, "tolerations": [{"key": "a"}]},
-        },
-        {"adopt": True, "strict": True, "image": {"tag": 20240101}, "cleanup": {"requireHelmRecord": False}},
-    ],
-)
-def test_inject_renders_the_chart_as_helm_does(values, tmp_path):
-    """But for the release's name and namespace, which a post-renderer is not told."""
-    values = {"hostCNIBinDir": BIN, "hostCNINetDir": NET} | values
-    (tmp_path / "own.yaml").write_text(json.dumps(values))
-    parent = shutil.copytree(OWN, tmp_path / "parent")
-    theirs = yaml.safe_load((parent / "values.yaml").read_text()) | {
-        "hosthook": values | {"recipe": "multus"}
-    }
-    (parent / "values.yaml").write_text(json.dumps(theirs))
-    rendered = run(HELM4, "template", "demo", parent, "-n", "net").stdout.replace(
-        '- "--release=demo"\n', "\n"
-    )
-    by_helm = [each for each in yaml.safe_load_all(rendered) if each]
-    for each in by_helm:
-        if "-record." in each["metadata"]["name"]:
-            each["metadata"].pop("namespace")
-
-    plain = run(HELM4, "template", "demo", STAND_IN, "--set", "namespaceOverride=net").stdout
-    flags = ["--recipe=multus", "--hooks", "--name=demo", f"--values={tmp_path}/own.yaml"]
-    by_inject = list(yaml.safe_load_all(run(BINARY, "inject", *flags, stdin=plain).stdout))
-
-    def ours(objects):
-        [pod] = [each["spec"]["template"]["spec"] for each in objects if each["kind"] == "DaemonSet"]
-        parts = pod["initContainers"] + pod["volumes"]
-        for each in objects:
-            if each["metadata"].get("namespace") == "":
-                del each["metadata"]["namespace"]
-        named = {(each["kind"], each["metadata"]["name"]): each for each in objects}
-        named |= {("part", each["name"]): each for each in parts}
-        return {key: each for key, each in named.items() if "hosthook" in key[1]}
-
-    assert ("Job", "demo-hosthook") in ours(by_helm)
-    assert ours(by_inject) == ours(by_helm)

@@ -9,7 +9,7 @@ bool inject(const std::string& input) {
       .recipe = {.origin = "r",
                  .text = "apiVersion: hosthook/v1\nname: n\ngenerated: [{path: '${hostCNIBinDir}/n'}]\n"},
       .hooks = input.size() % 4 == 0,  // They take most of the time, and depend least on the input.
-      .in = "n"};
+      .namespace_name = "n"};
   const auto once = inject::inject(input, request);
   if (!once) {
     check(once.error().code == Errc::BadInput && !once.error().cause.empty(), "a refusal says why");

@@ -1,13 +1,8 @@
 {{/*
 Unless they say otherwise, these take this chart's own context.
 
-`hosthook inject` runs this chart's templates too, with the functions that hooks/inject/functions.cpp has.
+`hosthook inject` builds the same objects in hooks/inject. tests/cli/test_inject_matches_chart.py compares the two.
 */}}
-
-{{/* inject redefines these three, since a post-renderer is not told the release. Each may then be empty. */}}
-{{- define "hosthook.release" }}{{ .Release.Name }}{{ end }}
-{{- define "hosthook.releaseNamespace" }}{{ .Release.Namespace }}{{ end }}
-{{- define "hosthook.namespace" }}{{ .Release.Namespace }}{{ end }}
 
 {{- define "hosthook.name" -}}
 {{- .Values.name | default .Release.Name }}

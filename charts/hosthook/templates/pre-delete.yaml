@@ -3,9 +3,9 @@
 {{- $name := include "hosthook.fullname" . }}
 {{- /* The coordinator gives up first, so that it has time to defer what is left and to report. */}}
 {{- $flags := dict
-  "release" (include "hosthook.release" .)
+  "release" .Release.Name
   "owner" $name
-  "namespace" (include "hosthook.namespace" .)
+  "namespace" .Release.Namespace
   "deferred-namespace" $cleanup.deferredNamespace
   "timeout" (div (mul $cleanup.timeoutSeconds 9) 10)
   "node-timeout" (int $cleanup.nodeTimeoutSeconds)
@@ -26,7 +26,7 @@ apiVersion: batch/v1
 kind: Job
 metadata:
   name: {{ $name }}
-  namespace: {{ include "hosthook.namespace" . | toJson }}
+  namespace: {{ toJson .Release.Namespace }}
   labels: {{- include "hosthook.labels" . | nindent 4 }}
   annotations:
     helm.sh/hook: pre-delete

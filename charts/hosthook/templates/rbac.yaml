@@ -4,9 +4,8 @@ The ServiceAccount also owns whatever the hook detaches or starts, which so goes
 */}}
 {{- if .Values.cleanup.enabled }}
 {{- $name := include "hosthook.fullname" . }}
-{{- $home := .Release.Namespace }}
-{{- $in := include "hosthook.namespace" . }}
-{{- $deferredIn := .Values.cleanup.deferredNamespace | default $in }}
+{{- $namespace := .Release.Namespace }}
+{{- $deferredNamespace := .Values.cleanup.deferredNamespace | default $namespace }}
 {{- $secrets := list }}
 {{- range .Values.imagePullSecrets }}
 {{- $secrets = append $secrets .name }}
@@ -15,13 +14,13 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: {{ $name }}
-  namespace: {{ toJson $in }}
+  namespace: {{ toJson $namespace }}
   labels: {{- include "hosthook.labels" . | nindent 4 }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: {{ $name }}.{{ $home }}
+  name: {{ $name }}.{{ $namespace }}
   labels: {{- include "hosthook.labels" . | nindent 4 }}
 rules:
   - apiGroups: [""]
@@ -31,7 +30,7 @@ rules:
       - get # to see whether a slow one has gone away
   {{- /* If the recipe has that key. Of the built-in ones, only Calico's does. */}}
   {{- $recipe := toJson .Values.recipe }}
-  {{- if or (eq $recipe (toJson "calico")) (not (eq $recipe (replace "conditions" "" $recipe))) }}
+  {{- if or (eq $recipe (toJson "calico")) (contains "conditions" $recipe) }}
   - apiGroups: [""]
     resources: [nodes/status]
     verbs:
@@ -48,7 +47,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: {{ $name }}
-  namespace: {{ toJson $in }}
+  namespace: {{ toJson $namespace }}
   labels: {{- include "hosthook.labels" . | nindent 4 }}
 rules:
   - apiGroups: [apps]
@@ -95,17 +94,16 @@ rules:
     verbs:
       - get # to copy them for deferred Jobs
   {{- end }}
-{{- $bindings := list (dict "kind" "ClusterRole" "name" (print $name "." $home)) (dict "kind" "Role" "name" $name "in" $in) }}
+{{- $bindings := list (dict "kind" "ClusterRole" "name" (print $name "." $namespace)) (dict "kind" "Role" "name" $name "namespace" $namespace) }}
 {{- if .Values.cleanup.requireHelmRecord }}
-{{- $reading := print $name "-record." $home }}
-{{- $recordIn := include "hosthook.releaseNamespace" . }}
-{{- $bindings = append $bindings (dict "kind" "Role" "name" $reading "in" $recordIn) }}
+{{- $reading := print $name "-record." $namespace }}
+{{- $bindings = append $bindings (dict "kind" "Role" "name" $reading "namespace" $namespace) }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: {{ $reading }}
-  namespace: {{ toJson $recordIn }}
+  namespace: {{ toJson $namespace }}
   labels: {{- include "hosthook.labels" . | nindent 4 }}
 rules:
   - apiGroups: [""]
@@ -114,14 +112,14 @@ rules:
       - list # to read the labels of Helm's record; its name changes with each revision
 {{- end }}
 {{- if not .Values.strict }}
-{{- $deferring := print $name "-defer." $home }}
-{{- $bindings = append $bindings (dict "kind" "Role" "name" $deferring "in" $deferredIn) }}
+{{- $deferring := print $name "-defer." $namespace }}
+{{- $bindings = append $bindings (dict "kind" "Role" "name" $deferring "namespace" $deferredNamespace) }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: {{ $deferring }}
-  namespace: {{ toJson $deferredIn }}
+  namespace: {{ toJson $deferredNamespace }}
   labels: {{- include "hosthook.labels" . | nindent 4 }}
 rules:
   - apiGroups: [batch]
@@ -147,12 +145,12 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ .kind }}Binding
 metadata:
   name: {{ .name }}
-  {{- with .in }}
+  {{- with .namespace }}
   namespace: {{ toJson . }}
   {{- end }}
   labels: {{- include "hosthook.labels" $ | nindent 4 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ .kind }}, name: {{ .name }}}
 subjects:
-  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ toJson $home }}}
+  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ toJson $namespace }}}
 {{- end }}
 {{- end }}

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "inject/document.hpp"
-#include "inject/template.hpp"
+#include "inject/yaml_text.hpp"
 #include "recipe/built_in.hpp"
 #include "support/property.hpp"
 
@@ -79,26 +79,20 @@ TEST(Inject, PiecesMakeUpTheStream) {
 
 TEST(Inject, ARepeatedKeysLastValueWinsAndOwnKeysBeatMergedOnes) {
   const auto document =
-      Document::parse("a: &a {x: 1, y: 1}\nb: &b {y: 2, z: 2}\nc: {<<: [*a, *b], x: 3, x: '4'}");
-  EXPECT_EQ(dump_json(document.value().root().at("/c").json()), R"({"x":"4","y":1,"z":2})");
+      parse_document("a: &a {x: 1, y: 1}\nb: &b {y: 2, z: 2}\nc: {<<: [*a, *b], x: 3, x: '4'}");
+  EXPECT_EQ(dump_json(yaml_to_json(yaml_at(document.value(), "/c"))), R"({"x":"4","y":1,"z":2})");
 }
 
-std::string rendered(std::string_view text) {
-  Templates templates;
-  templates.add("test", text);
-  return templates.render("test",
-                          Json::parse(R"({"map": {"b": 2, "a": 1}, "zero": 0, "text": "{{ .zero }}"})"));
-}
-
-TEST(Templates, FollowHelm) {
-  EXPECT_EQ(rendered("a \n{{- /* {{ x }} */ -}}\n b"), "ab");
-  EXPECT_EQ(rendered("{{ range $key, $value := .map }}{{ $key }}{{ . }}{{ $value }}{{ end }}"), "a11b22");
-  EXPECT_EQ(rendered("{{ $x := 1 }}{{ if .map }}{{ $x = 2 }}{{ $x := 3 }}{{ end }}{{ $x }}"), "2");
-  EXPECT_EQ(rendered(R"({{ with .zero }}no{{ end }}{{ .none | default (print "a" .map.b) | toJson }})"),
-            R"("a2")");
-  EXPECT_EQ(rendered(R"({{ define "d" }}<{{ . }}>{{ end }}{{ .text | include "d" }})"), "<{{ .zero }}>");
-  EXPECT_THROW(rendered("{{ lookup 1 }}"), std::logic_error);
-  EXPECT_THROW(rendered("{{ if .map }}a{{ else }}b{{ end }}"), std::logic_error);
+TEST(Inject, WhatIsWrittenReadsBackAsTheSameValue) {
+  EXPECT_TRUE(test::holds(300, [] {
+    std::string text;
+    for (int left = *rc::gen::inRange(0, 4); left > 0; --left)
+      text += *rc::gen::element<std::string>(any_token(), "a", "/", "--", "1", "e", "True", "null");
+    Json value;
+    value[text] = Json::array({text, Json::array({text, 1}), Json::object(), {{text, nullptr}}});
+    RC_ASSERT(yaml_to_json(parse_document(block_yaml(value, 2)).value()) == value);
+    RC_ASSERT(yaml_to_json(parse_document(flow_yaml(value)).value()) == value);
+  }));
 }
 
 }  // namespace
