@@ -15,18 +15,16 @@
 namespace hosthook::cluster {
 namespace {
 
-Result<> on_every_node(Session& session, const char* role, const Search& search, const Errand& errand,
-                       Report& report) {
+Result<> on_every_node(Session& session, const Search& search, const Task& task, Report& report) {
   TRY(check_permissions(
       session, {{.resource = {.plural = "nodes"}, .verbs = {"list", "get"}},
                 {.resource = session.core("pods"), .verbs = {"list", "watch", "create", "delete"}}}));
   const Target target = TRY(find_target(session, search));
   const std::vector<NodeInfo> nodes = TRY(session.nodes());
-  const FanOut work{.role = role,
-                    .name = search.name,
+  const FanOut work{.name = search.name,
                     .worker = target.worker,
-                    .errand = [&](const NodeInfo& /*node*/) { return errand; },
-                    .careful = !errand.read_only,
+                    .task_for = [&](const NodeInfo& /*node*/) { return task; },
+                    .canary_first = changes_node(task),
                     .reserve = std::chrono::seconds{5}};
   TRY(check_admission(session, session.options.in, worker_pod(session, work, nodes.front())));
   auto result = fan_out(session, work, nodes, report.nodes);
@@ -44,12 +42,8 @@ Result<> on_every_node(Session& session, const char* role, const Search& search,
 
 Report status(const Options& options, const std::string& name) {
   return run_session(options, "status", name, [&](Session& session, Report& report) -> Result<> {
-    Errand errand{.arguments = {"status"}, .read_only = true};
-    if (!name.empty()) {
-      TRY(check_name(name));
-      errand.arguments.push_back(name);
-    }
-    return on_every_node(session, "status", {.name = name, .release = name}, errand, report);
+    if (!name.empty()) TRY(check_name(name));
+    return on_every_node(session, {.name = name, .release = name}, StatusTask{.name = name}, report);
   });
 }
 
@@ -57,25 +51,19 @@ Report doctor(const Options& options, bool fix, const std::vector<std::string>& 
   return run_session(options, "doctor", "", [&](Session& session, Report& report) -> Result<> {
     TRY(hosthook::doctor::check_request({.only = only}));
     session.options.worker.whole_host = true;  // A config may name a file anywhere.
-    Errand errand{.arguments = {"doctor", "--set-aside-id=" + compact_time(utc_now()) + "-doctor"},
-                  .read_only = !fix};
-    if (fix) errand.arguments.emplace_back("--fix");
-    if (options.dry_run) errand.arguments.emplace_back("--dry-run");
-    for (const std::string& check : only) errand.arguments.push_back("--only=" + check);
-    return on_every_node(session, "doctor", {.may_discover = true}, errand, report);
+    const DoctorTask task{.fix = fix,
+                          .dry_run = options.dry_run,
+                          .only = only,
+                          .set_aside_id = compact_time(utc_now()) + "-doctor"};
+    return on_every_node(session, {.may_discover = true}, task, report);
   });
 }
 
 Report restore(const Options& options, const std::string& id, bool discard) {
   return run_session(options, "restore", id, [&](Session& session, Report& report) -> Result<> {
-    Errand errand{.arguments = {"restore"}, .read_only = id.empty()};
-    if (!id.empty()) {
-      TRY(check_name(id));
-      errand.arguments.insert(errand.arguments.end(), {id, "--missing-ok"});
-    }
-    if (discard) errand.arguments.emplace_back("--discard");
-    if (options.dry_run) errand.arguments.emplace_back("--dry-run");
-    TRY(on_every_node(session, "restore", {.may_discover = true}, errand, report));
+    if (!id.empty()) TRY(check_name(id));
+    const RestoreTask task{.id = id, .discard = discard, .dry_run = options.dry_run};
+    TRY(on_every_node(session, {.may_discover = true}, task, report));
     if (!id.empty() && std::ranges::all_of(report.nodes, &NodeRow::idle)) {
       return fail(Errc::BadInput, "cannot find '" + id + "'", "no node has anything set aside under that id",
                   "hosthook cluster restore, with no id, lists them");

@@ -20,7 +20,7 @@ using namespace std::chrono_literals;
 using Outcome = NodeRow::Outcome;
 
 /// How often a slow node is checked for having gone away.
-constexpr Duration kProbe = 10s;
+constexpr Duration kNodeCheckInterval = 10s;
 
 bool will_not_start(const Pod& pod) {
   constexpr std::array kHopeless{"ImagePullBackOff",           "InvalidImageName",     "ErrImageNeverPull",
@@ -37,7 +37,7 @@ class Run {
         rows_{&rows},
         workers_{session.api, session.core("pods"), "hosthook/run=" + session.run},
         end_{session.deadline.left() - std::min(work.reserve, session.deadline.left() / 2)},
-        proven_{!work.careful} {
+        canary_passed_{!work.canary_first} {
     for (const NodeInfo& node : nodes) {
       rows.push_back({.node = node.name,
                       .outcome = node.reachable ? Outcome::Untouched : Outcome::Unknown,
@@ -48,37 +48,38 @@ class Run {
   Result<> run() {
     auto result = workers_.start().and_then([this] { return drive(); });
     log::progress("");
-    for (Task& task : active_) {
-      task.row->outcome = Outcome::Unknown;
-      task.row->detail = "the run ended before its worker did";
+    for (Visit& visit : active_) {
+      visit.row->outcome = Outcome::Unknown;
+      visit.row->detail = "the run ended before its worker did";
       // If the API server is gone, asking it again for each would only use up the time.
-      if (result || result.error().code != Errc::Unavailable) static_cast<void>(dismiss(task));
+      if (result || result.error().code != Errc::Unavailable) static_cast<void>(remove_worker(visit));
     }
     TRY(std::move(result));
-    return verdict();
+    return conclude();
   }
 
  private:
-  struct Task {
+  /// A node whose writers are stopping, or whose worker runs.
+  struct Visit {
     const NodeInfo* node;
     NodeRow* row;
     Deadline give_up;
-    Deadline probe{kProbe};
+    Deadline next_node_check{kNodeCheckInterval};
     std::string pod;  ///< Once it is created.
-    bool seen = false;
+    bool pod_was_seen = false;
     std::string state = "its writer did not stop";
   };
 
   Result<> drive() {
     while (!end_.passed()) {
       if (process::stop_requested() && !std::exchange(interrupted_, true))
-        end_ = Deadline{std::min(end_.left(), kProbe)};
-      admit();
+        end_ = Deadline{std::min(end_.left(), kNodeCheckInterval)};
+      begin_visits();
       if (active_.empty()) break;
-      for (auto task = active_.begin(); task != active_.end();) {
-        const auto row = TRY(advance(*task));
-        if (row) TRY(finish(*task, *row));
-        task = row ? active_.erase(task) : std::next(task);
+      for (auto visit = active_.begin(); visit != active_.end();) {
+        const auto row = TRY(advance(*visit));
+        if (row) TRY(finish(*visit, *row));
+        visit = row ? active_.erase(visit) : std::next(visit);
       }
       log::progress(fmt::format("{} of {} finished, {} under way, {} failed", finished_,
                                 counted(nodes_->size(), "node"), active_.size(), failures_));
@@ -88,11 +89,12 @@ class Run {
   }
 
   [[nodiscard]] bool halted() const {
-    return interrupted_ || (work_->careful && failures_ >= (proven_ ? session_->options.max_failures : 1));
+    return interrupted_ ||
+           (work_->canary_first && failures_ >= (canary_passed_ ? session_->options.max_failures : 1));
   }
 
-  void admit() {
-    const std::size_t room = proven_ ? session_->options.parallel : 1;
+  void begin_visits() {
+    const std::size_t room = canary_passed_ ? session_->options.parallel : 1;
     for (; !halted() && active_.size() < room && next_ < nodes_->size(); ++next_) {
       if (!(*nodes_)[next_].reachable) continue;
       active_.push_back({.node = &(*nodes_)[next_],
@@ -106,32 +108,32 @@ class Run {
   }
 
   /// Returns the node's row once it has one.
-  Result<std::optional<NodeRow>> advance(Task& task) {
-    auto row = TRY(task.pod.empty() ? start_worker(task) : check_worker(task));
-    if (row || (!task.probe.passed() && !task.give_up.passed())) return row;
-    task.probe = Deadline{kProbe};
-    const auto node = TRY(session_->api.get({.plural = "nodes"}, task.node->name));
+  Result<std::optional<NodeRow>> advance(Visit& visit) {
+    auto row = TRY(visit.pod.empty() ? start_worker(visit) : check_worker(visit));
+    if (row || (!visit.next_node_check.passed() && !visit.give_up.passed())) return row;
+    visit.next_node_check = Deadline{kNodeCheckInterval};
+    const auto node = TRY(session_->api.get({.plural = "nodes"}, visit.node->name));
     if (!node) return NodeRow{.outcome = Outcome::Unknown, .detail = "it has left the cluster", .gone = true};
     if (!NodeInfo::of(*node).reachable) return NodeRow{.outcome = Outcome::Unknown, .detail = kUnreachable};
-    if (!task.give_up.passed()) return std::nullopt;
-    return failed(fmt::format("after {} s, {}", session_->options.node_timeout / 1s, task.state));
+    if (!visit.give_up.passed()) return std::nullopt;
+    return failed(fmt::format("after {} s, {}", session_->options.node_timeout / 1s, visit.state));
   }
 
-  Result<std::optional<NodeRow>> start_worker(Task& task) {
-    if (work_->make_ready && !TRY(work_->make_ready(*task.node))) return std::nullopt;
+  Result<std::optional<NodeRow>> start_worker(Visit& visit) {
+    if (work_->make_ready && !TRY(work_->make_ready(*visit.node))) return std::nullopt;
     const auto created =
-        session_->api.create(session_->core("pods"), worker_pod(*session_, *work_, *task.node));
+        session_->api.create(session_->core("pods"), worker_pod(*session_, *work_, *visit.node));
     if (!created && created.error().code == Errc::Unavailable) return Failure{created.error()};
     if (!created) return failed("its worker was refused: " + created.error().cause);
-    task.pod = string_at(*created, "/metadata/name");
-    task.state = "its worker had not started";
+    visit.pod = string_at(*created, "/metadata/name");
+    visit.state = "its worker had not started";
     return std::nullopt;
   }
 
-  Result<std::optional<NodeRow>> check_worker(Task& task) {
-    const auto pods = TRY(workers_.on(task.node->name));
-    if (pods.empty()) return task.seen ? failed("something deleted its worker") : std::nullopt;
-    task.seen = true;
+  Result<std::optional<NodeRow>> check_worker(Visit& visit) {
+    const auto pods = TRY(workers_.on(visit.node->name));
+    if (pods.empty()) return visit.pod_was_seen ? failed("something deleted its worker") : std::nullopt;
+    visit.pod_was_seen = true;
     const Pod& pod = pods.front();
     if (pod.turned_away)
       return NodeRow{.outcome = Outcome::Unknown,
@@ -139,9 +141,9 @@ class Run {
     if (pod.exit_code) return result_of(pod, *pod.exit_code);
     if (pod.over || will_not_start(pod))
       return failed(fmt::format("its worker cannot start: {} {}", pod.waiting, pod.message));
-    task.state = pod.waiting.empty()
-                     ? "its worker had not finished"
-                     : fmt::format("its worker was in {}; see the events of pod/{}", pod.waiting, pod.name);
+    visit.state = pod.waiting.empty()
+                      ? "its worker had not finished"
+                      : fmt::format("its worker was in {}; see the events of pod/{}", pod.waiting, pod.name);
     return std::nullopt;
   }
 
@@ -156,30 +158,30 @@ class Run {
     return row;
   }
 
-  Result<> dismiss(const Task& task) {
-    return task.pod.empty() ? Result<>{} : session_->api.remove(session_->core("pods"), task.pod);
+  Result<> remove_worker(const Visit& visit) {
+    return visit.pod.empty() ? Result<>{} : session_->api.remove(session_->core("pods"), visit.pod);
   }
 
-  Result<> finish(const Task& task, NodeRow row) {
-    TRY(dismiss(task));
-    row.node = task.node->name;
+  Result<> finish(const Visit& visit, NodeRow row) {
+    TRY(remove_worker(visit));
+    row.node = visit.node->name;
     ++finished_;
     if (row.outcome == Outcome::Failed && failures_++ == 0) first_failure_ = row.node + ": " + row.detail;
-    proven_ = proven_ || row.outcome == Outcome::Done || row.outcome == Outcome::Attention;
-    *task.row = std::move(row);
+    canary_passed_ = canary_passed_ || row.outcome == Outcome::Done || row.outcome == Outcome::Attention;
+    *visit.row = std::move(row);
     return {};
   }
 
-  Result<> verdict() {
+  Result<> conclude() {
     if (interrupted_)
       return fail(Errc::Interrupted, "the run was stopped", "it got a signal", "run it again to continue");
     if (failures_ > 0) {
-      return fail(
-          Errc::System,
-          proven_ ? counted(failures_, "node") + " failed" : "the first node failed, so no other was touched",
-          first_failure_, "fix that, then run again to continue");
+      return fail(Errc::System,
+                  canary_passed_ ? counted(failures_, "node") + " failed"
+                                 : "the first node failed, so no other was touched",
+                  first_failure_, "fix that, then run again to continue");
     }
-    if (!proven_ && !active_.empty()) {
+    if (!canary_passed_ && !active_.empty()) {
       return fail(Errc::Timeout, "the first node did not finish, so no other was touched",
                   fmt::format("{}: at the timeout, {}", active_.front().node->name, active_.front().state),
                   "run again to continue");
@@ -197,9 +199,9 @@ class Run {
   std::vector<NodeRow>* rows_;
   PodWatch workers_;
   Deadline end_;
-  bool proven_;  ///< The canary has passed.
+  bool canary_passed_;  ///< Or the run needs none.
   bool interrupted_ = false;
-  std::list<Task> active_;
+  std::list<Visit> active_;
   std::size_t next_ = 0;
   std::size_t finished_ = 0;
   std::size_t failures_ = 0;
@@ -209,12 +211,14 @@ class Run {
 }  // namespace
 
 Json worker_pod(const Session& session, const FanOut& work, const NodeInfo& node) {
+  const Task task = work.task_for(node);
+  const char* role = command_of(task);
   const std::string name =
-      fmt::format("hosthook-{}-{}-{}", work.role, session.run, sha256_of(node.name).substr(0, 12));
+      fmt::format("hosthook-{}-{}-{}", role, session.run, sha256_of(node.name).substr(0, 12));
   Json pod{{"apiVersion", "v1"},
            {"kind", "Pod"},
-           {"metadata", metadata_for(name, work.role, work.name)},
-           {"spec", worker_spec(work.worker, work.errand(node), node)}};
+           {"metadata", metadata_for(name, role, work.name)},
+           {"spec", worker_spec(work.worker, task, node)}};
   pod["metadata"]["labels"]["hosthook/run"] = session.run;
   pod["metadata"]["ownerReferences"] = owner_references(work.owners);
   return pod;

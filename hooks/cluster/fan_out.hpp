@@ -11,15 +11,14 @@ namespace hosthook::cluster {
 inline constexpr const char* kUnreachable = "its kubelet is not heard from";
 
 struct FanOut {
-  const char* role = "";
   std::string name;  ///< Of the installation, if the command has one.
   WorkerSettings worker;
   std::vector<Owner> owners;
   /// Called until it returns true, before a node's worker starts.
   std::function<Result<bool>(const NodeInfo&)> make_ready;
-  std::function<Errand(const NodeInfo&)> errand;
+  std::function<Task(const NodeInfo&)> task_for;
   /// One node goes first, alone, and failures stop the run. For commands that change nodes.
-  bool careful = false;
+  bool canary_first = false;
   /// Time to leave for what the caller does afterwards.
   Duration reserve{};
 };

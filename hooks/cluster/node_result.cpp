@@ -89,8 +89,6 @@ NodeResult read_termination_message(const std::string& message, int exit_code) {
                             .detail = string_at(json, "detail"),
                             .set_aside_id = string_at(json, "setAsideId"),
                             .idle = json_at(json, "idle") == true}};
-  // The first release's workers say so only in words.
-  if (!json.contains("idle")) result.row.idle = result.row.detail == "nothing is set aside under that id";
   if (outcome.empty()) {
     result.row.detail = fmt::format("the worker exited with {} and no result{}{}", exit_code,
                                     message.empty() ? "" : ": ", message.substr(0, kDetailBytes));

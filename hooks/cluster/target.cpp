@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
@@ -55,7 +54,7 @@ void read_installer(const Json& pod, const Json& container, Candidate& candidate
   for (const Json& variable : json_at(container, "env"))
     variables[string_at(variable, "name")] = string_at(variable, "value");
   candidate.installs = true;
-  candidate.recipe = boost::replace_all_copy(variables["HOSTHOOK_RECIPE"], "$$", "$");
+  candidate.recipe = unescape_as_kubelet(variables[kRecipeVariable]);
   candidate.settings = {.image = string_at(container, "image"),
                         .pull_policy = string_at(container, "imagePullPolicy"),
                         .bin_dir = variables["HOSTHOOK_CNI_BIN_DIR"],

@@ -23,8 +23,6 @@ namespace {
 using namespace std::chrono_literals;
 using Outcome = NodeRow::Outcome;
 
-constexpr const char* kUninstallRole = "uninstall";
-
 class Coordinator {
  public:
   Coordinator(Session& session, const Uninstall& request, Report& report)
@@ -79,12 +77,11 @@ class Coordinator {
           "no DaemonSet of this product was found to stop; if one runs, it will write the files again");
     }
     nodes_ = TRY(session_->nodes());
-    work_ = {.role = kUninstallRole,
-             .name = request_->name,
+    work_ = {.name = request_->name,
              .worker = target_.worker,
              .make_ready = [this](const NodeInfo& node) { return writers_.stop(node.name); },
-             .errand = [this](const NodeInfo& node) { return errand_for(node); },
-             .careful = true,
+             .task_for = [this](const NodeInfo& node) { return task_for(node); },
+             .canary_first = true,
              .reserve = 10s + (static_cast<Duration::rep>(nodes_.size()) * 20ms)};
     work_.owners = owners;
     for (const std::string& in : std::set{session_->options.in, session_->options.deferred_namespace}) {
@@ -197,16 +194,14 @@ class Coordinator {
                 "bring them back or delete their Node objects, then run again");
   }
 
-  Errand errand_for(const NodeInfo& node) {
-    Errand errand{.arguments = {"uninstall", request_->name, "--installed-before=" + started_},
-                  .recipe = target_.recipe};
-    const std::string writer = fmt::format("--writer={}/", session_->options.in);
-    errand.arguments.push_back(writer);  // Our scope, even where no writer was met.
-    for (const std::string& uid : writers_.met(node.name)) errand.arguments.push_back(writer + uid);
-    if (!errand.recipe.empty()) errand.arguments.emplace_back("--adopt");
-    if (!outsiders_.empty()) errand.arguments.emplace_back("--no-adopt");
-    errand.arguments.push_back("--set-aside-id=" + set_aside_id_);
-    return errand;
+  UninstallTask task_for(const NodeInfo& node) {
+    return {.name = request_->name,
+            .recipe = target_.recipe,
+            .no_adopt = !outsiders_.empty(),
+            .writer_namespace = session_->options.in,
+            .stopped_writers = writers_.met(node.name),
+            .installed_before = started_,
+            .set_aside_id = set_aside_id_};
   }
 
   void describe_plan() {
@@ -227,7 +222,8 @@ class Coordinator {
 
   // Steps 2 to 4: detach the writers, go node by node, and defer what is left.
   Result<> clean_nodes() {
-    const kube::Query earlier{.labels = selector_for(kUninstallRole, request_->name), .metadata_only = true};
+    const kube::Query earlier{.labels = selector_for(UninstallTask::kCommand, request_->name),
+                              .metadata_only = true};
     for (const Pod& pod : TRY(session_->api.collect<Pod>(session_->core("pods"), earlier, Pod::of))) {
       TRY(session_->api.remove(session_->core("pods"), pod.name, {.uid = pod.uid}));  // A killed run's.
     }
@@ -241,16 +237,15 @@ class Coordinator {
       NodeRow& row = report_->nodes[index];
       if (row.outcome != Outcome::Unknown || row.gone) continue;
       TRY(writers_.stop(row.node));
-      Errand errand = errand_for(nodes_[index]);
+      UninstallTask task = task_for(nodes_[index]);
       // A writer that can hear us gets its grace period before what it writes counts as newer.
-      errand.arguments.push_back("--changed-before=" +
-                                 utc_time(std::time(nullptr) + (nodes_[index].reachable ? 60 : 0)));
-      jobs_.push_back(TRY(defer(*session_, request_->name, target_.worker, errand, nodes_[index])));
+      task.changed_before = utc_time(std::time(nullptr) + (nodes_[index].reachable ? 60 : 0));
+      jobs_.push_back(TRY(defer(*session_, target_.worker, task, nodes_[index])));
       row.outcome = Outcome::Deferred;
       row.detail += fmt::format("; job/{} cleans it when it can", jobs_.back().name);
     }
-    drop_earlier_jobs(*session_, request_->name, report_->nodes, jobs_,
-                      worker_spec(target_.worker, errand_for(nodes_.front()), nodes_.front()));
+    const auto scope = UninstallScope::of(task_for(nodes_.front()), target_.worker);
+    drop_earlier_jobs(*session_, scope, report_->nodes, jobs_);
     return {};
   }
 

@@ -56,6 +56,8 @@ Json security_context(const WorkerSettings& settings, bool read_only) {
 
 std::string escape_for_kubelet(const std::string& text) { return boost::replace_all_copy(text, "$", "$$"); }
 
+std::string unescape_as_kubelet(const std::string& text) { return boost::replace_all_copy(text, "$$", "$"); }
+
 void WorkerSettings::fill_from(const WorkerSettings& other) {
   for (const auto field :
        {&WorkerSettings::image, &WorkerSettings::pull_policy, &WorkerSettings::bin_dir,
@@ -101,31 +103,23 @@ std::vector<std::string> with_settings(std::vector<std::string> words, const Wor
   return words;
 }
 
-Json worker_spec(const WorkerSettings& settings, const Errand& errand, const NodeInfo& node) {
-  std::vector words = errand.arguments;
-  words.insert(words.end(),
-               {"--hook", "--output=json", "--log-format=json", "--termination-log=/dev/termination-log",
-                fmt::format("--root={}", kHostRoot), "--state-dir=" + settings.state_dir});
-  if (!settings.bin_dir.empty()) words.push_back("--cni-bin-dir=" + settings.bin_dir);
-  if (!settings.net_dir.empty()) words.push_back("--cni-net-dir=" + settings.net_dir);
-  if (!settings.kubelet_dir.empty()) words.push_back("--kubelet-dir=" + settings.kubelet_dir);
-  if (!node.runtime.empty()) words.push_back("--runtime=" + node.runtime);
+Json worker_spec(const WorkerSettings& settings, const Task& task, const NodeInfo& node) {
+  const bool read_only = !changes_node(task);
   Json container{{"name", "worker"},
                  {"image", settings.image},
                  {"imagePullPolicy", settings.pull_policy},
                  {"command", Json::array({"/hosthook"})},
-                 {"securityContext", security_context(settings, errand.read_only)},
+                 {"securityContext", security_context(settings, read_only)},
                  {"terminationMessagePolicy", "FallbackToLogsOnError"}};
-  if (!errand.recipe.empty()) {
-    words.emplace_back("--recipe=env:HOSTHOOK_RECIPE");
-    container["env"].push_back({{"name", "HOSTHOOK_RECIPE"}, {"value", escape_for_kubelet(errand.recipe)}});
-  }
+  if (const auto* uninstall = std::get_if<UninstallTask>(&task);
+      uninstall != nullptr && !uninstall->recipe.empty())
+    container["env"].push_back({{"name", kRecipeVariable}, {"value", escape_for_kubelet(uninstall->recipe)}});
   if (settings.host_network) {
-    words.emplace_back("--host-network");
     Json& address = container["env"].emplace_back(Json{{"name", "HOSTHOOK_NODE_ADDRESS"}});
     address["valueFrom"]["fieldRef"]["fieldPath"] = "status.hostIP";
   }
-  for (const std::string& word : words) container["args"].push_back(escape_for_kubelet(word));
+  for (const std::string& argument : worker_arguments(task, settings, node.runtime))
+    container["args"].push_back(escape_for_kubelet(argument));
   if (!settings.resources.empty()) container["resources"] = Json::parse(settings.resources);
 
   Json pod{{"nodeName", node.name},
@@ -139,9 +133,22 @@ Json worker_spec(const WorkerSettings& settings, const Errand& errand, const Nod
            {"tolerations", Json::array({{{"operator", "Exists"}}})}};
   for (const std::string& secret : settings.pull_secrets)
     pod["imagePullSecrets"].push_back({{"name", secret}});
-  add_mounts(settings, errand.read_only, pod, container);
+  add_mounts(settings, read_only, pod, container);
   pod["containers"].push_back(std::move(container));
   return pod;
+}
+
+std::optional<UninstallScope> scope_of_worker(const Json& pod) {
+  const Json& container = json_at(pod, "/containers/0");
+  std::vector<std::string> arguments;
+  for (const Json& argument : json_at(container, "args"))
+    arguments.push_back(unescape_as_kubelet(argument.get<std::string>()));
+  std::string recipe;
+  for (const Json& variable : json_at(container, "env")) {
+    if (string_at(variable, "name") == kRecipeVariable)
+      recipe = unescape_as_kubelet(string_at(variable, "value"));
+  }
+  return read_uninstall_scope(arguments, recipe);
 }
 
 }  // namespace hosthook::cluster

@@ -71,7 +71,7 @@ Json coordinator_container(const Installation& installation) {
   if (installation.is_on("adopt")) {
     container["args"].push_back("--adopt");
     container["args"].push_back("--recipe=env:HOSTHOOK_RECIPE");
-    container["env"].push_back(variable("HOSTHOOK_RECIPE", string_at(values, "recipe")));
+    container["env"].push_back(variable(cluster::kRecipeVariable, string_at(values, "recipe")));
   }
   return container;
 }

@@ -56,7 +56,7 @@ Json installer_environment(const Json& values) {
     env.push_back(variable("HOSTHOOK_KUBELET_DIR", dir));
   env.push_back(variable_from_pod("HOSTHOOK_POD_NAMESPACE", "metadata.namespace"));
   env.push_back(variable_from_pod("HOSTHOOK_POD_UID", "metadata.uid"));
-  env.push_back(variable("HOSTHOOK_RECIPE", string_at(values, "recipe")));
+  env.push_back(variable(cluster::kRecipeVariable, string_at(values, "recipe")));
   for (const Json& extra : json_at(values, "/installer/env")) env.push_back(extra);
   return env;
 }
