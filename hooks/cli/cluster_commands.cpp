@@ -19,7 +19,8 @@ void add_cluster_options(Command& command, cluster::Options& options) {
   command.option("--kubeconfig", options.kubeconfig, "FILE",
                  "Default: as kubectl, or the pod's service account");
   command.option("--context", options.context, "NAME", "Default: the current one");
-  command.option("-n,--namespace", options.in, "NAME", "Where the product is, and the workers run");
+  command.option("-n,--namespace", options.namespace_name, "NAME",
+                 "Where the product is, and the workers run");
   command.option("--node", options.nodes, "NAME", "Only this node; may be repeated");
   command.run_options(options.dry_run, options.timeout, "For the whole run. Default: 4m");
 }
@@ -55,7 +56,8 @@ void add_cluster_uninstall(Command& command) {
   command.needs("--recipe", "--adopt");
   command.option("--release", request.release, "NAME",
                  "The Helm release; with --adopt, its DaemonSets are the writers. Default: the owner's");
-  command.flag("--require-helm-record", request.need_proof, "Act only if Helm is uninstalling that release");
+  command.flag("--require-helm-record", request.require_helm_record,
+               "Act only if Helm is uninstalling that release");
   command.flag("--host-network", values->options.worker.host_network,
                "Let workers remove a recorded network. Default: if the recipe has one");
   command.option("--owner", request.owner, "NAME",

@@ -26,7 +26,7 @@ Result<> on_every_node(Session& session, const Search& search, const Task& task,
                     .task_for = [&](const NodeInfo& /*node*/) { return task; },
                     .canary_first = changes_node(task),
                     .reserve = std::chrono::seconds{5}};
-  TRY(check_admission(session, session.options.in, worker_pod(session, work, nodes.front())));
+  TRY(check_admission(session, session.options.namespace_name, worker_pod(session, work, nodes.front())));
   auto result = fan_out(session, work, nodes, report.nodes);
   for (const NodeRow& row : report.nodes) {
     if (row.set_aside_id.empty() || !report.set_aside_id.empty()) continue;

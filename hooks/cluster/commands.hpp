@@ -36,7 +36,7 @@ struct WorkerSettings {
 struct Options {
   std::string kubeconfig;
   std::string context;
-  std::string in;  ///< The namespace.
+  std::string namespace_name;
   std::vector<std::string> nodes;
   std::string selector;
   WorkerSettings worker;
@@ -55,7 +55,7 @@ struct Uninstall {
   /// The Helm release, whose DaemonSets are the writers of an adopted product. Empty: that of `owner`.
   std::string release;
   std::string owner;  ///< The release's ServiceAccount, which takes along whatever we leave.
-  bool need_proof = false;
+  bool require_helm_record = false;
   bool strict = false;
 };
 

@@ -25,7 +25,7 @@ constexpr Duration kNodeCheckInterval = 10s;
 bool will_not_start(const Pod& pod) {
   constexpr std::array kHopeless{"ImagePullBackOff",           "InvalidImageName",     "ErrImageNeverPull",
                                  "CreateContainerConfigError", "CreateContainerError", "RunContainerError"};
-  return std::ranges::count(kHopeless, pod.waiting) != 0;
+  return std::ranges::count(kHopeless, pod.waiting_reason) != 0;
 }
 
 class Run {
@@ -139,18 +139,19 @@ class Run {
       return NodeRow{.outcome = Outcome::Unknown,
                      .detail = "its kubelet turned the worker away: " + pod.message};
     if (pod.exit_code) return result_of(pod, *pod.exit_code);
-    if (pod.over || will_not_start(pod))
-      return failed(fmt::format("its worker cannot start: {} {}", pod.waiting, pod.message));
-    visit.state = pod.waiting.empty()
-                      ? "its worker had not finished"
-                      : fmt::format("its worker was in {}; see the events of pod/{}", pod.waiting, pod.name);
+    if (pod.ended || will_not_start(pod))
+      return failed(fmt::format("its worker cannot start: {} {}", pod.waiting_reason, pod.message));
+    visit.state = pod.waiting_reason.empty() ? "its worker had not finished"
+                                             : fmt::format("its worker was in {}; see the events of pod/{}",
+                                                           pod.waiting_reason, pod.name);
     return std::nullopt;
   }
 
   NodeRow result_of(const Pod& pod, int exit_code) {
     auto [row, omitted] = read_termination_message(pod.message, exit_code);
     if (omitted == 0) return row;
-    if (auto lines = read_worker_log(session_->api.log_of(session_->options.in, pod.name).value_or(""))) {
+    if (auto lines =
+            read_worker_log(session_->api.log_of(session_->options.namespace_name, pod.name).value_or(""))) {
       row.lines = *std::move(lines);
     } else {
       row.detail += fmt::format("; hosthook status on the node shows {} more", counted(omitted, "path"));

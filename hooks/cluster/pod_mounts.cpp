@@ -26,7 +26,7 @@ struct Volume {
 };
 
 /// The chart numbers its volumes.
-bool is_ours(std::string_view name) {
+bool is_installers(std::string_view name) {
   return name.substr(0, name.find_last_not_of("0123456789") + 1) == "hosthook-";
 }
 
@@ -36,7 +36,7 @@ std::vector<Volume> writable_volumes(const Json& pod) {
     const std::string name = string_at(volume, "name");
     const std::string type = string_at(volume, "/hostPath/type");
     const auto path = HostPath::parse(string_at(volume, "/hostPath/path"));
-    if (path && !path->is_root() && (type.empty() || type.starts_with("Directory")) && !is_ours(name))
+    if (path && !path->is_root() && (type.empty() || type.starts_with("Directory")) && !is_installers(name))
       by_name[name] = {.name = name, .path = *path};
   }
   for (const char* list : {"initContainers", "containers"}) {

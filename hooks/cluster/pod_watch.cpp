@@ -22,10 +22,10 @@ Pod Pod::of(const Json& pod) {
            .uid = string_at(pod, "/metadata/uid"),
            .node = string_at(pod, "/spec/nodeName"),
            .controller = controller_of(pod),
-           .over = phase == "Succeeded" || phase == "Failed",
-           .abrupt = json_at(pod, "/spec/terminationGracePeriodSeconds") == 0,
+           .ended = phase == "Succeeded" || phase == "Failed",
+           .no_grace_period = json_at(pod, "/spec/terminationGracePeriodSeconds") == 0,
            .turned_away = reason == "Evicted" || reason == "OutOfpods" || reason == "NodeShutdown",
-           .waiting = string_at(state, "/waiting/reason")};
+           .waiting_reason = string_at(state, "/waiting/reason")};
   for (const std::string& message :
        {string_at(state, "/terminated/message"), string_at(state, "/waiting/message"),
         string_at(pod, "/status/message")}) {

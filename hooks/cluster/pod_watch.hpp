@@ -17,14 +17,14 @@ struct Pod {
   std::string name;
   std::string uid;
   std::string node;
-  std::string controller;    ///< Its uid.
-  bool over = false;         ///< None of its containers will run again.
-  bool abrupt = false;       ///< Its grace period is zero.
+  std::string controller;  ///< Its uid.
+  bool ended = false;      ///< None of its containers will run again.
+  bool no_grace_period = false;
   bool turned_away = false;  ///< By a kubelet that has no room for now, or is shutting down.
   /// Of a worker's own container, beside any that a webhook has added.
   std::optional<int> exit_code;
-  std::string message;  ///< The termination message, or why it is not running.
-  std::string waiting;  ///< The reason's name.
+  std::string message;         ///< The termination message, or why it is not running.
+  std::string waiting_reason;  ///< One of Kubernetes' fixed names, such as ImagePullBackOff.
 
   [[nodiscard]] static Pod of(const Json& pod);
 };

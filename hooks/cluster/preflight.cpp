@@ -23,13 +23,14 @@ Result<> check_permissions(Session& session, const std::vector<Permission>& need
               fmt::format("RBAC does not let us {}", fmt::join(missing, ", ")), "grant that, then run again");
 }
 
-Result<> check_admission(Session& session, const std::string& in, Json pod) {
+Result<> check_admission(Session& session, const std::string& namespace_name, Json pod) {
   pod["metadata"].erase("ownerReferences");
-  const auto tried = session.api.create({.plural = "pods", .in = in}, pod, true);
+  const auto tried = session.api.create({.plural = "pods", .in = namespace_name}, pod, true);
   if (tried) return {};
   if (tried.error().code == Errc::Unavailable) return Failure{tried.error()};
   return fail(
-      Errc::System, fmt::format("cannot run workers in {}; nothing was changed", in), tried.error().cause,
+      Errc::System, fmt::format("cannot run workers in {}; nothing was changed", namespace_name),
+      tried.error().cause,
       "the namespace must exist, and admit host paths and the host network; for Pod Security, label it "
       "pod-security.kubernetes.io/enforce=privileged");
 }
@@ -44,14 +45,14 @@ Result<std::optional<HelmRecord>> helm_record(Session& session, const Release& r
   };
   for (const char* driver : {"secrets", "configmaps"}) {
     const auto records =
-        TRY(session.api.collect<HelmRecord>({.plural = driver, .in = release.in}, query, read));
+        TRY(session.api.collect<HelmRecord>({.plural = driver, .in = release.namespace_name}, query, read));
     // After a rollback, an older record may still say "uninstalling".
     if (!records.empty()) return *std::ranges::max_element(records, {}, &HelmRecord::revision);
   }
   return std::nullopt;
 }
 
-Result<> check_proof(const std::optional<HelmRecord>& record, const std::string& release) {
+Result<> check_helm_is_uninstalling(const std::optional<HelmRecord>& record, const std::string& release) {
   if (record && record->status == "uninstalling") return {};
   return fail(Errc::System,
               fmt::format("cannot tell that {} is being uninstalled; nothing was changed", release),

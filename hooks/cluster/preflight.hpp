@@ -19,7 +19,7 @@ struct Permission {
 [[nodiscard]] Result<> check_permissions(Session& session, const std::vector<Permission>& needed);
 
 /// Tries a Pod by a server-side dry run. A Job would pass with only a warning.
-[[nodiscard]] Result<> check_admission(Session& session, const std::string& in, Json pod);
+[[nodiscard]] Result<> check_admission(Session& session, const std::string& namespace_name, Json pod);
 
 struct HelmRecord {
   long revision = 0;
@@ -31,6 +31,7 @@ struct HelmRecord {
 
 /// A hook's Job also runs when it is applied as an ordinary object, so it acts only if Helm says that
 /// the release is being uninstalled.
-[[nodiscard]] Result<> check_proof(const std::optional<HelmRecord>& record, const std::string& release);
+[[nodiscard]] Result<> check_helm_is_uninstalling(const std::optional<HelmRecord>& record,
+                                                  const std::string& release);
 
 }  // namespace hosthook::cluster

@@ -38,26 +38,28 @@ bool runs_nowhere(const Json& set) {
 Release Release::of(const Json& object) {
   const Json& annotations = json_at(object, "/metadata/annotations");
   return {.name = string_at(annotations, "meta.helm.sh/release-name"),
-          .in = string_at(annotations, "meta.helm.sh/release-namespace")};
+          .namespace_name = string_at(annotations, "meta.helm.sh/release-namespace")};
 }
 
 Result<std::vector<std::string>> outside_writers(Session& session, const WriterNames& product,
-                                                 const Release& release, const std::vector<WriterSet>& ours) {
+                                                 const Release& release,
+                                                 const std::vector<WriterSet>& own_writers) {
   const auto name_if_outside = [&](const Json& set) -> std::optional<std::string> {
     const std::string name = string_at(set, "/metadata/name");
     const Json& pod = json_at(set, "/spec/template/spec");
-    const std::string in = string_at(set, "/metadata/namespace");
+    const std::string namespace_name = string_at(set, "/metadata/namespace");
     // A hook stops nothing in another namespace. Where `inject` has been, that has a hook of its own.
-    const bool has_a_hook = in == session.options.in ||
+    const bool has_a_hook = namespace_name == session.options.namespace_name ||
                             std::ranges::any_of(json_at(pod, "initContainers"), [](const Json& container) {
                               return string_at(container, "/command/0") == "/hosthook";
                             });
-    const bool inside = (Release::of(set) == release && has_a_hook) ||
-                        std::ranges::count(ours, string_at(set, "/metadata/uid"), &WriterSet::uid) != 0;
+    const bool inside =
+        (Release::of(set) == release && has_a_hook) ||
+        std::ranges::count(own_writers, string_at(set, "/metadata/uid"), &WriterSet::uid) != 0;
     const PodMounts mounts = PodMounts::of(pod);
     if (inside || runs_nowhere(set) || mounts.writable.empty()) return std::nullopt;
     if (!is_named_for(product, name) && !starts_a_program_of(product, pod)) return std::nullopt;
-    return in + '/' + name +
+    return namespace_name + '/' + name +
            (Release::of(set) == release ? " (the release's, but in another namespace)" : "");
   };
   return session.api.collect<std::string>(Session::apps("daemonsets", ""), {}, name_if_outside);

@@ -42,9 +42,10 @@ Result<std::vector<NodeInfo>> Session::nodes() {
   return found;
 }
 
-std::string Session::command_line(std::vector<std::string> words, const std::string& in) const {
+std::string Session::command_line(std::vector<std::string> words, const std::string& namespace_name) const {
   words.insert(words.begin(), {"hosthook", "cluster"});
-  words.insert(words.end(), {"--namespace", in.empty() ? options.in : in});
+  words.insert(words.end(),
+               {"--namespace", namespace_name.empty() ? options.namespace_name : namespace_name});
   if (!options.kubeconfig.empty()) words.insert(words.end(), {"--kubeconfig", options.kubeconfig});
   if (!options.context.empty()) words.insert(words.end(), {"--context", options.context});
   return shell_line(words);
@@ -63,8 +64,9 @@ Report run_session(const Options& options, std::string command, std::string name
                         .deadline = deadline,
                         .api = kube::Client{config, deadline},
                         .run = fmt::format("{:08x}", std::random_device{}())};
-        if (options.in.empty()) session.options.in = config.default_namespace;
-        if (options.deferred_namespace.empty()) session.options.deferred_namespace = session.options.in;
+        if (options.namespace_name.empty()) session.options.namespace_name = config.default_namespace;
+        if (options.deferred_namespace.empty())
+          session.options.deferred_namespace = session.options.namespace_name;
         return body(session, report);
       });
   if (!result) report.error = result.error();

@@ -25,9 +25,11 @@ struct Session {
   kube::Client api;
   std::string run;  ///< Unique, and part of the names of what this run makes.
 
-  [[nodiscard]] kube::Resource core(const char* plural) const { return {.plural = plural, .in = options.in}; }
-  [[nodiscard]] static kube::Resource apps(const char* plural, const std::string& in) {
-    return {.group = "apps", .plural = plural, .in = in};
+  [[nodiscard]] kube::Resource core(const char* plural) const {
+    return {.plural = plural, .in = options.namespace_name};
+  }
+  [[nodiscard]] static kube::Resource apps(const char* plural, const std::string& namespace_name) {
+    return {.group = "apps", .plural = plural, .in = namespace_name};
   }
   [[nodiscard]] kube::Resource jobs() const {
     return {.group = "batch", .plural = "jobs", .in = options.deferred_namespace};
@@ -36,7 +38,8 @@ struct Session {
   /// The Linux nodes that the options select, by name.
   [[nodiscard]] Result<std::vector<NodeInfo>> nodes();
   /// A command line that acts on the same cluster and namespace.
-  [[nodiscard]] std::string command_line(std::vector<std::string> words, const std::string& in = {}) const;
+  [[nodiscard]] std::string command_line(std::vector<std::string> words,
+                                         const std::string& namespace_name = {}) const;
 };
 
 /// Connects and runs `body`, whose error becomes part of the report.

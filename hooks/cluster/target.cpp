@@ -16,7 +16,21 @@ namespace hosthook::cluster {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerSettings, image, pull_policy, pull_secrets, bin_dir, net_dir,
                                    kubelet_dir, state_dir, host_paths, selinux_type, resources,
                                    priority_class, whole_host)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WriterSet, in, name, uid, selector)
+
+// A record may be read by another release than the one that wrote it, so its keys never change.
+// NOLINTBEGIN(misc-use-internal-linkage): the JSON library looks for these in the namespace of the type.
+void to_json(nlohmann::json& json, const WriterSet& set) {
+  json = {{"in", set.namespace_name}, {"name", set.name}, {"uid", set.uid}, {"selector", set.selector}};
+}
+
+void from_json(const nlohmann::json& json, WriterSet& set) {
+  json.at("in").get_to(set.namespace_name);
+  json.at("name").get_to(set.name);
+  json.at("uid").get_to(set.uid);
+  json.at("selector").get_to(set.selector);
+}
+// NOLINTEND(misc-use-internal-linkage)
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, worker, writers, good_image, recipe, installed)
 
 namespace {
@@ -78,9 +92,9 @@ bool installs(const Json& container, const std::string& name) {
          std::ranges::count(arguments, Json("--name=" + name)) != 0;
 }
 
-std::optional<Candidate> examine(const Json& set, const Search& search, const std::string& in) {
+std::optional<Candidate> examine(const Json& set, const Search& search, const std::string& namespace_name) {
   const Json& pod = json_at(set, "/spec/template/spec");
-  Candidate candidate{.set = {.in = string_at(set, "/metadata/namespace"),
+  Candidate candidate{.set = {.namespace_name = string_at(set, "/metadata/namespace"),
                               .name = string_at(set, "/metadata/name"),
                               .uid = string_at(set, "/metadata/uid"),
                               .selector = selector_text(json_at(set, "/spec/selector"))},
@@ -91,14 +105,14 @@ std::optional<Candidate> examine(const Json& set, const Search& search, const st
   }
   for (const char* list : {"initContainers", "containers"}) {
     for (const Json& container : json_at(pod, list)) {
-      if (candidate.set.in == in && installs(container, search.name))
+      if (candidate.set.namespace_name == namespace_name && installs(container, search.name))
         read_installer(pod, container, candidate);
     }
   }
   // Argo CD sets no Helm annotation, so the conventional label stands in for it.
   std::string owner = Release::of(set).name;
   if (owner.empty()) owner = string_at(set, "/metadata/labels/app.kubernetes.io~1instance");
-  const bool in_release = candidate.set.in == in && owner == search.release;
+  const bool in_release = candidate.set.namespace_name == namespace_name && owner == search.release;
   candidate.named =
       !candidate.host_paths.empty() && std::ranges::count(search.daemon_sets, candidate.set.name) != 0;
   return candidate.installs || candidate.named || in_release ? std::optional{std::move(candidate)}
@@ -129,9 +143,9 @@ bool writes_to(const Candidate& candidate, const WorkerSettings& settings) {
 Result<std::vector<Candidate>> find_candidates(Session& session, const Search& search,
                                                WorkerSettings& settings) {
   if (search.name.empty()) return {};
-  const auto each = [&](const Json& set) { return examine(set, search, session.options.in); };
+  const auto each = [&](const Json& set) { return examine(set, search, session.options.namespace_name); };
   const kube::Resource sets =
-      Session::apps("daemonsets", search.daemon_sets.empty() ? session.options.in : "");
+      Session::apps("daemonsets", search.daemon_sets.empty() ? session.options.namespace_name : "");
   auto candidates = TRY(session.api.collect<Candidate>(sets, {}, each));
   for (const Candidate& candidate : candidates) settings.fill_from(candidate.settings);
   // A product that is found by name may be in the wrong directories. The nodes know best.

@@ -9,7 +9,7 @@ namespace hosthook::cluster {
 
 /// A DaemonSet whose pods keep writing the product's files.
 struct WriterSet {
-  std::string in;
+  std::string namespace_name;
   std::string name;
   std::string uid;
   std::string selector;

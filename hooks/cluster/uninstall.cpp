@@ -53,7 +53,7 @@ class Coordinator {
     advise();
     if (!result && result.error().code == Errc::Unavailable) return result;
     if (!result) writers_.await_detached();
-    auto recorded = settle_record();
+    auto recorded = keep_or_remove_record();
     return result ? recorded : result;
   }
 
@@ -84,8 +84,9 @@ class Coordinator {
              .canary_first = true,
              .reserve = 10s + (static_cast<Duration::rep>(nodes_.size()) * 20ms)};
     work_.owners = owners;
-    for (const std::string& in : std::set{session_->options.in, session_->options.deferred_namespace}) {
-      TRY(check_admission(*session_, in, worker_pod(*session_, work_, nodes_.front())));
+    for (const std::string& namespace_name :
+         std::set{session_->options.namespace_name, session_->options.deferred_namespace}) {
+      TRY(check_admission(*session_, namespace_name, worker_pod(*session_, work_, nodes_.front())));
     }
     return request_->strict ? check_all_reachable() : Result<>{};
   }
@@ -94,7 +95,7 @@ class Coordinator {
     std::vector<Permission> needed{
         {.resource = {.plural = "nodes"}, .verbs = {"list", "get"}},
         {.resource = session_->core("pods"), .verbs = {"list", "watch", "create", "delete"}},
-        {.resource = Session::apps("daemonsets", session_->options.in), .verbs = {"list"}},
+        {.resource = Session::apps("daemonsets", session_->options.namespace_name), .verbs = {"list"}},
         {.resource = session_->core("configmaps"),
          .verbs = {"get", "create", "patch", "delete"},
          .name = record_name(request_->name)}};
@@ -111,14 +112,14 @@ class Coordinator {
     if (account && request_->release.empty()) release_ = Release::of(*account);
     const bool known = !release_.name.empty() || !request_->release.empty();
     if (release_.name.empty()) release_.name = known ? request_->release : request_->name;
-    if (release_.in.empty()) release_.in = session_->options.in;
+    if (release_.namespace_name.empty()) release_.namespace_name = session_->options.namespace_name;
 
     if (known) {
       const auto record = helm_record(*session_, release_);
-      if (!record && request_->need_proof) return Failure{record.error()};
+      if (!record && request_->require_helm_record) return Failure{record.error()};
       helm_ = record.value_or(std::nullopt);
     }
-    if (request_->need_proof) TRY(check_proof(helm_, release_.name));
+    if (request_->require_helm_record) TRY(check_helm_is_uninstalling(helm_, release_.name));
     if (!account) return std::vector<Owner>{};
     return std::vector{Owner{.api_version = "v1",
                              .kind = "ServiceAccount",
@@ -198,7 +199,7 @@ class Coordinator {
     return {.name = request_->name,
             .recipe = target_.recipe,
             .no_adopt = !outsiders_.empty(),
-            .writer_namespace = session_->options.in,
+            .writer_namespace = session_->options.namespace_name,
             .stopped_writers = writers_.met(node.name),
             .installed_before = started_,
             .set_aside_id = set_aside_id_};
@@ -240,12 +241,12 @@ class Coordinator {
       UninstallTask task = task_for(nodes_[index]);
       // A writer that can hear us gets its grace period before what it writes counts as newer.
       task.changed_before = utc_time(std::time(nullptr) + (nodes_[index].reachable ? 60 : 0));
-      jobs_.push_back(TRY(defer(*session_, target_.worker, task, nodes_[index])));
+      deferred_jobs_.push_back(TRY(defer(*session_, target_.worker, task, nodes_[index])));
       row.outcome = Outcome::Deferred;
-      row.detail += fmt::format("; job/{} cleans it when it can", jobs_.back().name);
+      row.detail += fmt::format("; job/{} cleans it when it can", deferred_jobs_.back().name);
     }
     const auto scope = UninstallScope::of(task_for(nodes_.front()), target_.worker);
-    drop_earlier_jobs(*session_, scope, report_->nodes, jobs_);
+    drop_earlier_jobs(*session_, scope, report_->nodes, deferred_jobs_);
     return {};
   }
 
@@ -258,21 +259,21 @@ class Coordinator {
   }
 
   /// A hook's selector names all the nodes that its release is on. A person's names only some.
-  [[nodiscard]] bool is_whole_job() const {
+  [[nodiscard]] bool covers_every_node() const {
     return session_->options.nodes.empty() &&
            (session_->options.selector.empty() || !request_->owner.empty());
   }
 
   // Step 5: a report stays in the cluster only for as long as a node is not clean.
-  Result<> settle_record() {
-    if (report_->outcome() == ExitCode::Done && is_whole_job()) {
+  Result<> keep_or_remove_record() {
+    if (report_->outcome() == ExitCode::Done && covers_every_node()) {
       return session_->api.remove(session_->core("configmaps"), record_name(request_->name));
     }
     std::vector<Owner> owners = blocks_helm() ? work_.owners : std::vector<Owner>{};
     const bool only_deferred = count(Outcome::Done) + count(Outcome::Deferred) == report_->nodes.size();
-    if (!report_->error && only_deferred && is_whole_job() &&
-        session_->options.deferred_namespace == session_->options.in)
-      owners = jobs_;
+    if (!report_->error && only_deferred && covers_every_node() &&
+        session_->options.deferred_namespace == session_->options.namespace_name)
+      owners = deferred_jobs_;
     return save_record(*session_, *report_, target_, owners);
   }
 
@@ -292,16 +293,16 @@ class Coordinator {
       next.emplace_back("To finish, if that DaemonSet goes",
                         session_->command_line(with_settings(words, target_.worker)));
     }
-    if (!jobs_.empty()) {
+    if (!deferred_jobs_.empty()) {
       next.emplace_back(
           "To list the deferred Jobs, or with --cancel to cancel them",
           session_->command_line({"deferred", request_->name}, session_->options.deferred_namespace));
     }
-    if (!blocks_helm() && is_whole_job()) return;
+    if (!blocks_helm() && covers_every_node()) return;
     if (helm_) {
       next.emplace_back("To go back",
                         shell_line({"helm", "rollback", release_.name, std::to_string(helm_->revision),
-                                    "--namespace", release_.in}));
+                                    "--namespace", release_.namespace_name}));
     } else if (!target_.writers.empty()) {
       next.emplace_back("To go back", "apply the DaemonSet " + target_.writers.front().name + " again");
     }
@@ -320,7 +321,7 @@ class Coordinator {
   std::vector<std::string> outsiders_;
   std::vector<NodeInfo> nodes_;
   FanOut work_;
-  std::vector<Owner> jobs_;
+  std::vector<Owner> deferred_jobs_;
 };
 
 }  // namespace

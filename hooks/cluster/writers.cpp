@@ -8,14 +8,14 @@ namespace hosthook::cluster {
 
 std::vector<Permission> Writers::permissions(const std::vector<WriterSet>& sets, bool with_owner) {
   std::set<std::string> namespaces;
-  for (const WriterSet& set : sets) namespaces.insert(set.in);
+  for (const WriterSet& set : sets) namespaces.insert(set.namespace_name);
   std::vector<Permission> needed;
-  for (const std::string& in : namespaces) {
-    const kube::Resource pods{.plural = "pods", .in = in};
-    needed.push_back({.resource = Session::apps("daemonsets", in), .verbs = {"get", "delete"}});
+  for (const std::string& namespace_name : namespaces) {
+    const kube::Resource pods{.plural = "pods", .in = namespace_name};
+    needed.push_back({.resource = Session::apps("daemonsets", namespace_name), .verbs = {"get", "delete"}});
     needed.push_back({.resource = pods, .verbs = {"list", "watch", "delete"}});
     if (with_owner) needed.push_back({.resource = pods, .verbs = {"patch"}});
-    needed.push_back({.resource = Session::apps("controllerrevisions", in),
+    needed.push_back({.resource = Session::apps("controllerrevisions", namespace_name),
                       .verbs = {"list", with_owner ? "patch" : "delete"}});
   }
   return needed;
@@ -40,11 +40,11 @@ Result<std::vector<std::string>> Writers::hand_over(const kube::Resource& resour
 Result<> Writers::detach(const std::vector<WriterSet>& sets, const std::vector<Owner>& owners) {
   sets_ = sets;
   for (const WriterSet& set : sets) {
-    const kube::Resource pods{.plural = "pods", .in = set.in};
-    const kube::Resource revisions = Session::apps("controllerrevisions", set.in);
+    const kube::Resource pods{.plural = "pods", .in = set.namespace_name};
+    const kube::Resource revisions = Session::apps("controllerrevisions", set.namespace_name);
     TRY(hand_over(pods, set, owners));
     const auto history = TRY(hand_over(revisions, set, owners));
-    TRY(session_->api.remove(Session::apps("daemonsets", set.in), set.name,
+    TRY(session_->api.remove(Session::apps("daemonsets", set.namespace_name), set.name,
                              {.uid = set.uid, .propagation = "Orphan"}));
     // With no owner, nothing else would remove these. A DaemonSet that comes back makes its own again.
     for (const std::string& name : owners.empty() ? history : std::vector<std::string>{})
@@ -59,7 +59,7 @@ void Writers::await_detached() {
   for (const WriterSet& set : sets_) {
     const auto still_there = [&] {
       const auto found =
-          session_->api.get(Session::apps("daemonsets", set.in), set.name).value_or(std::nullopt);
+          session_->api.get(Session::apps("daemonsets", set.namespace_name), set.name).value_or(std::nullopt);
       return found && string_at(*found, "/metadata/uid") == set.uid &&
              !string_at(*found, "/metadata/deletionTimestamp").empty();
     };
@@ -75,11 +75,11 @@ Result<bool> Writers::stop(const std::string& node) {
       // A pod with our labels that some other controller runs is not ours to stop.
       if (!pod.controller.empty() && std::ranges::count(sets_, pod.controller, &WriterSet::uid) == 0)
         continue;
-      stopped = stopped && pod.over;
+      stopped = stopped && pod.ended;
       if (std::ranges::count(met, pod.uid) != 0) continue;
       // With no grace period the API would drop the pod at once, while it still runs.
       TRY(session_->api.remove(watch.resource(), pod.name,
-                               {.uid = pod.uid, .grace_seconds = pod.abrupt ? 1 : 0}));
+                               {.uid = pod.uid, .grace_seconds = pod.no_grace_period ? 1 : 0}));
       met.push_back(pod.uid);
     }
   }
