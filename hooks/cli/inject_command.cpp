@@ -57,7 +57,7 @@ void add_inject_command(Command& program) {
   command.action = [request](const Announce& /*announce*/) {
     Report report{.command = "inject"};
     if (auto manifests = run(*request)) {
-      report.listing = *std::move(manifests);
+      report.body = Listing{.text = *std::move(manifests)};
     } else {
       report.error = manifests.error();
       report.error->code = Errc::BadInput;  // Nothing was changed, and nothing may go to stdout.

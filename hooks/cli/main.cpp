@@ -26,7 +26,7 @@ bool wants_colour() {
 
 /// The summary comes last, after any error, since a hook's last line is what people see of it.
 bool announce(const Command& command, const Report& report) {
-  if (!report.listing.empty()) return print(report.listing);
+  if (const auto* listing = std::get_if<Listing>(&report.body)) return print(listing->text);
   const bool json = command.output == "json";
   bool printed = print(json ? render_json(report) : render_text(report, wants_colour()));
   if (report.error) log::error(*report.error);

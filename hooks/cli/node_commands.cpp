@@ -91,15 +91,15 @@ void add_recipes(Command& command) {
   const auto name = std::make_shared<std::string>();
   command.option("NAME", *name, "", "Print this one");
   command.action = [name](const Announce& /*announce*/) {
-    Report report{.command = "recipes"};
+    std::string listing;
     for (const auto& [each, text] : built_in_texts()) {
       // A recipe's first line is a comment that says what it is for.
-      if (name->empty())
-        report.listing += fmt::format("{:<16} {}", each, text.substr(2, text.find('\n') - 1));
-      if (*name == each) report.listing = text;
+      if (name->empty()) listing += fmt::format("{:<16} {}", each, text.substr(2, text.find('\n') - 1));
+      if (*name == each) listing = text;
     }
-    if (report.listing.empty()) report.error = Result<>{no_built_in_recipe(*name)}.error();
-    return report;
+    if (listing.empty())
+      return Report{.command = "recipes", .error = Result<>{no_built_in_recipe(*name)}.error()};
+    return Report{.command = "recipes", .body = Listing{.text = listing}};
   };
 }
 

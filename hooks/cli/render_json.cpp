@@ -47,29 +47,29 @@ std::string render_json(const Report& report) {
     if (!primary->restart.empty()) json["primary"]["restart"] = primary->restart;
     if (!primary->stranded.empty()) json["primary"]["stranded"] = primary->stranded;
   }
-  if (!report.steps.empty()) json["steps"] = report.steps;
+  if (const auto* reset = std::get_if<ResetBody>(&report.body)) json["steps"] = reset->steps;
   if (!report.set_aside_id.empty()) json["setAsideId"] = report.set_aside_id;
   json["next"] = Json::array();
   for (const auto& [purpose, command] : report.next)
     json["next"].push_back({{"purpose", purpose}, {"command", command}});
   json["installations"] = Json::array();
-  for (const Section& section : report.installations) {
-    json["installations"].push_back(with_lines({{"name", section.name},
-                                                {"phase", section.state},
-                                                {"updated", section.time},
-                                                {"attention", section.attention}},
-                                               section.lines));
+  for (const InstallationStatus& installation : report.part<StatusBody>().installations) {
+    json["installations"].push_back(with_lines({{"name", installation.name},
+                                                {"phase", to_string(installation.phase)},
+                                                {"updated", installation.updated},
+                                                {"attention", installation.attention}},
+                                               installation.lines));
   }
   json["setAside"] = Json::array();
-  for (const Section& section : report.set_aside) {
-    json["setAside"].push_back(with_lines(
-        {{"id", section.name}, {"name", section.state}, {"created", section.time}}, section.lines));
+  for (const StoredSet& set : report.part<RestoreBody>().sets) {
+    json["setAside"].push_back(
+        with_lines({{"id", set.id}, {"name", set.name}, {"created", set.created}}, set.lines));
   }
   json["settings"] = Json::array();
   for (const auto& [name, value, source, discovered] : report.settings)
     json["settings"].push_back({{"name", name}, {"value", value}, {"source", source}});
   json["nodes"] = Json::array();
-  for (const NodeRow& row : report.nodes) {
+  for (const NodeRow& row : report.part<ClusterBody>().nodes) {
     json["nodes"].push_back(with_lines(
         {{"name", row.node}, {"outcome", to_string(row.outcome)}, {"detail", row.detail}}, row.lines));
   }

@@ -76,31 +76,38 @@ std::string describe(const Primary& primary) {
   return "No config is in " + primary.net_dir.str() + ", so only host-network pods can start";
 }
 
+/// `doctor` shows every setting and `restore` none. Elsewhere only the CNI directories that were discovered
+/// are news.
+bool is_news(const Setting& setting, const ReportBody& body) {
+  if (std::holds_alternative<DoctorBody>(body)) return true;
+  return !std::holds_alternative<RestoreBody>(body) && setting.discovered && setting.name.starts_with("cni");
+}
+
 }  // namespace
 
 std::string render_text(const Report& report, bool colour) {
   Page page{colour};
-  for (const auto& [name, value, source, discovered] : report.settings) {
-    // Elsewhere only what was discovered is news. For `doctor`, a mere default is too.
-    if (report.command == "doctor" || (discovered && name.starts_with("cni") && report.command != "restore"))
-      page.line(fmt::format("{:<12} {}  ({})", name, value, source));
+  for (const Setting& setting : report.settings) {
+    if (is_news(setting, report.body))
+      page.line(fmt::format("{:<12} {}  ({})", setting.name, setting.value, setting.source));
   }
-  for (const Section& section : report.installations) {
-    page.line(fmt::format("{}: {}, updated {}", section.name, section.state, section.time));
-    page.table(section.lines);
+  for (const InstallationStatus& installation : report.part<StatusBody>().installations) {
+    page.line(fmt::format("{}: {}, updated {}", installation.name, to_string(installation.phase),
+                          installation.updated));
+    page.table(installation.lines);
   }
-  for (const Section& section : report.set_aside) {
-    page.line(fmt::format("{}: set aside from {} at {}", section.name, section.state, section.time));
-    page.table(section.lines);
+  for (const StoredSet& set : report.part<RestoreBody>().sets) {
+    page.line(fmt::format("{}: set aside from {} at {}", set.id, set.name, set.created));
+    page.table(set.lines);
   }
-  for (const std::string& step : report.steps) {
+  for (const std::string& step : report.part<ResetBody>().steps) {
     std::vector<Line> lines = report.lines;
     std::erase_if(lines, [&](const Line& line) { return line.step != step; });
     page.line(step + (lines.empty() ? ": nothing to do" : ":"));
     page.table(lines);
   }
-  if (report.steps.empty()) page.table(report.lines);
-  page.table(report.nodes);
+  if (!std::holds_alternative<ResetBody>(report.body)) page.table(report.lines);
+  page.table(report.part<ClusterBody>().nodes);
   for (const std::string& warning : report.warnings) page.line("Warning: " + warning);
   if (const auto& primary = report.primary) {
     page.line(describe(*primary));

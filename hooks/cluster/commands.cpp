@@ -27,8 +27,8 @@ Result<> on_every_node(Session& session, const Search& search, const Task& task,
                     .canary_first = changes_node(task),
                     .reserve = std::chrono::seconds{5}};
   TRY(check_admission(session, session.options.namespace_name, worker_pod(session, work, nodes.front())));
-  auto result = fan_out(session, work, nodes, report.nodes);
-  for (const NodeRow& row : report.nodes) {
+  auto result = fan_out(session, work, nodes, report.node_rows());
+  for (const NodeRow& row : report.node_rows()) {
     if (row.set_aside_id.empty() || !report.set_aside_id.empty()) continue;
     report.set_aside_id = row.set_aside_id;
     report.next.emplace_back(
@@ -64,7 +64,7 @@ Report restore(const Options& options, const std::string& id, bool discard) {
     if (!id.empty()) TRY(check_name(id));
     const RestoreTask task{.id = id, .discard = discard, .dry_run = options.dry_run};
     TRY(on_every_node(session, {.may_discover = true}, task, report));
-    if (!id.empty() && std::ranges::all_of(report.nodes, &NodeRow::idle)) {
+    if (!id.empty() && std::ranges::all_of(report.node_rows(), &NodeRow::idle)) {
       return fail(Errc::BadInput, "cannot find '" + id + "'", "no node has anything set aside under that id",
                   "hosthook cluster restore, with no id, lists them");
     }

@@ -118,7 +118,7 @@ Report deferred(const Options& options, const std::string& name, bool cancel) {
         row.outcome = options.dry_run ? NodeRow::Outcome::Planned : NodeRow::Outcome::Cancelled;
         row.detail = fmt::format("job/{} is cancelled; the node keeps its files", job);
       }
-      report.nodes.push_back(std::move(row));
+      report.node_rows().push_back(std::move(row));
     }
     return {};
   });

@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "base/json.hpp"
@@ -17,10 +18,11 @@ constexpr std::size_t kDetailBytes = 250;  ///< Fits even if every byte has to b
 std::string detail_of(const Report& report) {
   if (const auto& error = report.error) return fmt::format("{}: {}", error->what, error->cause);
   std::string detail = report.counts();
-  for (const auto* sections : {&report.installations, &report.set_aside}) {
-    for (const Section& section : *sections)
-      detail += (&section == &sections->front() ? " in " : ", ") + section.name;
-  }
+  std::vector<std::string> names;
+  for (const InstallationStatus& installation : report.part<StatusBody>().installations)
+    names.push_back(installation.name);
+  for (const StoredSet& set : report.part<RestoreBody>().sets) names.push_back(set.id);
+  if (!names.empty()) detail += fmt::format(" in {}", fmt::join(names, ", "));
   if (const auto& primary = report.primary) {
     detail += primary->config ? "; the runtime will use " + primary->config->name() : "; there is no config";
     if (!primary->problem.empty()) detail += ", but " + primary->problem;

@@ -207,8 +207,8 @@ Result<Target> find_target(Session& session, const Search& search) {
 Result<> save_record(Session& session, const Report& report, const Target& target,
                      const std::vector<Owner>& owners) {
   constexpr std::size_t kMostBytes = 700'000;  // A ConfigMap holds 1 MiB.
-  std::string text = report.nodes.empty() ? "under way\n" : report.summary() + '\n';
-  for (const NodeRow& row : report.nodes) {
+  std::string text = report.part<ClusterBody>().nodes.empty() ? "under way\n" : report.summary() + '\n';
+  for (const NodeRow& row : report.part<ClusterBody>().nodes) {
     if (row.settled() || text.size() > kMostBytes) continue;
     text += fmt::format("{} {}: {}\n", to_string(row.outcome), row.node, row.detail);
     for (const Line& line : row.lines)

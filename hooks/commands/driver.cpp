@@ -81,8 +81,7 @@ void Driver::add_to_report(Report part) {
     const bool news = is_change(line.verdict) || needs_attention(line.verdict);
     if (news || !reported.contains(line.subject())) total.lines.push_back(std::move(line));
   }
-  total.installations = std::move(part.installations);
-  total.set_aside = std::move(part.set_aside);
+  if (!std::holds_alternative<std::monostate>(part.body)) total.body = std::move(part.body);
   total.warnings = std::move(part.warnings);
   total.primary = std::move(part.primary);
   total.note = std::move(part.note);

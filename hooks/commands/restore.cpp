@@ -26,12 +26,14 @@ Result<Planned> plan_from_record(const Node& node, const StoredState& stored, co
 
 Report restore(const RunOptions& options, const RestoreRequest& request) {
   return run_command(options, "restore", request.id, [&](Driver& driver) -> Result<> {
+    driver.report->body = RestoreBody{};
     const Planner act = [&](const StoredState& stored) {
       return plan_from_record(*driver.node, stored, request);
     };
     const Planner list = [](const StoredState& stored) -> Result<Planned> {
       Planned planned{.report = {.note = "nothing is set aside"}};
-      for (const SetAside& record : stored.set_aside) planned.report.set_aside.push_back(describe(record));
+      auto& sets = planned.report.body.emplace<RestoreBody>().sets;
+      for (const SetAside& record : stored.set_aside) sets.push_back(describe(record));
       return planned;
     };
     return request.id.empty() ? driver.converge(StateLock::Mode::Read, list)

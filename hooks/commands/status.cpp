@@ -22,11 +22,11 @@ Report report_on(const Survey& seen, const std::vector<std::string>& names, cons
   Report report;
   if (!seen.stored.set_aside.empty())
     report.next = {{"To list the files that are set aside", command_line(flags, {"restore"})}};
+  auto& installations = report.body.emplace<StatusBody>().installations;
   Inspection inspection{seen};
   for (const std::string& name : names) {
     const Manifest& manifest = seen.stored.ledger.at(name);
-    if (report.installations.emplace_back(inspection.inspect(manifest)).attention)
-      advise(manifest, flags, report);
+    if (installations.emplace_back(inspection.inspect(manifest)).attention) advise(manifest, flags, report);
   }
   report.warnings = std::move(inspection.warnings);
   return report;

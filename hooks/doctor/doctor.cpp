@@ -50,6 +50,7 @@ Result<> check_request(const Request& request) {
 Report run(const RunOptions& options, const Request& request) {
   return run_command(options, "doctor", "", [&](Driver& driver) -> Result<> {
     const Node& node = *driver.node;
+    driver.report->body = DoctorBody{};
     TRY(check_request(request));
     bool repairs = false;
     std::vector<std::string> unfinished;

@@ -53,11 +53,17 @@ std::string_view to_string(ExitCode outcome) {
   return kWords.at(static_cast<std::size_t>(outcome));
 }
 
+std::vector<NodeRow>& Report::node_rows() {
+  if (!std::holds_alternative<ClusterBody>(body)) body = ClusterBody{};
+  return std::get<ClusterBody>(body).nodes;
+}
+
 ExitCode Report::outcome() const {
   if (error) return error->code == Errc::BadInput ? ExitCode::BadInput : ExitCode::Failed;
-  const bool attention = std::ranges::any_of(lines, needs_attention, &Line::verdict) ||
-                         std::ranges::any_of(installations, &Section::attention) ||
-                         !std::ranges::all_of(nodes, &NodeRow::settled);
+  const bool attention =
+      std::ranges::any_of(lines, needs_attention, &Line::verdict) ||
+      std::ranges::any_of(part<StatusBody>().installations, &InstallationStatus::attention) ||
+      !std::ranges::all_of(part<ClusterBody>().nodes, &NodeRow::settled);
   return attention ? ExitCode::Attention : ExitCode::Done;
 }
 
@@ -69,19 +75,19 @@ bool Report::has(Verdict verdict) const { return std::ranges::count(lines, verdi
 
 std::vector<const Line*> Report::all_lines() const {
   std::vector<const Line*> all;
-  for (const Line& line : lines) all.push_back(&line);
-  for (const auto* sections : {&installations, &set_aside}) {
-    for (const Section& section : *sections) {
-      for (const Line& line : section.lines) all.push_back(&line);
-    }
-  }
+  const auto add = [&](const std::vector<Line>& some) {
+    for (const Line& line : some) all.push_back(&line);
+  };
+  add(lines);
+  for (const InstallationStatus& installation : part<StatusBody>().installations) add(installation.lines);
+  for (const StoredSet& set : part<RestoreBody>().sets) add(set.lines);
   return all;
 }
 
 std::string Report::counts() const {
   std::map<Verdict, std::size_t> verdicts;
   for (const Line* line : all_lines()) ++verdicts[line->verdict];
-  std::vector<std::string> parts = count_nodes(nodes);
+  std::vector<std::string> parts = count_nodes(part<ClusterBody>().nodes);
   for (const auto& [verdict, count] : verdicts)
     parts.push_back(fmt::format("{} {}", count, to_string(verdict)));
   if (parts.empty() && !error) parts.push_back(note.empty() ? "nothing to do" : note);

@@ -4,10 +4,12 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "base/object.hpp"
 #include "base/path.hpp"
+#include "base/phase.hpp"
 #include "base/setting.hpp"
 
 namespace hosthook {
@@ -72,12 +74,20 @@ struct Line {
   }
 };
 
-/// One installation in `status`, or one set of files in `restore`.
-struct Section {
+/// How one installation stands.
+struct InstallationStatus {
   std::string name;
-  std::string state;
-  std::string time;
+  Phase phase = Phase::Installed;
+  std::string updated;
   bool attention = false;
+  std::vector<Line> lines;
+};
+
+/// The files that one run set aside.
+struct StoredSet {
+  std::string id;
+  std::string name;  ///< Of the installation.
+  std::string created;
   std::vector<Line> lines;
 };
 
@@ -119,22 +129,40 @@ enum class ExitCode : std::uint8_t { Done = 0, Failed = 1, BadInput = 2, Attenti
 
 [[nodiscard]] std::string_view to_string(ExitCode outcome);
 
+// What a report has besides its lines, which depends on the command.
+struct StatusBody {
+  std::vector<InstallationStatus> installations;
+};
+struct RestoreBody {
+  std::vector<StoredSet> sets;  ///< Only when it lists them.
+};
+struct DoctorBody {};
+struct ResetBody {
+  std::vector<std::string> steps;  ///< Those that it took, in order.
+};
+struct ClusterBody {
+  std::vector<NodeRow> nodes;
+};
+/// Text that is all that the command prints.
+struct Listing {
+  std::string text;
+};
+using ReportBody =
+    std::variant<std::monostate, StatusBody, RestoreBody, DoctorBody, ResetBody, ClusterBody, Listing>;
+
 /// What a command tells its user. manifests/schemas/report.schema.json describes the JSON form.
 struct Report {
   std::string command;
   std::string name;
   bool dry_run = false;
   std::vector<Line> lines;
-  std::vector<Section> installations;
-  std::vector<Section> set_aside;
-  std::vector<NodeRow> nodes;
-  std::vector<std::string> steps;  ///< Those that `reset` took, in order.
+  ReportBody body;
   std::vector<Setting> settings;
   std::vector<std::string> warnings;
   std::optional<Primary> primary;
   std::string set_aside_id;  ///< Of what this run set aside.
-  std::string listing;       ///< If set, it is all that the command prints.
-  std::string note;          ///< Stands in for the counts when there is nothing to count.
+
+  std::string note;  ///< Stands in for the counts when there is nothing to count.
   /// Commands that the user may want next, each with its purpose.
   std::vector<std::pair<std::string, std::string>> next;
   std::optional<Error> error;
@@ -142,11 +170,21 @@ struct Report {
   /// A hook exits 0 where attention is needed, since anything else blocks what called it.
   bool from_hook = false;
 
+  /// The body if it is of this type, and otherwise an empty one.
+  template <class Body>
+  [[nodiscard]] const Body& part() const {
+    static const Body empty;
+    const Body* found = std::get_if<Body>(&body);
+    return found != nullptr ? *found : empty;
+  }
+  /// The rows of a cluster command, to add to.
+  [[nodiscard]] std::vector<NodeRow>& node_rows();
+
   [[nodiscard]] ExitCode outcome() const;
   [[nodiscard]] ExitCode exit_code() const;
   /// True if one of its own lines has this verdict.
   [[nodiscard]] bool has(Verdict verdict) const;
-  /// Its own lines, and those of its sections.
+  /// Its own lines, and those of its body.
   [[nodiscard]] std::vector<const Line*> all_lines() const;
   /// How many nodes and lines came to each end, or else the note.
   [[nodiscard]] std::string counts() const;

@@ -35,9 +35,4 @@ bool has_packages(const Ledger& ledger) {
   return std::ranges::any_of(ledger, [](const auto& each) { return each.second.package.has_value(); });
 }
 
-std::string_view to_string(Phase phase) {
-  if (phase == Phase::Installing) return "installing";
-  return phase == Phase::Installed ? "installed" : "uninstalling";
-}
-
 }  // namespace hosthook

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/phase.hpp"
 #include "kinds/kinds.hpp"
 #include "manifest/packages.hpp"
 
@@ -21,8 +22,6 @@ struct Writer {
   [[nodiscard]] std::string scope() const { return id.substr(0, id.find('/') + 1); }
   friend bool operator==(const Writer&, const Writer&) = default;
 };
-
-enum class Phase : std::uint8_t { Installing, Installed, Uninstalling };
 
 /// The manifest lists what one installation put on this node. Uninstall removes nothing else.
 ///
@@ -63,7 +62,6 @@ using Ledger = std::map<std::string, Manifest>;
 
 inline constexpr int kManifestFormat = 1;
 
-[[nodiscard]] std::string_view to_string(Phase phase);
 [[nodiscard]] std::string serialize(const Manifest& manifest);
 /// Refuses anything damaged or newer (rule 10). An error has no `what`.
 [[nodiscard]] Result<Manifest> parse_manifest(std::string_view text);

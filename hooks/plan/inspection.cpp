@@ -9,7 +9,7 @@
 
 namespace hosthook {
 
-Section Inspection::inspect(const Manifest& installation) {
+InstallationStatus Inspection::inspect(const Manifest& installation) {
   manifest = &installation;
   for (const Place& base : installation.base_places()) {
     const auto now = node->leads_to.find(base.given);
@@ -22,8 +22,8 @@ Section Inspection::inspect(const Manifest& installation) {
   const bool attention =
       installation.phase != Phase::Installed || std::ranges::any_of(lines, needs_attention, &Line::verdict);
   return {.name = installation.name,
-          .state = std::string{to_string(installation.phase)},
-          .time = installation.updated,
+          .phase = installation.phase,
+          .updated = installation.updated,
           .attention = attention,
           .lines = std::exchange(lines, {})};
 }

@@ -24,7 +24,7 @@ class Inspection {
       : node{&survey}, bare{survey, survey.stored.ledger}, real{survey} {}
 
   /// Has every kind check its part of the manifest.
-  [[nodiscard]] Section inspect(const Manifest& installation);
+  [[nodiscard]] InstallationStatus inspect(const Manifest& installation);
 
   const Survey* node;
   View bare;      ///< The node without anybody's chain entries.

@@ -26,6 +26,6 @@ struct InstallMode {
 
 [[nodiscard]] Result<Planned> plan_restore(const Survey& survey, const SetAside& record);
 [[nodiscard]] Result<Planned> plan_discard(const Survey& survey, const SetAside& record);
-[[nodiscard]] Section describe(const SetAside& record);
+[[nodiscard]] StoredSet describe(const SetAside& record);
 
 }  // namespace hosthook

@@ -84,12 +84,12 @@ void schedule_record(const Survey& survey, const SetAside& rest, Plan& plan) {
 
 }  // namespace
 
-Section describe(const SetAside& record) {
-  Section section{.name = record.id, .state = record.name, .time = record.created};
+StoredSet describe(const SetAside& record) {
+  StoredSet set{.id = record.id, .name = record.name, .created = record.created};
   for (const AsideItem& item : record.items) {
-    section.lines.push_back({.verdict = Verdict::Stored, .place = item.place, .reason = item.reason});
+    set.lines.push_back({.verdict = Verdict::Stored, .place = item.place, .reason = item.reason});
   }
-  return section;
+  return set;
 }
 
 Result<Planned> plan_restore(const Survey& survey, const SetAside& record) {

@@ -84,7 +84,7 @@ void arrange(Report& report) {
   std::erase_if(report.lines,
                 [&](const Line& line) { return !said.emplace(line.subject(), line.verdict).second; });
   for (Line& line : report.lines) {
-    if (line.step.empty()) line.step = report.steps.back();
+    if (line.step.empty()) line.step = report.part<ResetBody>().steps.back();
   }
 }
 
@@ -119,8 +119,9 @@ Report run(const RunOptions& options, const Request& request) {
               .request = &request,
               .outset = &outset,
               .deadline = Deadline{options.timeout}};
+    ResetBody& body = report.body.emplace<ResetBody>();
     for (const Step& step : kSteps) {
-      if (pass.wants(step.name)) report.steps.emplace_back(step.name);
+      if (pass.wants(step.name)) body.steps.emplace_back(step.name);
     }
     done = run_steps(pass, options.dry_run);
     pass.options.dry_run = true;
