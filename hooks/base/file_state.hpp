@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -29,7 +30,7 @@ struct Content {
 struct Timestamp {
   std::int64_t seconds = 0;
   std::uint32_t nanoseconds = 0;
-  friend bool operator==(const Timestamp&, const Timestamp&) = default;
+  friend auto operator<=>(const Timestamp&, const Timestamp&) = default;
 };
 
 struct Times {
@@ -47,9 +48,21 @@ struct Attributes {
   friend bool operator==(const Attributes&, const Attributes&) = default;
 };
 
+/// Tells one file from any other, under whatever name. An edit in place keeps it, and a copy gets its own.
+struct Birth {
+  std::uint64_t inode = 0;
+  Timestamp time;  ///< Zero where the filesystem does not say.
+
+  [[nodiscard]] bool known() const { return time != Timestamp{}; }
+  /// False unless both are known.
+  [[nodiscard]] bool is(const Birth& other) const { return known() && *this == other; }
+  friend auto operator<=>(const Birth&, const Birth&) = default;
+};
+
 struct FileState {
   Content content;
   Attributes attributes;
+  Birth birth;
   friend bool operator==(const FileState&, const FileState&) = default;
 };
 

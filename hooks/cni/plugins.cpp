@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/json.hpp"
+#include "base/network_claim.hpp"
 #include "cni/config.hpp"
 
 namespace hosthook::cni {
@@ -19,7 +20,7 @@ PluginFacts load() {
   json.at("callsUnlessNamed").get_to(facts.calls_unless_named);
   json.at("notPlugins").get_to(facts.not_plugins);
   json.at("resolvesNestedTypesItself").get_to(facts.resolves_nested_types_itself);
-  json.at("tempFiles").get_to(facts.temp_files);
+  json.at("tempSuffixes").get_to(facts.temp_suffixes);
   json.at("stateDirs").get_to(facts.state_dirs);
   json.at("reference").get_to(facts.reference);
   for (const auto& [plugin, dirs] : json.at("replaysOwnCache").items()) {
@@ -39,8 +40,10 @@ const PluginFacts& plugin_facts() {
 }
 
 bool is_temp_name(std::string_view name) {
-  const auto matches = [&](const std::string& pattern) { return name_matches(pattern, name); };
-  return !is_config_name(name) && std::ranges::any_of(plugin_facts().temp_files, matches);
+  const auto matches = [&](const std::string& suffix) {
+    return claim_matches("*.conf*" + suffix, name) || claim_matches("*.json" + suffix, name);
+  };
+  return !is_config_name(name) && std::ranges::any_of(plugin_facts().temp_suffixes, matches);
 }
 
 }  // namespace hosthook::cni

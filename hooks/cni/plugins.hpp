@@ -20,8 +20,9 @@ struct PluginFacts {
   std::set<std::string> not_plugins;
   /// Plugins whose `ipam` or delegates are built in, or are run from their own container.
   std::set<std::string> resolves_nested_types_itself;
-  /// Patterns for the names under which installers write configs before renaming them.
-  std::vector<std::string> temp_files;
+  /// What installers add to a config's name until they put it in place. `*` is any text, and `#` a run of
+  /// digits.
+  std::vector<std::string> temp_suffixes;
   /// By plugin: where it keeps the configs that it will call again on DEL.
   std::map<std::string, std::vector<HostPath>> replays_own_cache;
   /// Where, in /var/lib/cni, runtimes and plugins keep what they know of each pod.

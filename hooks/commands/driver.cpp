@@ -21,12 +21,20 @@ void keep_done(Report& report, const Applied& applied, const StateLayout& state)
   });
 }
 
+std::pair<std::string, std::string> advice_on_set_aside(const NodeFlags& flags, const std::string& id,
+                                                        bool restorable) {
+  if (restorable) return {"To put back what was set aside", command_line(flags, {"restore", id})};
+  return {"Another file has the place of one that was set aside. To list what is stored",
+          command_line(flags, {"restore"})};
+}
+
 }  // namespace
 
 std::string command_line(const NodeFlags& flags, std::vector<std::string> words, const std::string& program) {
   words.insert(words.begin(), program);
   if (flags.root != "/") words.insert(words.end(), {"--root", flags.root});
   if (!flags.state_dir.empty()) words.insert(words.end(), {"--state-dir", flags.state_dir});
+  if (flags.host_network) words.emplace_back("--host-network");
   return shell_line(words);
 }
 
@@ -53,7 +61,7 @@ Result<> Driver::converge(StateLock::Mode mode, const Planner& planner) {
 
 Result<bool> Driver::attempt(const StateLock& held, const Planner& planner) {
   StoredState stored = held.held() ? TRY(load_stored_state(*node)) : StoredState{};
-  auto [plan, part, again] = TRY(planner(std::move(stored)));
+  auto [plan, part, again, restorable] = TRY(planner(std::move(stored)));
   // With no STATE there is nothing to change, and no lock under which to change it.
   if (!held.exclusive() || !held.held()) {
     if (again)
@@ -67,6 +75,8 @@ Result<bool> Driver::attempt(const StateLock& held, const Planner& planner) {
     keep_done(part, applied, node->dirs.state);
     part.primary.reset();
   }
+  if (!part.set_aside_id.empty())
+    part.next.push_back(advice_on_set_aside(options.node, part.set_aside_id, restorable));
   changed_.merge(applied.changed);
   add_to_report(std::move(part));
   TRY(std::move(applied.result));
@@ -86,10 +96,7 @@ void Driver::add_to_report(Report part) {
   total.primary = std::move(part.primary);
   total.note = std::move(part.note);
   std::ranges::move(part.next, std::back_inserter(total.next));
-  if (part.set_aside_id.empty()) return;
-  total.set_aside_id = part.set_aside_id;
-  total.next.emplace_back("To put back what was set aside",
-                          command_line(options.node, {"restore", part.set_aside_id}));
+  if (!part.set_aside_id.empty()) total.set_aside_id = part.set_aside_id;
 }
 
 Applied Driver::carry_out(const Plan& plan) {

@@ -18,6 +18,19 @@ std::string way_to_repair(const Manifest& manifest) {
   return fmt::format("{} {} again", manifest.pins ? "pin" : "install", manifest.name);
 }
 
+/// True for a file that the runtime or one of its configs reads, or that a symlink beside it leads to.
+bool is_in_use(const Survey& survey, const Place& file) {
+  if (survey.dirs.config_template == file.path) return true;
+  return std::ranges::any_of(survey.disk.texts, [&](const auto& item) {
+    const auto& [path, text] = item;
+    const Seen& seen = survey.disk.at(path);
+    const bool links_to_it =
+        seen.is(Kind::Symlink) && path.parent().follow(seen.file.content.target) == file.path;
+    return survey.is_config(path) &&
+           (links_to_it || cni::needs_of(text.value_or("")).paths.contains(file.given));
+  });
+}
+
 void check_package(Examination& exam, const std::string& name, const Package& package) {
   const Result<bool>& installed = exam.evidence->packages.at(name);
   if (!installed) {
@@ -106,6 +119,7 @@ void check_temp_files(Examination& exam) {
        survey.disk.listings.at(survey.dirs.net.path).value_or(std::vector<std::string>{})) {
     const Place place = survey.dirs.net / name;
     if (!cni::is_temp_name(name) || !survey.disk.at(place.path).is(Kind::File)) continue;
+    if (is_in_use(survey, place)) continue;
     // A running installer may be about to rename it.
     const bool young = utc_time(survey.disk.at(place.path).stamp.changed.seconds + 60) > survey.now;
     if ((young && !exam.evidence->running.empty()) ||

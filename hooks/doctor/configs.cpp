@@ -8,6 +8,7 @@
 #include "cni/plugins.hpp"
 #include "doctor/checks.hpp"
 #include "kinds/generated/plan.hpp"
+#include "kinds/generated/plan_age.hpp"
 
 namespace hosthook::doctor {
 namespace {
@@ -163,6 +164,7 @@ void treat(Examination& exam, const Diagnosis& config, const Fault& fault, const
   exam.draft.edit({.place = place,
                    .image = image,
                    .warrant = exam.draft.set_aside(place, original, fault.evidence, image.content.sha256)});
+  carry_age(exam.draft, place.path, exam.draft.view.at(place.path).file, place.path, image.content);
   exam.repairable(Verdict::Unchained, place, fault.evidence, effect,
                   "removes just that entry, and sets the original aside");
 }

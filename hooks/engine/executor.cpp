@@ -11,6 +11,7 @@
 #include "base/limits.hpp"
 #include "base/log.hpp"
 #include "engine/warrant_check.hpp"
+#include "host/clock.hpp"
 #include "host/local.hpp"
 #include "host/mounts.hpp"
 #include "host/process.hpp"
@@ -46,6 +47,7 @@ class Executor {
 
   std::set<Object> changed;
   std::map<Object, std::string> failures;
+  Timestamp last_write;
 
   Result<> run(const Stage& stage) {
     Result<> outcome;
@@ -112,6 +114,7 @@ class Executor {
       TRY(std::visit([&](const auto& from) { return this->fill(staged.file(), from); }, source));
     }
     TRY(staged.seal(content.mode, attributes));
+    last_write = clock_now();
     staged_.emplace_back(&put, std::move(staged));
     return staged_.size() < kBatch ? Result<>{} : publish_staged();
   }
@@ -250,6 +253,8 @@ Applied apply(const Plan& plan, const Root& root, const StateLock& lock) {
     result = executor.run(stage);
     if (!result) break;
   }
+  // Later runs tell what came after a record by its time (rule 13).
+  outlast(executor.last_write);
   return {.changed = std::move(executor.changed),
           .failures = std::move(executor.failures),
           .result = std::move(result)};

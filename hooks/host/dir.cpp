@@ -92,9 +92,10 @@ Result<std::optional<Inspected>> Dir::inspect(const std::string& name) const {
   if (!found) return std::nullopt;
   if (found->mount != mount()) return mount_in_the_way(path_ / name);
 
-  Inspected seen{
-      .file = {.content = {.kind = found->kind, .mode = found->mode}, .attributes = found->attributes},
-      .stamp = found->stamp};
+  Inspected seen{.file = {.content = {.kind = found->kind, .mode = found->mode},
+                          .attributes = found->attributes,
+                          .birth = {.inode = found->stamp.inode, .time = found->born}},
+                 .stamp = found->stamp};
   auto& [content, attributes] = seen.file;
   if (content.kind == Kind::File) {
     const Fd file = TRY(open_file(name));

@@ -8,14 +8,6 @@
 namespace hosthook::codec {
 namespace {
 
-Json write_timestamp(const Timestamp& time) { return Json::array({time.seconds, time.nanoseconds}); }
-
-Timestamp read_timestamp(const Json& json) {
-  require(json.at(0).is_number_integer(), "a time is not a whole number");
-  return {.seconds = json.at(0).get<std::int64_t>(),
-          .nanoseconds = static_cast<std::uint32_t>(read_number(json.at(1), 999'999'999))};
-}
-
 std::string read_base64(const Json& json) {
   auto bytes = from_base64(json.get<std::string>());
   if (!bytes) throw Damaged{"a value is not base64"};
@@ -71,6 +63,14 @@ std::string read_sha256(const Json& json) {
 std::uint64_t read_number(const Json& json, std::uint64_t most) {
   require(json.is_number_unsigned() && json.get<std::uint64_t>() <= most, "a number is out of range");
   return json.get<std::uint64_t>();
+}
+
+Json write_timestamp(const Timestamp& time) { return Json::array({time.seconds, time.nanoseconds}); }
+
+Timestamp read_timestamp(const Json& json) {
+  require(json.at(0).is_number_integer(), "a time is not a whole number");
+  return {.seconds = json.at(0).get<std::int64_t>(),
+          .nanoseconds = static_cast<std::uint32_t>(read_number(json.at(1), 999'999'999))};
 }
 
 const Json::array_t& read_list(const Json& json) {
@@ -147,11 +147,23 @@ std::optional<Times> read_times(const Json& object) {
                .modified = read_timestamp(object.at("mtime"))};
 }
 
+void write_birth(Json& object, const Birth& birth) {
+  if (!birth.known()) return;
+  object["inode"] = birth.inode;
+  object["born"] = write_timestamp(birth.time);
+}
+
+Birth read_birth(const Json& object) {
+  if (!object.contains("born")) return {};
+  return {.inode = read_number(object.at("inode"), UINT64_MAX), .time = read_timestamp(object["born"])};
+}
+
 void write_file_state(Json& object, const FileState& file) {
   write_content(object, file.content);
   object["uid"] = file.attributes.uid;
   object["gid"] = file.attributes.gid;
   write_times(object, file.attributes.times);
+  write_birth(object, file.birth);
   Json& xattrs = object["xattrs"] = Json::array();
   for (const auto& [name, value] : file.attributes.xattrs) {
     xattrs.push_back({{"name", write_bytes(name)}, {"base64", to_base64(value)}});
@@ -164,6 +176,7 @@ FileState read_file_state(const Json& object) {
   file.attributes.uid = static_cast<std::uint32_t>(read_number(object.at("uid"), UINT32_MAX));
   file.attributes.gid = static_cast<std::uint32_t>(read_number(object.at("gid"), UINT32_MAX));
   file.attributes.times = read_times(object);
+  file.birth = read_birth(object);
   for (const Json& xattr : read_list(object.at("xattrs"))) {
     file.attributes.xattrs[read_bytes(xattr.at("name"))] = read_base64(xattr.at("base64"));
   }

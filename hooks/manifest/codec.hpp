@@ -24,6 +24,8 @@ std::string read_bytes(const Json& json);
 HostPath read_path(const Json& json);
 std::string read_sha256(const Json& json);
 std::uint64_t read_number(const Json& json, std::uint64_t most);
+Json write_timestamp(const Timestamp& time);
+Timestamp read_timestamp(const Json& json);
 const Json::array_t& read_list(const Json& json);
 /// Empty if the object has no such key.
 const Json::array_t& read_optional_list(const Json& object, const char* key);
@@ -42,6 +44,8 @@ void write_content(Json& object, const Content& content);
 Content read_content(const Json& object);
 void write_times(Json& object, const std::optional<Times>& times);
 std::optional<Times> read_times(const Json& object);
+void write_birth(Json& object, const Birth& birth);
+Birth read_birth(const Json& object);
 void write_file_state(Json& object, const FileState& file);
 FileState read_file_state(const Json& object);
 void write_flag(Json& object, const char* key, bool value);

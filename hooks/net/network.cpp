@@ -41,9 +41,14 @@ Result<> remove_from_kernel(const netlink::Request& request) {
 
 }  // namespace
 
-std::vector<const Part*> Network::claimed_by(const std::vector<NetworkClaim>& claims) const {
+bool is_named_by(const Part& part, const std::vector<NetworkClaim>& claims) {
+  return std::ranges::any_of(claims, [&](const NetworkClaim& claim) { return is_claimed(part, claim); });
+}
+
+std::vector<const Part*> Network::claimed_by(const std::vector<NetworkClaim>& claims,
+                                             const std::set<Object>& spared) const {
   const auto named = [&](const Part& part) {
-    return std::ranges::any_of(claims, [&](const NetworkClaim& claim) { return is_claimed(part, claim); });
+    return !spared.contains(part.object) && is_named_by(part, claims);
   };
   std::set<std::tuple<std::string, std::string, std::string>> chains;
   for (const Part& part : parts) {

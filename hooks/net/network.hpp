@@ -17,8 +17,12 @@ struct Network {
   std::map<std::string, Error> unknown;  ///< The kinds that could not be listed (rule 10).
 
   /// What the claims name, with the rules that jump to a chain that they name.
-  [[nodiscard]] std::vector<const Part*> claimed_by(const std::vector<NetworkClaim>& claims) const;
+  /// No claim names what is `spared`.
+  [[nodiscard]] std::vector<const Part*> claimed_by(const std::vector<NetworkClaim>& claims,
+                                                    const std::set<Object>& spared = {}) const;
 };
+
+[[nodiscard]] bool is_named_by(const Part& part, const std::vector<NetworkClaim>& claims);
 
 /// `addresses` are the node's own, beside those that its routes and links give away.
 [[nodiscard]] Network observe(const Root& root, const std::vector<NetworkClaim>& claims,

@@ -91,6 +91,7 @@ class Discovery {
                                config.file.empty() ? from_layout("netDir") : Sourced<std::string>{},
                                {.value = kDefaultNetDir, .source = by_default}});
     for (const std::string& dir : config.other_net_dirs) found_.other_net_dirs.push_back(expand(dir));
+    if (!config.config_template.value.empty()) found_.config_template = expand(config.config_template.value);
     found_.kubelet_dir =
         first_of({kubelet_.root_dir, from_layout("kubeletDir"), {.value = kDefaultKubeletDir}});
     found_.socket = first_of({kubelet_.endpoint,

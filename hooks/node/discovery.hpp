@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -22,6 +23,7 @@ struct RuntimeConfig {
   Sourced<std::vector<std::string>> bin_dirs;
   Sourced<std::string> net_dir;
   std::vector<std::string> other_net_dirs;  ///< Of containerd's runtime classes.
+  Sourced<std::string> config_template;     ///< containerd makes a config of this file.
   Sourced<std::string> socket;
   std::string default_network;  ///< CRI-O uses the config of this name, wherever it sorts.
 };
@@ -30,6 +32,7 @@ struct Discovered {
   Sourced<std::vector<HostPath>> bin_dirs;  ///< At least one, in the runtime's order.
   Sourced<HostPath> net_dir;
   std::vector<HostPath> other_net_dirs;
+  std::optional<HostPath> config_template;
   Sourced<HostPath> kubelet_dir;
   Sourced<HostPath> socket;
   RuntimeKind runtime = RuntimeKind::Unknown;

@@ -65,6 +65,7 @@ Result<Node> Node::open(const NodeFlags& flags) {
   }
   for (const HostPath& dir : found.other_net_dirs) dirs.other_nets.push_back(TRY(node.locate(dir)));
   dirs.bin_is_a_guess = flags.bin_dir.empty() && (found.bin_dirs.source.empty() || !found.unreadable.empty());
+  if (found.config_template) dirs.config_template = TRY(node.root.resolve(*found.config_template)).path;
   dirs.default_network = found.default_network;
   dirs.runtime = found.runtime;
   if (flags.bin_dir.empty() || flags.net_dir.empty()) node.unreadable = found.unreadable;

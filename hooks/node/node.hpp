@@ -34,8 +34,9 @@ struct NodeDirs {
   Place net;
   Place kubelet;
   StateLayout state;
-  std::vector<Place> searched;    ///< Every directory in which the runtime looks for plugins.
-  std::vector<Place> other_nets;  ///< The net dirs of runtime classes that have their own.
+  std::vector<Place> searched;              ///< Every directory in which the runtime looks for plugins.
+  std::vector<Place> other_nets;            ///< The net dirs of runtime classes that have their own.
+  std::optional<HostPath> config_template;  ///< The runtime makes a config of this file, whatever its name.
   bool bin_is_a_guess = false;
   std::string default_network;  ///< If set, the runtime uses the config of this name.
   RuntimeKind runtime = RuntimeKind::Unknown;

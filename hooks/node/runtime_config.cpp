@@ -42,6 +42,7 @@ void take_cri_plugin(RuntimeConfig& config, Value plugin, const HostPath& file) 
   take(config.bin_dirs, plugin["cni"]["bin_dir"], file);
   take(config.bin_dirs, plugin["cni"]["bin_dirs"], file);
   take(config.net_dir, plugin["cni"]["conf_dir"], file);
+  take(config.config_template, plugin["cni"]["conf_template"], file);
   const toml::table* classes = plugin["containerd"]["runtimes"].as_table();
   if (classes == nullptr) return;
   for (const auto& [name, settings] : *classes)

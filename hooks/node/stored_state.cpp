@@ -54,6 +54,11 @@ Result<> load_manifests(const Node& node, StoredState& stored) {
     if (!file.ends_with(StateLayout::kManifestSuffix)) continue;
     const std::string name = file.substr(0, file.rfind('.'));
     stored.ledger[name] = TRY(load(*dir, file, parse_manifest, &Manifest::name, name));
+    stored.written[name] = TRY(dir->stat(file)).value_or(Stat{}).attributes.times.value_or(Times{}).modified;
+    // A pattern with no beginning is at least as old as the manifest that has it.
+    for (auto& [path, pattern] : stored.ledger[name].generated) {
+      if (!pattern.began) pattern.began = {.time = stored.written[name], .exact = false};
+    }
   }
   return {};
 }

@@ -14,6 +14,7 @@ namespace hosthook {
 /// What is in `STATE`.
 struct StoredState {
   Ledger ledger;
+  std::map<std::string, Timestamp> written;  ///< When each manifest was last written.
   std::vector<SetAside> set_aside;
   std::set<std::string> backups;  ///< By name, which should be their hash.
   /// What a killed run left that nothing depends on: temp files, and set-aside folders with no record.

@@ -1,6 +1,7 @@
 #include "observe/surveyor.hpp"
 
 #include "base/time.hpp"
+#include "host/clock.hpp"
 
 namespace hosthook {
 
@@ -12,7 +13,8 @@ Surveyor::Surveyor(const Node& host, StoredState stored, Focus purpose, const Wa
       survey{.dirs = host.dirs,
              .stored = std::move(stored),
              .temp_prefix = host.dirs.state.temp_prefix(),
-             .now = utc_now()} {
+             .now = utc_now(),
+             .clock = clock_now()} {
   add_net_dir(host.dirs.net);
   for (const Place& dir : host.dirs.other_nets) add_net_dir(dir);
   for (const Place& dir : host.dirs.searched) observer.see_bin_dir(dir);

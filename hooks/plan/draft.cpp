@@ -72,21 +72,26 @@ bool Draft::back_up_if_needed(const Place& place) {
 
 Warrant Draft::set_aside(const Place& place, const Image& image, const std::string& reason,
                          std::string replaced_by) {
-  const FileState file{.content = image.content, .attributes = image.attributes.value_or(Attributes{})};
-  const auto [first, last] = aside.equal_range(place.path);
-  if (std::none_of(first, last,
-                   [&](const auto& pending) { return pending.second.item.file.content == file.content; })) {
-    const AsideItem item{
-        .place = place, .file = file, .reason = reason, .repaired_to = std::move(replaced_by)};
-    aside.emplace(place.path, PendingAside{.item = item, .source = image.source});
-  }
+  const FileState file{.content = image.content,
+                       .attributes = image.attributes.value_or(Attributes{}),
+                       .birth = view.at(place.path).file.birth};
+  add_aside({.place = place, .file = file, .reason = reason, .repaired_to = std::move(replaced_by)},
+            image.source);
   return Warrant::copy_in_state(image.content);
 }
 
+void Draft::add_aside(const AsideItem& item, const Source& source) {
+  const auto [first, last] = aside.equal_range(item.place.path);
+  const auto is_this = [&](const auto& pending) {
+    return pending.second.item.file.content == item.file.content;
+  };
+  if (std::none_of(first, last, is_this))
+    aside.emplace(item.place.path, PendingAside{.item = item, .source = source});
+}
+
 bool Draft::set_aside(const Place& place, const Original& original, const std::string& reason) {
-  const auto& [content, attributes] = original.file;
-  if (const auto source = view.bytes_of(place, content)) {
-    set_aside(place, {.content = content, .source = *source, .attributes = attributes}, reason);
+  if (const auto source = view.bytes_of(place, original.file.content)) {
+    add_aside({.place = place, .file = original.file, .reason = reason}, *source);
     return true;
   }
   // A run that was killed may have set it aside, and removed its backup.

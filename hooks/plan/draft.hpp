@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,8 @@ class Draft : public Forecast {
   Ledger ahead;
   /// The manifests to write at the end.
   Ledger after;
+  /// Those to write at the end even if nothing in them changes, since their files are told by their time.
+  std::set<std::string> to_rewrite;
   std::map<std::string, Source> backups;  ///< By hash.
   std::multimap<HostPath, PendingAside> aside;
   /// Files that no recipe wants any more, and whose fate is not yet decided.
@@ -64,6 +67,7 @@ class Draft : public Forecast {
   Draft(const Survey& survey, std::string installation, Goal purpose, Ledger ledger, bool hide_entries);
 
  private:
+  void add_aside(const AsideItem& item, const Source& source);
   /// Backs up what is at a place, if an original or another installation will need it. Tells whether so.
   bool back_up_if_needed(const Place& place);
   [[nodiscard]] std::optional<Warrant> warrant_from(const FileEntry& entry, const Content& content) const;

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "base/sha256.hpp"
+#include "kinds/generated/plan_age.hpp"
 #include "plan/advice.hpp"
 #include "plan/planners.hpp"
 
@@ -15,7 +16,7 @@ namespace {
 Failure obstacle(std::string why) { return fail(Errc::Obstructed, {}, std::move(why)); }
 
 /// The warrant to put the item in its place, or why it cannot go there.
-Result<Warrant> way_back(const Draft& draft, const AsideItem& item) {
+Result<Warrant> way_back(const Draft& draft, const View& bare, const AsideItem& item) {
   const Seen& seen = draft.view.at(item.place.path);
   if (auto doubt = draft.node->doubt("", item.place)) return obstacle(*doubt);
   if (seen.read_only) return obstacle("that place is read-only");
@@ -25,23 +26,30 @@ Result<Warrant> way_back(const Draft& draft, const AsideItem& item) {
       return obstacle(dir.path.str() + " is not a directory");
   }
   if (!draft.edits.contains(item.place.path)) {
-    if (seen.absent()) return Warrant::nothing_there();
-    if (auto ours = Warrant::we_wrote(seen.file.content, {Content{.sha256 = item.repaired_to}})) return *ours;
+    // A config that chaining has turned into a list still has its name, and other installations' entries do
+    // not make ours somebody else's.
+    const Seen& unchained = bare.at(item.place.path);
+    if (seen.absent() && unchained.absent()) return Warrant::nothing_there();
+    for (const Seen* form : {&seen, &unchained}) {
+      const auto ours = Warrant::we_wrote(form->file.content, {Content{.sha256 = item.repaired_to}});
+      if (ours && form->is(Kind::File)) return *ours;
+    }
   }
   return obstacle("something else is there now");
 }
 
 /// Tells whether the item is, or will be, back in its place.
-bool put_back(Draft& draft, const Place& folder, const AsideItem& item) {
+bool put_back(Draft& draft, const View& bare, const Place& folder, const AsideItem& item) {
   const Place& place = item.place;
-  const auto& [content, attributes] = item.file;
+  const auto& [content, attributes, birth] = item.file;
   const Seen& seen = draft.view.at(place.path);
   if (seen.present() && seen.file.content.same_bytes(content) && !draft.edits.contains(place.path)) {
     draft.say(Verdict::Unchanged, place, "it is already there");
     return true;
   }
   const auto source = draft.node->stored_copy(folder, content);
-  const auto warrant = source ? way_back(draft, item) : obstacle("its stored copy is missing or damaged");
+  const auto warrant =
+      source ? way_back(draft, bare, item) : obstacle("its stored copy is missing or damaged");
   if (!warrant || !source) {
     draft.say(Verdict::Blocked, place, warrant.error().cause + "; it stays set aside");
     return false;
@@ -58,6 +66,7 @@ bool put_back(Draft& draft, const Place& folder, const AsideItem& item) {
     draft.edit({.place = place,
                 .image = Image{.content = content, .source = *source, .attributes = attributes},
                 .warrant = *warrant});
+    note_restored(draft, place.path, content);
   }
   draft.say(Verdict::Restored, place);
   return true;
@@ -94,11 +103,12 @@ StoredSet describe(const SetAside& record) {
 
 Result<Planned> plan_restore(const Survey& survey, const SetAside& record) {
   FinalDraft draft{survey};
+  const View bare{survey, survey.stored.ledger};
   SetAside rest = record;
   std::ranges::stable_sort(rest.items, {}, [](const AsideItem& item) { return item.place.path; });
   const Place folder = survey.dirs.state.set_aside() / record.id;
   for (const AsideItem& item : std::exchange(rest.items, {})) {
-    if (!put_back(draft, folder, item)) rest.items.push_back(item);
+    if (!put_back(draft, bare, folder, item)) rest.items.push_back(item);
   }
   for (const auto& [path, edit] : draft.edits) {
     if (survey.is_config(path)) warn_about_config(draft, edit.place, {});

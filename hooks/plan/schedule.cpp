@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include <fmt/format.h>
-
-#include "base/time.hpp"
+#include "plan/set_aside.hpp"
 
 namespace hosthook {
 namespace {
@@ -52,42 +50,6 @@ Turn turn_of(const Survey& survey, const Edit& edit) {
   return edit.image && edit.image->content.kind == Kind::Symlink ? Turn::AddSymlink : Turn::AddFile;
 }
 
-std::string actor(const Draft& draft) { return draft.name.empty() ? "doctor" : draft.name; }
-
-std::string new_id(const Survey& survey, const std::string& name) {
-  const std::string first =
-      survey.set_aside_id.empty() ? compact_time(survey.now) + '-' + name : survey.set_aside_id;
-  std::string id = first;
-  const auto taken = [&](const Place& folder) {
-    return folder.path == survey.dirs.state.set_aside().path / id;
-  };
-  for (int number = 2; std::ranges::any_of(survey.stored.folders, taken); ++number) {
-    id = fmt::format("{}.{}", first, number);
-  }
-  return id;
-}
-
-/// Copies first and the record last, all before the node changes.
-void schedule_set_aside(const Draft& draft, const std::string& id, Plan& plan) {
-  const StateLayout& state = draft.node->dirs.state;
-  const Place folder = state.set_aside() / id;
-  SetAside record{.id = id, .name = actor(draft), .created = draft.node->now};
-  Stage copies;
-  std::set<std::string> copied;
-  for (const auto& [path, pending] : draft.aside) {
-    const auto& [item, source] = pending;
-    record.items.push_back(item);
-    const Content& content = item.file.content;
-    if (content.kind == Kind::File && copied.insert(content.sha256).second) {
-      copies.emplace_back(put_in_state(folder / content.sha256, source));
-    }
-  }
-  plan.push_back({MakeDirectory{.place = state.set_aside(), .mode = 0700},
-                  MakeDirectory{.place = folder, .mode = 0700}});
-  add(plan, std::move(copies));
-  plan.push_back({put_in_state(folder / StateLayout::kRecordName, serialize(record))});
-}
-
 std::set<std::string> hashes_in(const Ledger& ledger) {
   std::set<std::string> hashes;
   for (const auto& [name, manifest] : ledger) {
@@ -101,7 +63,8 @@ std::set<std::string> hashes_in(const Ledger& ledger) {
 
 /// Moves the manifests from one state to the next. A backup goes just before the last entry that needs it,
 /// so one that no manifest explains is never a crash's doing, and is never deleted.
-void schedule_manifests(const Draft& draft, const Ledger& from, const Ledger& to, Plan& plan) {
+void schedule_manifests(const Draft& draft, const Ledger& from, const Ledger& to,
+                        const std::set<std::string>& forced, Plan& plan) {
   const StateLayout& state = draft.node->dirs.state;
   std::set<std::string> backups = draft.node->stored.backups;
   for (const auto& [hash, source] : draft.backups) backups.insert(hash);
@@ -118,7 +81,9 @@ void schedule_manifests(const Draft& draft, const Ledger& from, const Ledger& to
 
   Stage writes;
   for (const auto& [name, manifest] : to) {
-    if (const auto old = from.find(name); old != from.end() && old->second == manifest) continue;
+    if (const auto old = from.find(name);
+        old != from.end() && old->second == manifest && !forced.contains(name))
+      continue;
     Manifest dated = manifest;
     dated.updated = draft.node->now;
     writes.emplace_back(put_in_state(state.manifest(name), serialize(dated)));
@@ -222,20 +187,21 @@ Result<Planned> schedule(FinalDraft draft) {
   Planned planned;
   Plan plan;
   if (!draft.aside.empty()) {
-    planned.report.set_aside_id = new_id(survey, actor(draft));
-    schedule_set_aside(draft, planned.report.set_aside_id, plan);
+    planned.restorable = is_restorable(draft);
+    planned.report.set_aside_id = TRY(schedule_set_aside(draft, plan));
   }
   add_all(plan, std::move(draft.at_first));
   Plan changes = schedule_changes(draft);
   const bool write_ahead = !changes.empty() && adds_to_the_record(draft);
-  if (write_ahead) schedule_manifests(draft, survey.stored.ledger, draft.ahead, plan);
+  if (write_ahead) schedule_manifests(draft, survey.stored.ledger, draft.ahead, {}, plan);
 
   Stage backups;
   for (const auto& [hash, source] : draft.backups)
     backups.emplace_back(put_in_state(survey.dirs.state.backups() / hash, source));
   add_in_folder(plan, {survey.dirs.state.backups()}, std::move(backups));
   add_all(plan, std::move(changes));
-  schedule_manifests(draft, write_ahead ? draft.ahead : survey.stored.ledger, draft.after, plan);
+  schedule_manifests(draft, write_ahead ? draft.ahead : survey.stored.ledger, draft.after, draft.to_rewrite,
+                     plan);
   add_all(plan, std::move(draft.at_last));
 
   planned.plan = recovery(survey, !plan.empty());

@@ -9,6 +9,7 @@ struct Planned {
   Plan plan;
   Report report;
   bool again = false;  ///< This plan is not the last: the node has to be observed and planned for once more.
+  bool restorable = true;  ///< What it sets aside could be put back right away.
 };
 
 /// Orders a draft so that a crash after any action leaves a node from which either command ends correctly.

@@ -27,6 +27,7 @@ struct Survey : Kinds::Observed {
   std::vector<NetworkedPod> pods;         ///< Only an uninstall looks at them.
   std::string temp_prefix;
   std::string now;
+  Timestamp clock;           ///< The same moment, as files are dated.
   std::string set_aside_id;  ///< If the user chose one.
 
   /// A stored copy of these bytes in `folder`, if it is there and whole. A config comes as text.

@@ -76,11 +76,15 @@ void View::unchain(ChainedList& list, const std::vector<Unchained>& known, const
 
   // A list with somebody's edits gives way to its owner's new config, but not to an installation's.
   const auto places_single = [&](const auto& item) { return item.second.files.contains(list.single->path); };
-  const bool single_is_back = list.single && !survey_->disk.at(list.single->path).absent();
-  if (single_is_back && (list.pristine || std::ranges::none_of(ledger, places_single))) {
+  const bool name_is_taken = list.single && !survey_->disk.at(list.single->path).absent();
+  // Something that no runtime would load is not that config, and the list may be its only good copy.
+  if (name_is_taken && is_loadable(list.single->path) &&
+      (list.pristine || std::ranges::none_of(ledger, places_single))) {
     list.state = State::Superseded;
+    list.same_network =
+        cni::needs_of(text(list.single->path)->value_or("")).network == cni::needs_of(inner).network;
     masks_[list.place.path] = {};
-  } else if (list.single && list.pristine) {
+  } else if (list.single && list.pristine && !name_is_taken) {
     list.state = State::Converted;
     masks_[list.place.path] = {};
     masks_[list.single->path] = mask(inner);
@@ -88,6 +92,11 @@ void View::unchain(ChainedList& list, const std::vector<Unchained>& known, const
     list.state = State::InPlace;
     masks_[list.place.path] = mask(config->text());
   }
+}
+
+bool View::is_loadable(const HostPath& config) const {
+  const auto* bytes = text(config);
+  return bytes != nullptr && *bytes && !cni::defect(config.name(), **bytes);
 }
 
 const Seen& View::at(const HostPath& path) const {

@@ -23,8 +23,9 @@ struct ChainedList {
   Place place;
   State state = State::Gone;
   std::optional<Place> single;
-  std::string why;        ///< It is unreadable.
-  bool pristine = false;  ///< Nobody but us has changed it since we made it of `single`.
+  std::string why;            ///< It is unreadable.
+  bool pristine = false;      ///< Nobody but us has changed it since we made it of `single`.
+  bool same_network = false;  ///< The `single` that has superseded it has the same network name.
   std::map<std::string, std::vector<ChainEntry>> recorded;  ///< By type, from all manifests.
   std::vector<ChainEntry> present;                          ///< Ours, as they stand in the file.
 };
@@ -58,6 +59,7 @@ class View {
   [[nodiscard]] View unmasked() const;
 
  private:
+  [[nodiscard]] bool is_loadable(const HostPath& config) const;
   struct Mask {
     Seen seen;
     Result<std::string> text;

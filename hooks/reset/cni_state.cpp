@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cni/plugins.hpp"
+#include "host/mounts.hpp"
 #include "node/caches.hpp"
 #include "reset/steps.hpp"
 
@@ -63,11 +64,12 @@ class Sweep {
   std::map<HostPath, std::string> in_use_;
 };
 
-/// A namespace is a mount, or else `/proc/PID/ns/net`.
-bool is_alive(const Root& root, const std::vector<HostPath>& mounted, const std::string& netns) {
+/// A namespace is a mount, whatever its maker has named it, or else `/proc/PID/ns/net`.
+bool is_alive(const Root& root, const std::vector<Mount>& mounts, const std::string& netns) {
   const HostPath path = HostPath{}.follow(netns);
   if (netns.starts_with("/proc/")) return root.kind_of(path.parent()).value_or(Kind::Directory).has_value();
-  return std::ranges::count(mounted, path.name(), &HostPath::name) != 0;
+  return std::ranges::any_of(
+      mounts, [&](const Mount& mount) { return mount.type == "nsfs" && mount.path.name() == path.name(); });
 }
 
 }  // namespace
@@ -75,7 +77,8 @@ bool is_alive(const Root& root, const std::vector<HostPath>& mounted, const std:
 Result<> remove_cni_state(Pass& pass) {
   const Node& node = *pass.node;
   const Place top = TRY(node.locate(HostPath::literal(kCniStateDir)));
-  const std::vector<HostPath> mounted = TRY(container_namespaces(node.root));
+  const bool containers_remain = !TRY(container_namespaces(node.root)).empty();
+  const std::vector<Mount> mounts = TRY(list_mounts(node.root));
   std::set<std::string> leaving;  // In a dry run the pods are still there.
   for (const Census census = pass.census(); const cri::Sandbox* sandbox : census.sandboxes())
     leaving.insert(sandbox->id);
@@ -84,10 +87,13 @@ Result<> remove_cni_state(Pass& pass) {
   for (const CachedConfig& cache : read_results(node)) {
     const cni::Attachment& of = cache.attachment;
     // Older plugins do not record the namespace, so any that is left may be this one's.
-    const bool alive = of.netns.empty() ? !mounted.empty() : is_alive(node.root, mounted, of.netns);
+    const bool alive = of.netns.empty() ? containers_remain : is_alive(node.root, mounts, of.netns);
     if (!alive || leaving.contains(of.sandbox)) continue;
     const std::string why = "a container that is no pod may still use it";
-    in_use.emplace(top.path / "results" / cache.path.name(), why);
+    for (const std::string& dir : cni::plugin_facts().state_dirs) {
+      in_use.emplace(top.path / dir / cache.path.name(), why);
+      if (is_file_name(of.sandbox)) in_use.emplace(top.path / dir / of.sandbox, why);
+    }
     if (is_file_name(of.network)) in_use.emplace(top.path / "networks" / of.network, why);
   }
   Sweep sweep{node.root, std::move(in_use)};

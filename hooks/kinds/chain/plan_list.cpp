@@ -5,6 +5,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "kinds/generated/plan_age.hpp"
+
 namespace hosthook {
 namespace {
 
@@ -51,6 +53,7 @@ class Rechain {
     unchain();
     if (spot_) chain(*spot_, real);
     drop_idle_edits();
+    keep_ages();
     set_aside_what_is_lost(real);
     report();
   }
@@ -204,12 +207,28 @@ class Rechain {
     }
   }
 
+  /// Editing a config writes it anew, which must not make it look like a product's new file (rule 13).
+  void keep_ages() {
+    const auto is_written = [&](const auto& involved) {
+      const auto change = draft_->edits.find(involved.first);
+      return change != draft_->edits.end() && change->second.image;
+    };
+    const auto written = std::ranges::find_if(involved_, is_written);
+    for (const auto& [path, involved] : involved_) {
+      const Seen& bare = draft_->view.at(path);
+      if (written != involved_.end() && bare.present() && !involved.has_own_line)
+        carry_age(*draft_, path, bare.file, written->first);
+    }
+  }
+
   void set_aside_what_is_lost(const Image& real) {
     const auto change = draft_->edits.find(list_->place.path);
     if (change == draft_->edits.end()) return;
     const auto mine = records_.find(draft_->name);
     std::string reason;
-    if (list_->state == State::Superseded && !list_->pristine) {
+    if (list_->state == State::Superseded && list_->pristine && !list_->same_network) {
+      reason = "our copy of a config whose name another network's config has taken";
+    } else if (list_->state == State::Superseded && !list_->pristine) {
       reason = "our copy of a config that its owner has written again, with somebody's edits";
     } else if (mine != records_.end() && mine->second.adopted && !list_->present.empty()) {
       reason = "the config as it was, with the adopted entries";

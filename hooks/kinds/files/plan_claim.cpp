@@ -72,10 +72,12 @@ class FileClaim {
   void take(bool adopt, const std::set<std::string>& our_plugins) {
     const Place& place = want_->place;
     const bool fits = seen_->present() && seen_->file.content == want_->image.content;
-    if (standing_ == Standing::Foreign && mine_ && !fits && calls_any(*draft_, place.path, our_plugins)) {
-      // An edit of our own config is no original: given back, it would call a plugin that has left.
-      const std::string reason = "our config, edited since it was installed";
-      draft_->set_aside(place, draft_->view.image(place), reason);
+    // Given back, a corrupt copy of our file would not work, and an edit of our config would call a plugin
+    // that has left.
+    if (standing_ == Standing::Foreign && !fits &&
+        (is_ours_but_changed() || (mine_ && calls_any(*draft_, place.path, our_plugins)))) {
+      const std::string reason = "our file, changed since it was installed";
+      draft_->set_aside(place, draft_->view.image(place), reason, want_->image.content.sha256);
       draft_->say(Verdict::SetAside, place, reason);
       standing_ = Standing::Ours;
     }
@@ -87,11 +89,26 @@ class FileClaim {
     // Another installation's record of an original outweighs evidence.
     if (original_ && adopt && (theirs || sharer_.empty())) original_->adopted = true;
     record_file(*draft_, *want_, original_);
-    if (!fits) draft_->edit({.place = place, .image = want_->image, .warrant = draft_->warrant_for(place)});
+    if (!fits) {
+      draft_->edit({.place = place, .image = want_->image, .warrant = draft_->warrant_for(place)});
+      draft_->to_rewrite.insert(draft_->name);
+    }
     report(fits, theirs, adopt);
   }
 
  private:
+  /// A manifest is written after its files, so a file that somebody put in the place of ours is younger than
+  /// it.
+  [[nodiscard]] bool is_ours_but_changed() const {
+    const FileState& file = seen_->file;
+    if (!seen_->is(Kind::File) || (original_ && original_->file.birth.is(file.birth))) return false;
+    const auto& written = draft_->node->stored.written;
+    return std::ranges::any_of(draft_->claims(want_->place.path), [&](const Claim& claim) {
+      const auto manifest = written.find(claim.name);
+      return manifest != written.end() && (seen_->stamp.size == 0 || file.birth.time <= manifest->second);
+    });
+  }
+
   void leave_alone() {
     const Place& place = want_->place;
     if (sharer_.empty()) retire_original();

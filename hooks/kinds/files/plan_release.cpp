@@ -5,12 +5,11 @@
 #include <fmt/format.h>
 
 #include "kinds/files/plan.hpp"
+#include "kinds/generated/plan_age.hpp"
 #include "plan/holds.hpp"
 
 namespace hosthook {
 namespace {
-
-constexpr const char* kAdopted = "adopted from an earlier installer";
 
 void hold(Draft& draft, FileEntry entry, const std::string& why) {
   entry.held = true;
@@ -51,11 +50,13 @@ bool has_directory(const Draft& draft, const Place& place) {
 /// Empties the path for good.
 void remove(Draft& draft, const FileEntry& entry) {
   const bool present = draft.view.at(entry.place.path).present();
+  const char* reason = entry.generated ? "the product may not have made it after the install"
+                                       : "adopted from an earlier installer";
   const bool adopted =
-      entry.original && entry.original->adopted && draft.set_aside(entry.place, *entry.original, kAdopted);
+      entry.original && entry.original->adopted && draft.set_aside(entry.place, *entry.original, reason);
   if (present)
     draft.edit({.place = entry.place, .warrant = draft.warrant_for(entry.place, &entry), .withdraws = true});
-  if (adopted) return draft.say(Verdict::SetAside, entry.place, kAdopted);
+  if (adopted) return draft.say(Verdict::SetAside, entry.place, reason);
   if (present && draft.aside.contains(entry.place.path)) return;  // Whoever set it aside says so.
   draft.say(present ? Verdict::Removed : Verdict::Gone, entry.place, present ? "" : "it was already removed");
 }
@@ -75,7 +76,7 @@ std::optional<Successor> successor_of(const Draft& draft, const FileEntry& entry
     }
   }
   if (!entry.original || entry.original->adopted) return std::nullopt;
-  const auto& [content, attributes] = entry.original->file;
+  const auto& [content, attributes, birth] = entry.original->file;
   const auto source = draft.view.bytes_of(entry.place, content);
   if (!source) return std::nullopt;
   return Successor{.image = {.content = content, .source = *source, .attributes = attributes}};
@@ -100,6 +101,9 @@ bool vacate(Draft& draft, const FileEntry& entry) {
                 .image = successor->image,
                 .warrant = draft.warrant_for(place),
                 .withdraws = seen.present()});
+    if (!successor->name.empty()) draft.to_rewrite.insert(successor->name);
+    if (successor->name.empty() && entry.original)
+      carry_age(draft, place.path, entry.original->file, place.path);
     draft.say(Verdict::Restored, place,
               successor->name.empty() ? "the original" : "the version of " + successor->name);
   } else if (lost && seen.present()) {

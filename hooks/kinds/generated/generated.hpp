@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -21,12 +22,33 @@ struct WantedPattern {
   Signature signature;
 };
 
+/// A file that is not the product's, or may not be, and that hosthook itself has written since the pattern
+/// was recorded. That gave it a new birth time, so only its bytes can tell it.
+struct RewrittenFile {
+  HostPath path;
+  Content content;
+  bool surely_older = true;
+  friend bool operator==(const RewrittenFile&, const RewrittenFile&) = default;
+};
+
+/// When a pattern was first recorded.
+struct Beginning {
+  Timestamp time;
+  /// False if it may have been earlier: an older release kept the record, or the files have been copied
+  /// since.
+  bool exact = true;
+  friend bool operator==(const Beginning&, const Beginning&) = default;
+};
+
 /// A pattern for files that the product writes itself.
 struct GeneratedEntry {
   Place place;
   Signature signature;
   std::map<HostPath, Content> predating;  ///< Matches, and directories on the way, older than this entry.
   bool adopted = false;                   ///< The predating matches are the product's too.
+  std::optional<Beginning> began;         ///< Release 0.1.0 does not record it.
+  std::set<Birth> inherited;  ///< Matches that the product had already made, under an earlier pattern.
+  std::vector<RewrittenFile> rewritten;
   friend bool operator==(const GeneratedEntry&, const GeneratedEntry&) = default;
 };
 

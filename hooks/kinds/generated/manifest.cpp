@@ -14,6 +14,14 @@ void write_pattern(Json& json, const GeneratedEntry& entry) {
     write_content(item, match.second);
   });
   write_flag(json, "adopted", entry.adopted);
+  if (entry.began) json[entry.began->exact ? "began" : "beganBy"] = write_timestamp(entry.began->time);
+  if (!entry.inherited.empty()) json["inherited"] = write_list(entry.inherited, write_birth);
+  if (entry.rewritten.empty()) return;
+  json["rewritten"] = write_list(entry.rewritten, [](Json& item, const RewrittenFile& file) {
+    item["resolved"] = write_bytes(file.path.str());
+    write_content(item, file.content);
+    write_flag(item, "older", file.surely_older);
+  });
 }
 
 void read_pattern(const Json& json, GeneratedEntry& entry) {
@@ -23,6 +31,14 @@ void read_pattern(const Json& json, GeneratedEntry& entry) {
     entry.predating[read_path(item.at("resolved"))] = read_content(item);
   }
   entry.adopted = json.value("adopted", false);
+  if (json.contains("began")) entry.began = {.time = read_timestamp(json["began"])};
+  if (json.contains("beganBy")) entry.began = {.time = read_timestamp(json["beganBy"]), .exact = false};
+  for (const Json& item : read_optional_list(json, "inherited")) entry.inherited.insert(read_birth(item));
+  for (const Json& item : read_optional_list(json, "rewritten")) {
+    entry.rewritten.push_back({.path = read_path(item.at("resolved")),
+                               .content = read_content(item),
+                               .surely_older = item.value("older", false)});
+  }
 }
 
 }  // namespace
@@ -42,6 +58,7 @@ void GeneratedKind::move_base(Record& record, const HostPath& from, const HostPa
     if (entry.place.base != from) continue;
     for (auto& [match, content] : std::exchange(entry.predating, {}))
       entry.predating[match.moved(from, to)] = content;
+    for (RewrittenFile& file : entry.rewritten) file.path = file.path.moved(from, to);
   }
   move_entries(record.generated, from, to);
 }

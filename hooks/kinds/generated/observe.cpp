@@ -27,6 +27,19 @@ Result<> GeneratedKind::observe(Surveyor& surveyor) {
   };
   see_patterns(surveyor.wanted->generated);
   for (const Manifest* manifest : surveyor.manifests) see_patterns(manifest->generated);
+  if (surveyor.wanted->generated.empty()) return {};
+
+  // A new pattern inherits what another's product has made, which depends on where that one's older files
+  // are.
+  std::vector<Place> older;
+  for (const auto& [name, manifest] : surveyor.survey.stored.ledger) {
+    for (const auto& [path, pattern] : manifest.generated) {
+      for (const auto& [match, content] : pattern.predating)
+        older.push_back({.given = match, .base = pattern.place.base, .path = match});
+    }
+  }
+  std::erase_if(older, [](const Place& place) { return !place.base.contains(place.path); });
+  surveyor.observer.see(older);
   return {};
 }
 

@@ -21,10 +21,17 @@ NetworkClaim read_claim(const Json& json) {
 
 void NetworkKind::write(const Record& record, RecordWriter& writer) {
   if (!record.network.empty()) writer.add_list("network", record.network, write_claim);
+  if (record.older_network.empty()) return;
+  writer.add_list("olderNetwork", record.older_network, [](Json& json, const Object& part) {
+    json = {{"kind", part.kind}, {"name", write_bytes(part.name)}};
+  });
 }
 
 void NetworkKind::read(const Json& json, Record& record) {
   for (const Json& claim : read_optional_list(json, "network")) record.network.push_back(read_claim(claim));
+  for (const Json& part : read_optional_list(json, "olderNetwork"))
+    record.older_network.insert(
+        {.kind = part.at("kind").get<std::string>(), .name = read_bytes(part.at("name"))});
 }
 
 }  // namespace hosthook

@@ -39,6 +39,8 @@ struct NetworkKind : WithoutPaths, WithoutRelease, WithoutCheck {
   };
   struct Record {
     std::vector<NetworkClaim> network;
+    std::set<Object>
+        older_network;  ///< What a claim matched when the install recorded it. It stays (rule 13).
     friend bool operator==(const Record&, const Record&) = default;
   };
   struct Observed {

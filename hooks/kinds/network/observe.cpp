@@ -55,13 +55,13 @@ Result<> NetworkKind::locate(const Payload& payload, Locator& /*locator*/, Wishe
 
 Result<> NetworkKind::observe(Surveyor& surveyor) {
   const Focus& focus = surveyor.focus;
-  if (focus.goal != Goal::Uninstall || focus.spare_network) return {};
+  if (focus.goal == Goal::Look || focus.goal == Goal::Upkeep || focus.spare_network) return {};
   std::vector<NetworkClaim> claims = surveyor.wanted->network;
   for (const Manifest* manifest : surveyor.manifests)
     std::ranges::copy(manifest->network, std::back_inserter(claims));
   Survey& survey = surveyor.survey;
   survey.network = observe_network(*surveyor.node, claims);
-  if (survey.network && !claims.empty() && !focus.after_pods)
+  if (focus.goal == Goal::Uninstall && survey.network && !claims.empty() && !focus.after_pods)
     survey.network_users = TRY(observe_network_users(*surveyor.node));
   return {};
 }

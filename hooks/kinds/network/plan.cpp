@@ -65,6 +65,28 @@ bool hold_what_is_used(FinalDraft& draft, const net::Network& network,
   return held;
 }
 
+/// What was there first, once these claims are recorded too. If the network is out of sight, nothing more is
+/// known to be.
+std::set<Object> older_parts(BareDraft& draft, const std::vector<NetworkClaim>& claims) {
+  std::set<Object> older = draft.mine_ahead().older_network;
+  const auto& network = draft.node->network;
+  if (!network) return older;
+  const auto is_a_products = [&](const net::Part& part) {
+    return std::ranges::any_of(draft.node->stored.ledger, [&](const auto& item) {
+      return net::is_named_by(part, item.second.network) && !item.second.older_network.contains(part.object);
+    });
+  };
+  for (const net::Part& part : network->parts) {
+    if (!net::is_named_by(part, claims)) continue;
+    if (draft.adopting) {
+      older.erase(part.object);
+    } else if (!is_a_products(part)) {
+      older.insert(part.object);
+    }
+  }
+  return older;
+}
+
 void say_out_of_sight(Draft& draft, Verdict verdict) {
   draft.lines.push_back({.verdict = verdict,
                          .reason = kNetworkOutOfSight,
@@ -77,7 +99,7 @@ void spare_recorded(const net::Network& network, const Ledger& ledger, const std
                     std::vector<const net::Part*>& parts, std::vector<Line>& lines) {
   for (const auto& [name, other] : ledger) {
     if (name == leaving || other.network.empty()) continue;
-    spare(network.claimed_by(other.network),
+    spare(network.claimed_by(other.network, other.older_network),
           {.verdict = Verdict::Shared, .reason = "also recorded by " + name}, parts, lines);
   }
 }
@@ -112,7 +134,12 @@ std::vector<Line> unknown_parts(const net::Network& network) {
 }
 
 Result<> NetworkKind::claim(BareDraft& draft, const Wanted& wanted) {
-  draft.record([&](Manifest& mine) { mine.network = wanted.network; });
+  if (draft.goal == Goal::Upkeep) return {};
+  const std::set<Object> older = older_parts(draft, wanted.network);
+  draft.record([&](Manifest& mine) {
+    mine.network = wanted.network;
+    mine.older_network = older;
+  });
   return {};
 }
 
@@ -122,6 +149,7 @@ Result<> NetworkKind::adopt(BareDraft& draft, const Wanted& described) {
     if (claims.empty() && !described.network.empty()) say_out_of_sight(draft, Verdict::Skipped);
     return {};
   }
+  draft.mine_after().older_network = older_parts(draft, described.network);
   for (const NetworkClaim& claim : described.network) {
     if (std::ranges::count(claims, claim) == 0) claims.push_back(claim);
   }
@@ -138,12 +166,22 @@ Result<> NetworkKind::finish(FinalDraft& draft, const Wanted& /*wanted*/) {
     return {};
   }
 
-  std::vector<const net::Part*> parts = network->claimed_by(claims);
+  const std::set<Object>& older = draft.mine_after().older_network;
+  for (const net::Part& part : network->parts) {
+    if (older.contains(part.object))
+      draft.lines.push_back({.verdict = Verdict::Kept,
+                             .reason = "it was there before the install, so it is not ours",
+                             .object = part.object});
+  }
+  std::vector<const net::Part*> parts = network->claimed_by(claims, older);
   spare_recorded(*network, draft.after, draft.name, parts, draft.lines);
   const bool held = hold_what_is_used(draft, *network, claims, parts);
   Stage teardown = tear_down(parts, draft.lines);
   std::ranges::move(unknown_parts(*network), std::back_inserter(draft.lines));
-  if (!teardown.empty()) draft.mine_ahead().network = claims;
+  if (!teardown.empty()) {
+    draft.mine_ahead().network = claims;
+    draft.mine_ahead().older_network = older;
+  }
   draft.after_files.push_back(std::move(teardown));
   std::erase_if(claims,
                 [&](const NetworkClaim& claim) { return !held && !network->unknown.contains(claim.kind); });

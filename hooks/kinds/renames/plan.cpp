@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cni/plugin_list.hpp"
+#include "kinds/generated/plan_age.hpp"
 #include "plan/advice.hpp"
 
 namespace hosthook {
@@ -11,6 +13,16 @@ namespace {
 Warrant warrant_for_free_name(const Draft& draft, const Place& place) {
   const auto removal = draft.edits.find(place.path);
   return removal != draft.edits.end() ? removal->second.warrant : Warrant::nothing_there();
+}
+
+/// True for the name of a single-plugin config that chaining has turned into a list, and that it will get
+/// back.
+bool stands_as_a_list(const Draft& draft, const HostPath& path) {
+  return std::ranges::any_of(draft.after, [&](const auto& item) {
+    const auto list = item.second.chained.find(path.parent() / cni::list_name_for(path.name()));
+    return list != item.second.chained.end() && list->second.converted_from == path.name() &&
+           draft.exists_after(list->first);
+  });
 }
 
 }  // namespace
@@ -39,7 +51,7 @@ std::vector<RenamedConfig> renamed_configs(const FinalDraft& draft, const Place&
     const auto there = draft.image_after(config.former);
     // A killed run may have made the copy already.
     const bool copied = there && there->content == draft.view.at(path).file.content;
-    if (draft.exists_after(config.former.path) && !copied)
+    if ((draft.exists_after(config.former.path) && !copied) || stands_as_a_list(draft, config.former.path))
       config.obstacle = "the name " + former + " is taken";
   }
   return found;
@@ -53,6 +65,7 @@ void rename_back(FinalDraft& draft, const RenamedConfig& config) {
     draft.edit(
         {.place = config.former, .image = image, .warrant = warrant_for_free_name(draft, config.former)});
   draft.edit({.place = config.now, .warrant = copied, .withdraws = true});
+  carry_age(draft, config.now.path, draft.view.at(config.now.path).file, config.former.path);
   draft.say(Verdict::Restored, config.former, "it had been renamed to " + config.now.path.name());
 }
 

@@ -1,0 +1,134 @@
+#include "kinds/generated/plan_age.hpp"
+
+#include <algorithm>
+
+#include "base/sha256.hpp"
+
+namespace hosthook {
+namespace {
+
+/// Empty where the bytes say nothing of which file it is: for an empty file, and for what is no file at all.
+std::string bytes_key(const Content& content) {
+  static const std::string of_nothing = sha256_of("");
+  if (content.kind == Kind::Symlink) return "-> " + content.target;
+  return content.sha256 == of_nothing ? "" : content.sha256;
+}
+
+Age age_by_birth(const GeneratedEntry& entry, const Birth& birth) {
+  if (!birth.known() || !entry.began) return Age::Unknown;
+  if (birth.time > entry.began->time || entry.inherited.contains(birth)) return Age::Newer;
+  return entry.began->exact ? Age::Older : Age::Unknown;
+}
+
+Age age_before_rewriting(const GeneratedEntry& entry, const HostPath& path, const FileState& file) {
+  if (entry.predating.contains(path)) return Age::Older;
+  Age age = age_by_birth(entry, file.birth);
+  for (const RewrittenFile& earlier : entry.rewritten) {
+    const bool same_bytes = earlier.content.same_bytes(file.content);
+    if (same_bytes && earlier.surely_older) return Age::Older;
+    if (age == Age::Newer && (same_bytes || earlier.path == path)) age = Age::Unknown;
+  }
+  const auto has_these_bytes = [&](const auto& older) { return older.second.same_bytes(file.content); };
+  return std::ranges::any_of(entry.predating, has_these_bytes) ? Age::Older : age;
+}
+
+void remember(GeneratedEntry& entry, const RewrittenFile& file) {
+  if (std::ranges::count(entry.rewritten, file) == 0) entry.rewritten.push_back(file);
+}
+
+/// The note has to be durable before the file is written, so it goes into the manifests ahead too (rule 1).
+void each_pattern(Draft& draft, const auto& change) {
+  for (Ledger* ledger : {&draft.ahead, &draft.after}) {
+    for (auto& [name, manifest] : *ledger) {
+      for (auto& [path, entry] : manifest.generated) change(entry);
+    }
+  }
+}
+
+}  // namespace
+
+AgeTest::AgeTest(const Survey& survey, const View& view, const GeneratedEntry& entry)
+    : view_{&view}, entry_{&entry} {
+  for (const auto& [path, content] : entry.predating) older_bytes_.insert(bytes_key(content));
+  for (const RewrittenFile& file : entry.rewritten)
+    (file.surely_older ? older_bytes_ : doubtful_bytes_).insert(bytes_key(file.content));
+  older_bytes_.erase("");
+  find_lost_files(survey);
+}
+
+void AgeTest::find_lost_files(const Survey& survey) {
+  std::vector<std::pair<HostPath, Content>> matches_astray;
+  for (const auto& [path, content] : entry_->predating) {
+    const Seen& seen = view_->at(path);
+    const bool is_file = content.kind == Kind::File || content.kind == Kind::Symlink;
+    const bool in_place = seen.present() && seen.file.content.same_bytes(content);
+    if (is_file && !in_place && claims_on(survey.stored.ledger, path).empty())
+      matches_astray.emplace_back(path, content);
+  }
+  std::vector<RewrittenFile> others_astray = entry_->rewritten;
+  std::erase_if(others_astray, [&](const RewrittenFile& file) { return !view_->at(file.path).absent(); });
+  if (matches_astray.empty() && others_astray.empty()) return;
+
+  std::set<std::string> somewhere;
+  std::set<std::string> in_older_files;  // Those that were only renamed, as against copied.
+  for (const auto& [path, real] : survey.disk.paths) {
+    const Seen& seen = view_->at(path);
+    if (!seen.movable()) continue;
+    somewhere.insert(bytes_key(seen.file.content));
+    if (age_by_birth(*entry_, seen.file.birth) == Age::Older)
+      in_older_files.insert(bytes_key(seen.file.content));
+  }
+  for (const auto& [path, content] : matches_astray) {
+    if (in_older_files.contains(bytes_key(content))) continue;
+    lost_.insert(path);
+    lost_a_match_ = true;
+  }
+  for (const RewrittenFile& file : others_astray) {
+    if (!somewhere.contains(bytes_key(file.content))) lost_from_.insert(file.path.parent());
+  }
+}
+
+bool AgeTest::is_named_after_a_lost_file(const HostPath& match) const {
+  const std::string name = match.name();
+  for (std::size_t size = 1; size < name.size() && !lost_.empty(); ++size) {
+    const std::string stem = name.substr(0, size);
+    if (is_file_name(stem) && lost_.contains(match.parent() / stem)) return true;
+  }
+  return false;
+}
+
+Age AgeTest::of(const HostPath& match) const {
+  if (entry_->predating.contains(match)) return Age::Older;
+  const Seen& seen = view_->at(match);
+  if (!seen.movable()) return Age::Newer;  // It has no bytes to lose.
+  const std::string bytes = bytes_key(seen.file.content);
+  if (older_bytes_.contains(bytes) || is_named_after_a_lost_file(match)) return Age::Older;
+  const Age age = age_by_birth(*entry_, seen.file.birth);
+  const bool may_be_an_older_file =
+      doubtful_bytes_.contains(bytes) || lost_a_match_ || lost_from_.contains(match.parent());
+  return age == Age::Newer && may_be_an_older_file ? Age::Unknown : age;
+}
+
+void carry_age(Draft& draft, const HostPath& from, const FileState& file, const HostPath& to) {
+  carry_age(draft, from, file, to, file.content);
+}
+
+void carry_age(Draft& draft, const HostPath& from, const FileState& file, const HostPath& to,
+               const Content& content) {
+  each_pattern(draft, [&](GeneratedEntry& entry) {
+    const Age age = age_before_rewriting(entry, from, file);
+    if (age == Age::Newer) return;
+    if (age == Age::Older && fits_pattern(entry.place, to)) entry.predating.try_emplace(to, content);
+    remember(entry, {.path = to, .content = content, .surely_older = age == Age::Older});
+  });
+}
+
+void note_restored(Draft& draft, const HostPath& path, const Content& content) {
+  each_pattern(draft, [&](GeneratedEntry& entry) {
+    if (!fits_pattern(entry.place, path)) return remember(entry, {.path = path, .content = content});
+    const auto [slot, added] = entry.predating.try_emplace(path, content);
+    if (!added) remember(entry, {.path = path, .content = std::exchange(slot->second, content)});
+  });
+}
+
+}  // namespace hosthook
