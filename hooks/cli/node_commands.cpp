@@ -12,17 +12,17 @@ namespace {
 
 void add_install(Command& command) {
   const auto values = std::make_shared<NodeValues<InstallRequest>>();
-  const auto watch = std::make_shared<bool>();
+
   InstallRequest& request = values->request;
   command.required("RECIPE", request.recipe, "A file, a built-in name, or env:NAME for a variable");
   command.option("--name", request.name, "NAME", "Install under this name instead of the recipe's");
   command.flag("--adopt", request.adopt, "Take files that an earlier installer left as this product's own");
-  command.flag("--watch", *watch, "Then keep kubeconfigs fresh, and put back what goes missing");
+  command.flag("--watch", request.watch, "Then keep kubeconfigs fresh, and put back what goes missing");
   command.option("--writer", request.writer, "ID", "Who is installing, such as a pod's uid");
   add_node_options(command, values->run);
-  command.action = [values, watch](const Announce& announce) {
-    return *watch ? install_and_watch(values->run, values->request, announce)
-                  : install(values->run, values->request);
+  command.action = [values](const Announce& announce) {
+    return values->request.watch ? install_and_watch(values->run, values->request, announce)
+                                 : install(values->run, values->request);
   };
 }
 

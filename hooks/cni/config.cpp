@@ -48,6 +48,8 @@ void add_plugin(Needs& needs, const std::string& type, const Json& entry) {
 
 void add_text(Needs& needs, const std::string& key, const std::string& text) {
   if (key == "kubeconfig" && !text.empty()) needs.kubeconfigs.insert(text);
+  if (key == "clusterNetwork" || key == "defaultNetworks")
+    needs.delegated.insert(text.substr(text.rfind('/') + 1));
   if (!text.starts_with('/')) return;
   const HostPath path = HostPath{}.follow(text);
   needs.paths.insert(path);

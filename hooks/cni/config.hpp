@@ -29,7 +29,9 @@ struct Needs {
   std::map<std::string, HostPath> delegates;  ///< Where a plugin with no `binDir` looks for each of its own.
   std::set<HostPath> paths;                   ///< Every absolute path in it.
   std::set<std::string> kubeconfigs;          ///< As written. A relative one starts at the net dir.
-  std::set<std::string> bridges;              ///< The links that the `bridge` plugin makes for it.
+  /// The other configs that it hands pods to, each by its file name or its network name.
+  std::set<std::string> delegated;
+  std::set<std::string> bridges;  ///< The links that the `bridge` plugin makes for it.
 
   /// Where one of its plugins is looked for, besides the runtime's bin dirs.
   [[nodiscard]] std::set<HostPath> dirs_for(const std::string& plugin) const;

@@ -16,6 +16,7 @@ struct InstallRequest {
   std::string name;  ///< Empty: the recipe's own.
   bool adopt = false;
   std::string writer;  ///< Recorded as who installed.
+  bool watch = false;
 };
 
 struct UninstallRequest {

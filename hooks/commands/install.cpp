@@ -25,7 +25,8 @@ Result<Payload> prepare_install(Driver& driver, const std::string& recipe) {
 }
 
 Result<Planned> plan_payload(const Node& node, StoredState stored, const Payload& payload,
-                             const std::string& name, const InstallMode& mode) {
+                             const std::string& name, InstallMode mode) {
+  mode.payload = payload.hash;
   const Wanted wanted = TRY(locate(payload, node, stored.ledger));
   const Survey seen =
       TRY(survey(node, std::move(stored),
@@ -43,7 +44,7 @@ Result<> install_payload(Driver& driver, const InstallRequest& request, const Pa
                   *rival, "give this one another name, with --name or the chart's value hosthook.name");
     }
     return plan_payload(node, std::move(stored), payload, report.name,
-                        {.adopt = request.adopt, .writer = request.writer});
+                        {.adopt = request.adopt, .writer = request.writer, .watched = request.watch});
   };
   TRY(driver.converge(StateLock::Mode::Create, planner));
   if (report.has(Verdict::Held)) {

@@ -15,7 +15,7 @@ namespace hosthook {
 
 /// Observes and plans an install.
 [[nodiscard]] Result<Planned> plan_payload(const Node& node, StoredState stored, const Payload& payload,
-                                           const std::string& name, const InstallMode& mode);
+                                           const std::string& name, InstallMode mode);
 
 /// Installs under the report's name.
 [[nodiscard]] Result<> install_payload(Driver& driver, const InstallRequest& request, const Payload& payload);

@@ -56,7 +56,8 @@ Result<Planned> plan_removal(const Node& node, StoredState stored, const Removal
   if (auto newer = newer_installation(seen, request.name, request.late, described))
     return Planned{.report = {.lines = {*std::move(newer)}}};
 
-  if (!request.late.installed_before.empty() && TRY(is_watched(node, request.name))) {
+  seen.watched = TRY(is_watched(node, request.name));
+  if (!request.late.installed_before.empty() && seen.watched) {
     if (const auto rival = rival_of(seen.stored.ledger, request.name, request.late.writers)) {
       const Line line{.verdict = Verdict::Blocked,
                       .place = node.dirs.state.manifest(request.name),

@@ -1,4 +1,5 @@
-// `install --watch`. It removes nothing when it stops, and writes nothing once its manifest is gone (rule 9).
+// `install --watch`. It removes nothing when it stops, (rule 9), and writes nothing once a newer install or
+// an uninstall has begun (rule 14).
 
 #include <algorithm>
 
@@ -19,6 +20,23 @@ using namespace std::chrono_literals;
 
 /// In case an event is missed, and to try again after a failure.
 constexpr Duration kIdle = 60s;
+
+bool records_all_of(const Manifest& manifest, const Wanted& wanted) {
+  std::map<HostPath, Content> recorded;
+  for (const auto& [path, entry] : manifest.found) recorded[entry.place.given] = entry.content;
+  for (const auto& [path, entry] : manifest.files) {
+    if (!entry.held) recorded[entry.place.given] = entry.placed;
+  }
+  const auto has_file = [&](const auto& item) {
+    const WantedPath& want = item.second;
+    const auto found = recorded.find(want.place.given);
+    if (found == recorded.end()) return want.optional || want.image.content.kind == Kind::Directory;
+    return want.kubeconfig || found->second == want.image.content;
+  };
+  const auto has_pattern = [&](const auto& item) { return manifest.generated.contains(item.first); };
+  return manifest.chain == wanted.chain && std::ranges::all_of(wanted.paths, has_file) &&
+         std::ranges::all_of(wanted.generated, has_pattern);
+}
 
 class Watcher {
  public:
@@ -90,12 +108,12 @@ class Watcher {
       if (const auto renewed = renew_kubeconfigs(payload_); !renewed) log::warn(renewed.error().cause);
       const Planner planner = [&](StoredState stored) -> Result<Planned> {
         const auto mine = stored.ledger.find(name_);
-        ours_ = mine != stored.ledger.end() && mine->second.phase != Phase::Uninstalling &&
-                mine->second.writer.id == writer_;
+        const Wanted wanted = TRY(locate(payload_, node, stored.ledger));
+        ours_ = mine != stored.ledger.end() && is_still_ours(mine->second, wanted);
         if (!ours_) return Planned{};
         paths_ = {node.dirs.state.manifest(name_).path};
         dirs_.clear();
-        for (const auto& [path, want] : TRY(locate(payload_, node, stored.ledger)).paths) {
+        for (const auto& [path, want] : wanted.paths) {
           paths_.insert(path);
           if (want.kubeconfig) kubeconfigs_.insert(path);
           dirs_.insert(path.parent());
@@ -107,6 +125,14 @@ class Watcher {
       repaired_ = first_repair(driver);
       return result;
     });
+  }
+
+  /// False once a newer install or any uninstall has begun (rule 14).
+  [[nodiscard]] bool is_still_ours(const Manifest& manifest, const Wanted& wanted) const {
+    if (manifest.phase == Phase::Uninstalling || manifest.writer.id != writer_) return false;
+    // An older release drops the hash whenever it rewrites the manifest, also for another installation's
+    // sake.
+    return manifest.payload.empty() ? records_all_of(manifest, wanted) : manifest.payload == payload_.hash;
   }
 
   /// Renewing a token is no repair, and nor is keeping the records.

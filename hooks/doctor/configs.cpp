@@ -25,6 +25,7 @@ std::optional<Fault> binary_fault(const Evidence& evidence, const cni::Needs& ne
                                       evidence.survey.dirs.bin.given.str()),
               .of_binary = true};
   for (const HostPath& path : paths_for(plugin, needs, evidence.survey.dirs)) {
+    if (const auto why = evidence.survey.missing_disk(path)) return Fault{.evidence = *why, .certain = false};
     const Result<bool>& found = evidence.binaries.at(path);
     if (found.value_or(false)) return std::nullopt;
     if (!found) fault = {.evidence = found.error().what + ": " + found.error().cause, .certain = false};

@@ -1,5 +1,7 @@
 #include "doctor/doctor.hpp"
 
+#include <algorithm>
+
 #include "commands/names.hpp"
 #include "commands/uninstall.hpp"
 #include "doctor/checks.hpp"
@@ -40,6 +42,23 @@ Result<> finish_uninstalls(Driver& driver, const std::vector<std::string>& names
   return {};
 }
 
+/// One repair can uncover another fault, as when the config that had our chain entry is set aside. The
+/// runtime is not asked again, since it takes its time to load what has changed.
+Result<> look_again(Driver& driver, const Request& request, const std::set<Object>& reported) {
+  Request look;
+  for (const Check& check : kChecks) {
+    const bool asked = request.only.empty() || std::ranges::count(request.only, check.name) != 0;
+    if (asked && check.run != check_runtime) look.only.emplace_back(check.name);
+  }
+  if (look.only.empty()) return {};
+  const Planner planner = [&](StoredState stored) -> Result<Planned> {
+    Planned planned = TRY(gather(*driver.node, std::move(stored), look).and_then(examine));
+    std::erase_if(planned.report.lines, [&](const Line& line) { return reported.contains(line.subject()); });
+    return planned;
+  };
+  return driver.converge(StateLock::Mode::Read, planner);
+}
+
 }  // namespace
 
 Result<> check_request(const Request& request) {
@@ -54,14 +73,19 @@ Report run(const RunOptions& options, const Request& request) {
     TRY(check_request(request));
     bool repairs = false;
     std::vector<std::string> unfinished;
+    std::set<Object> reported;
     const Planner planner = [&](StoredState stored) -> Result<Planned> {
       const Evidence evidence = TRY(gather(node, std::move(stored), request));
+      reported.clear();
       for (const auto& [name, manifest] : evidence.survey.stored.ledger) {
         if (manifest.phase == Phase::Uninstalling && evidence.wants("installations"))
           unfinished.push_back(name);
       }
       Planned planned = TRY(examine(evidence));
       repairs = !planned.plan.empty();
+      for (const Line& line : planned.report.lines) {
+        if (needs_attention(line.verdict)) reported.insert(line.subject());
+      }
       return planned;
     };
     // Looking first means that a healthy node does not even get a STATE.
@@ -72,7 +96,8 @@ Report run(const RunOptions& options, const Request& request) {
       return {};
     }
     TRY(finish_uninstalls(driver, std::vector{unfinished}));
-    return driver.converge(StateLock::Mode::Create, planner);
+    TRY(driver.converge(StateLock::Mode::Create, planner));
+    return look_again(driver, request, reported);
   });
 }
 

@@ -36,6 +36,11 @@ const Place* file_removed_by(const Action& action) {
   return socket != nullptr ? &socket->place : nullptr;
 }
 
+bool may_be_skipped(const Stage& stage, const Error& error) {
+  const auto* put = std::get_if<Put>(&stage.front());
+  return put != nullptr && put->only_if_room && (error.os_errno == ENOSPC || error.os_errno == EDQUOT);
+}
+
 class Executor {
  public:
   Executor(const Root& root, const StateLayout& state)
@@ -251,6 +256,7 @@ Applied apply(const Plan& plan, const Root& root, const StateLock& lock) {
   Result<> result;
   for (const Stage& stage : plan) {
     result = executor.run(stage);
+    if (!result && may_be_skipped(stage, result.error())) result = {};
     if (!result) break;
   }
   // Later runs tell what came after a record by its time (rule 13).

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "base/log.hpp"
+#include "host/disks.hpp"
 
 namespace hosthook {
 namespace {
@@ -36,6 +37,15 @@ Result<> make_path(const Root& root, const HostPath& state, std::vector<HostPath
   return {};
 }
 
+/// With its disk away, `STATE` is unknown and not empty (rule 14).
+Result<> check_disk(const Root& root, const Place& state) {
+  const auto sign = TRY(sign_of_missing_disk(root, state.given));
+  if (!sign) return {};
+  return fail(
+      Errc::Obstructed, "cannot read the records in " + state.given.str() + "; nothing was changed", *sign,
+      "mount that disk; if it is gone for good, create the directory " + (state.path / "manifests").str());
+}
+
 /// Tells whether the directory is gone.
 Result<bool> remove_if_empty(const Root& root, const HostPath& path) {
   const auto parent = TRY(root.open(Place::at(path.parent())));
@@ -43,7 +53,7 @@ Result<bool> remove_if_empty(const Root& root, const HostPath& path) {
   const auto removed = parent->remove_directory(path.name());
   if (removed) return true;
   const int number = removed.error().os_errno;
-  if (number == ENOTEMPTY || number == EEXIST || number == EBUSY) return false;
+  if (number == ENOTEMPTY || number == EEXIST || number == EBUSY || number == EROFS) return false;
   return Failure{removed.error()};
 }
 
@@ -53,6 +63,7 @@ Result<StateLock> StateLock::acquire(const Root& root, const StateLayout& layout
                                      const Deadline& deadline) {
   StateLock lock{layout, mode};
   const HostPath& state = layout.top.path;
+  TRY(check_disk(root, layout.top));
   std::vector<HostPath> made;
   const Deadline quiet{std::chrono::seconds{1}};
   bool told = false;
@@ -90,7 +101,11 @@ Result<> StateLock::tidy(const Root& root) const {
   for (HostPath parent = state.parent(); !parent.is_root(); parent = parent.parent()) {
     if (std::ranges::binary_search(names, parent_marker(parent))) made.push_back(parent);
   }
-  if (names.size() > made.size() || TRY(root.is_mount_point(state))) return {};
+  // A symlink that was left leading nowhere would look like a disk that is not mounted.
+  const HostPath& given = layout_.top.given;
+  const bool is_linked = TRY(root.resolve(given.parent())).path / given.name() != state;
+  if (names.size() > made.size() || is_linked || dir_->read_only() || TRY(root.is_mount_point(state)))
+    return {};
   for (const HostPath& parent : made) TRY(dir_->remove_directory(parent_marker(parent)));
   made.insert(made.begin(), state);
   for (const HostPath& path : made) {

@@ -27,8 +27,8 @@ class StateLock {
   [[nodiscard]] bool exclusive() const { return mode_ != Mode::Read; }
   [[nodiscard]] const StateLayout& layout() const { return layout_; }
 
-  /// Removes the folders of `STATE` that are empty, then `STATE` if it is empty and not a mount point,
-  /// with the parents that were made for it (rule 11).
+  /// Removes the folders of `STATE` that are empty, then `STATE` if it is empty and neither a mount point nor
+  /// a symlink's target, with the parents that were made for it (rule 11).
   [[nodiscard]] Result<> tidy(const Root& root) const;
 
  private:

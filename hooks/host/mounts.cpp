@@ -20,13 +20,6 @@
 namespace hosthook {
 namespace {
 
-/// The kernel escapes just these, the backslash among them.
-std::string unescaped(std::string text) {
-  for (const char c : {' ', '\t', '\n', '\\'})
-    boost::replace_all(text, fmt::format("\\{:03o}", static_cast<int>(c)), std::string{c});
-  return text;
-}
-
 Result<> unmount_now(const Root& root, const HostPath& path, const std::optional<HostPath>& inside) {
   const std::string what = "cannot unmount " + path.str();
   if (const auto outer = inside ? TRY(root.open(Place::at(*inside))) : std::nullopt) {
@@ -42,6 +35,12 @@ Result<> unmount_now(const Root& root, const HostPath& path, const std::optional
 
 }  // namespace
 
+std::string unescaped_mount_path(std::string text) {
+  for (const char c : {' ', '\t', '\n', '\\'})
+    boost::replace_all(text, fmt::format("\\{:03o}", static_cast<int>(c)), std::string{c});
+  return text;
+}
+
 Result<std::vector<Mount>> parse_mountinfo(std::string_view text) {
   constexpr std::size_t kMountPoint = 4;
   std::vector<Mount> mounts;
@@ -52,11 +51,14 @@ Result<std::vector<Mount>> parse_mountinfo(std::string_view text) {
     const auto dash =
         words.size() > kMountPoint ? std::find(words.begin() + kMountPoint, words.end(), "-") : words.end();
     const auto path =
-        words.end() - dash > 1 ? HostPath::parse(unescaped(words[kMountPoint])) : Failure{Error{}};
+        words.end() - dash > 1 ? HostPath::parse(unescaped_mount_path(words[kMountPoint])) : Failure{Error{}};
     if (!path)
       return fail(Errc::System, "cannot list the mounts",
                   fmt::format("line {} is not a mount", mounts.size() + 1));
-    mounts.push_back({.path = *path, .type = *std::next(dash)});
+    mounts.push_back({.path = *path,
+                      .type = *std::next(dash),
+                      .id = words.front(),
+                      .source = HostPath{}.follow(unescaped_mount_path(words[kMountPoint - 1]))});
   }
   return mounts;
 }

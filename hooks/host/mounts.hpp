@@ -13,7 +13,12 @@ namespace hosthook {
 struct Mount {
   HostPath path;
   std::string type;
+  std::string id;
+  HostPath source;  ///< The directory of its filesystem that shows there.
 };
+
+/// The kernel and /etc/fstab escape spaces, tabs, newlines and backslashes.
+[[nodiscard]] std::string unescaped_mount_path(std::string text);
 
 /// Reads the text of /proc/PID/mountinfo. A line that it cannot read is an error (rule 10).
 [[nodiscard]] Result<std::vector<Mount>> parse_mountinfo(std::string_view text);

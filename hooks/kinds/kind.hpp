@@ -17,6 +17,7 @@ class Inspection;
 class Locator;
 class RecordWriter;
 class Surveyor;
+struct CopiedBase;
 struct Payload;
 struct Survey;
 struct Variables;
@@ -38,44 +39,51 @@ enum class Goal : std::uint8_t {
 /// Its four types become parts of `Recipe`, `Wanted`, `Manifest` and `Survey`. Its functions are in the order
 /// in which a command calls them. Only `locate` and `observe` may read the node.
 template <class K>
-concept IsKind = requires(typename K::Rules& rules, typename K::Wishes& wishes, typename K::Record& record,
-                          typename K::Observed& observed, const Yaml& yaml, const Variables& variables,
-                          const Json& json, const HostPath& path, const Payload& payload,
-                          const Wanted& wanted, RecordWriter& writer, Locator& locator, Surveyor& surveyor,
-                          Survey& survey, BareDraft& bare, FinalDraft& final, Inspection& inspection) {
-  // Reads what a recipe has under this key.
-  { K::kRecipeKey } -> std::convertible_to<std::string_view>;
-  { K::parse(yaml, variables, rules) } -> std::same_as<Result<>>;
+concept IsKind =
+    requires(typename K::Rules& rules, typename K::Wishes& wishes, typename K::Record& record,
+             typename K::Observed& observed, const Yaml& yaml, const Variables& variables, const Json& json,
+             const HostPath& path, const Payload& payload, const Wanted& wanted, RecordWriter& writer,
+             Locator& locator, Surveyor& surveyor, Survey& survey, const std::vector<CopiedBase>& copies,
+             BareDraft& bare, FinalDraft& final, Inspection& inspection) {
+      // Reads what a recipe has under this key.
+      { K::kRecipeKey } -> std::convertible_to<std::string_view>;
+      { K::parse(yaml, variables, rules) } -> std::same_as<Result<>>;
 
-  // Its record in the manifest. Under an empty one, nothing of this kind is left to remove.
-  K::write(record, writer);
-  K::read(json, record);
-  { K::is_empty(record) } -> std::same_as<bool>;
-  { K::places(record) } -> std::same_as<std::vector<Place>>;
-  K::move_base(record, path, path);
+      // Its record in the manifest. Under an empty one, nothing of this kind is left to remove.
+      K::write(record, writer);
+      K::read(json, record);
+      { K::is_empty(record) } -> std::same_as<bool>;
+      { K::places(record) } -> std::same_as<std::vector<Place>>;
+      K::move_base(record, path, path);
 
-  // Finds where the recipe's entries are on this node, and reads all that the plans below depend on.
-  { K::locate(payload, locator, wishes) } -> std::same_as<Result<>>;
-  { K::observe(surveyor) } -> std::same_as<Result<>>;
+      // Finds where the recipe's entries are on this node, and reads all that the plans below depend on.
+      { K::locate(payload, locator, wishes) } -> std::same_as<Result<>>;
+      { K::observe(surveyor) } -> std::same_as<Result<>>;
 
-  // Records what an install wants, and plans to put it in place.
-  { K::claim(bare, wanted) } -> std::same_as<Result<>>;
-  // Records what a recipe describes as the installation's own, for an uninstall that adopts it.
-  { K::adopt(bare, wanted) } -> std::same_as<Result<>>;
-  // Lets go of what is recorded and not wanted. An uninstall wants nothing. `release` decides what becomes of
-  // configs, and `finish` then decides whatever depends on the configs that remain.
-  K::release(bare, wanted);
-  { K::finish(final, wanted) } -> std::same_as<Result<>>;
+      // Brings the records up to date with what others have renamed or copied since (rule 14).
+      K::follow(survey, copies);
 
-  // Says how the recorded things stand, for `status` and `doctor`.
-  K::check(inspection);
-};
+      // Records what an install wants, and plans to put it in place.
+      { K::claim(bare, wanted) } -> std::same_as<Result<>>;
+      // Records what a recipe describes as the installation's own, for an uninstall that adopts it.
+      { K::adopt(bare, wanted) } -> std::same_as<Result<>>;
+      // Lets go of what is recorded and not wanted. An uninstall wants nothing. `release` decides what
+      // becomes of configs, and `finish` then decides whatever depends on the configs that remain.
+      K::release(bare, wanted);
+      { K::finish(final, wanted) } -> std::same_as<Result<>>;
+
+      // Says how the recorded things stand, for `status` and `doctor`.
+      K::check(inspection);
+    };
 
 // A kind that has no use for a part says so, by deriving from one of these.
 
 struct WithoutPaths {
   static std::vector<Place> places(const auto& /*record*/) { return {}; }
   static void move_base(auto& /*record*/, const HostPath& /*from*/, const HostPath& /*to*/) {}
+};
+struct WithoutFollow {
+  static void follow(Survey& /*survey*/, const std::vector<CopiedBase>& /*copies*/) {}
 };
 struct WithoutRelease {
   static void release(BareDraft& /*draft*/, const Wanted& /*wanted*/) {}

@@ -29,6 +29,7 @@ void Manifest::move_base(const HostPath& from, const HostPath& to) {
   move_place(net_dir, from, to);
   Kinds::each([&]<class K>(K) { K::move_base(*this, from, to); });
   if (const auto base = bases.extract(from)) bases[to] = base.mapped();
+  disks.erase(from);
 }
 
 bool has_packages(const Ledger& ledger) {

@@ -3,6 +3,7 @@
 #include "base/limits.hpp"
 #include "base/sha256.hpp"
 #include "cni/config.hpp"
+#include "host/disks.hpp"
 #include "host/local.hpp"
 
 namespace hosthook {
@@ -35,7 +36,7 @@ void Observer::see_base(const HostPath& base) {
     const auto dir = root_->open(Place::at(seen.deepest));
     if (!dir) return;
     if (!*dir) continue;
-    seen.in_memory = (*dir)->in_memory();
+    seen.on_disk = path_on_own_disk(*root_, base).value_or(std::nullopt);
     if (seen.deepest == base) seen.identity = (*dir)->identity();
     return;
   }
@@ -73,6 +74,7 @@ const Result<std::vector<std::string>>& Observer::list(const Place& dir) {
 }
 
 void Observer::read_text(const HostPath& path) {
+  if (snapshot_.texts.contains(path)) return;
   auto text = root_->read(path, limits::kConfigBytes);
   if (!text) {
     snapshot_.texts.emplace(path, Failure{text.error()});
@@ -106,6 +108,15 @@ void Observer::see_net_dir(const Place& dir) {
     if (cni::is_config_name(config.path.str())) continue;
     for (const std::string& kubeconfig : needs.kubeconfigs)
       read_text(dir.path.follow(kubeconfig));  // For reviving it.
+  }
+}
+
+void Observer::read_every_file(const Place& dir) {
+  std::vector<Place> files;
+  for (const std::string& name : list(dir).value_or(std::vector<std::string>{})) files.push_back(dir / name);
+  see(files);
+  for (const Place& file : files) {
+    if (snapshot_.at(file.path).is(Kind::File)) read_text(file.path);
   }
 }
 

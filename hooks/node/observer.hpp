@@ -21,6 +21,7 @@ class Observer {
 
   /// Every config in a net dir, and those in the directories that a config list draws plugins from.
   void see_net_dir(const Place& dir);
+  void read_every_file(const Place& dir);
   void see_bin_dir(const Place& dir);
   /// Everything that matches a pattern; with `texts`, also what those files say.
   void see_matches(const Place& pattern, bool texts);

@@ -31,7 +31,7 @@ struct Seen {
 struct SeenBase {
   HostPath deepest;  ///< The base itself if it exists, or else its nearest ancestor that does.
   std::string identity;
-  bool in_memory = false;
+  std::optional<HostPath> on_disk;  ///< If it is on a disk of its own.
 };
 
 struct Matches {

@@ -6,6 +6,7 @@
 
 #include "base/limits.hpp"
 #include "base/sha256.hpp"
+#include "node/bases.hpp"
 
 namespace hosthook {
 namespace {
@@ -79,52 +80,6 @@ Result<> load_set_aside(const Node& node, StoredState& stored) {
   return {};
 }
 
-/// The identity of the directory that `path` leads to now, and where that is. Empty if there is none.
-std::optional<std::pair<HostPath, std::string>> identify(const Root& root, const HostPath& path) {
-  const auto resolved = root.resolve(path);
-  if (!resolved || !resolved->is_directory()) return std::nullopt;
-  const auto dir = root.open(Place::at(resolved->path));
-  if (!dir || !*dir) return std::nullopt;
-  return std::pair{resolved->path, (*dir)->identity()};
-}
-
-/// A base can be reached by another path than the recorded one: a container's mount hides symlinks that
-/// the host sees. The manifest follows, but only to the very same directory.
-void follow_bases(const Root& root, Manifest& manifest) {
-  for (const auto& [base, identity] : std::map{manifest.bases}) {
-    std::vector routes{base};
-    for (const Place& dir : {manifest.bin_dir, manifest.net_dir}) {
-      if (dir.path == base) routes.push_back(dir.given);
-    }
-    for (const HostPath& route : routes) {
-      const auto found = identify(root, route);
-      if (!found || found->second != identity) continue;
-      if (found->first != base) manifest.move_base(base, found->first);
-      break;
-    }
-  }
-}
-
-/// A base that was deleted, or deleted and made again, has lost our files, and that is clean. A base that
-/// this process cannot see has not, and looks the same. The mounts tell them apart.
-Result<> find_doubts(const Node& node, const Manifest& manifest, StoredState& stored) {
-  std::set<HostPath> bases;
-  for (const Place& base : manifest.base_places()) bases.insert(base.path);
-  const bool narrow_mounts = TRY(node.root.is_mount_point(node.dirs.state.top.path));
-  for (const HostPath& base : bases) {
-    const auto found = identify(node.root, base);
-    const auto recorded = manifest.bases.find(base);
-    if (!found && narrow_mounts && !node.root.is_mounted_in(base).value_or(false)) {
-      stored.doubts[manifest.name][base] = base.str() + " is not visible here; mount it, or run on the host";
-    } else if (found && recorded != manifest.bases.end() && found->second != recorded->second &&
-               node.root.is_mount_point(found->first).value_or(true)) {
-      stored.doubts[manifest.name][base] =
-          "what is mounted at " + base.str() + " is not the recorded directory";
-    }
-  }
-  return {};
-}
-
 }  // namespace
 
 Result<StoredState> load_stored_state(const Node& node) {
@@ -135,10 +90,7 @@ Result<StoredState> load_stored_state(const Node& node) {
   for (std::string& name : TRY(open_folder(node, node.dirs.state.backups(), stored)).names) {
     stored.backups.insert(std::move(name));
   }
-  for (auto& [name, manifest] : stored.ledger) {
-    follow_bases(node.root, manifest);
-    TRY(find_doubts(node, manifest, stored));
-  }
+  TRY(find_bases(node, stored));
   return stored;
 }
 

@@ -23,6 +23,11 @@ struct StoredState {
   std::vector<Place> folders;  ///< Those that exist.
   /// By manifest and base: why this process may be looking at another directory than the recorded one.
   std::map<std::string, std::map<HostPath, std::string>> doubts;
+  /// The bases whose disk is not mounted, each with the words for that. Nothing may be placed in them.
+  std::map<HostPath, std::string> unmounted;
+  /// The manifests that have followed a rename or a copy since they were read, and so differ from their
+  /// files.
+  std::set<std::string> outdated;
 };
 
 /// One damaged or newer record fails the whole load: any of them may share the path at hand (rule 10).

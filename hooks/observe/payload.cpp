@@ -1,8 +1,10 @@
 #include "observe/payload.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/limits.hpp"
+#include "base/sha256.hpp"
 #include "base/text.hpp"
 #include "base/yaml.hpp"
 #include "cni/config.hpp"
@@ -88,7 +90,23 @@ Result<> read_sources(Payload& payload) {
   return {};
 }
 
-Result<> gather(Payload& payload, bool paths_only) {
+/// The text alone would miss what its variables and sources bring in.
+std::string hash_of(const Payload& payload, const std::string& text) {
+  Sha256 sum;
+  sum.add(text);
+  for (std::size_t rule = 0; rule < payload.items.size(); ++rule) {
+    for (const Payload::Item& item : payload.items[rule]) {
+      const Content& content = item.image.content;
+      sum.add(fmt::format("{}/{} {} {} {}\n", payload.recipe.files[rule].where.path.str(),
+                          fmt::join(item.names, "/"), content.sha256, content.target, content.mode));
+    }
+  }
+  for (const ChainEntry& entry : payload.recipe.chain) sum.add(entry.json);
+  for (const GeneratedRule& rule : payload.recipe.generated) sum.add(rule.where.path.str());
+  return sum.finish();
+}
+
+Result<> gather(Payload& payload, const std::string& text, bool paths_only) {
   std::size_t count = 0;
   for (const FileRule& rule : payload.recipe.files) {
     payload.items.push_back(TRY(list_items(rule, payload.recipe.origin, paths_only)));
@@ -104,6 +122,7 @@ Result<> gather(Payload& payload, bool paths_only) {
                   fmt::format("runtimes would refuse a config that chains {}: {}", entry.type, *why));
   }
   TRY(read_sources(payload));
+  payload.hash = hash_of(payload, text);
   return renew_kubeconfigs(payload);
 }
 
@@ -158,7 +177,7 @@ Result<Payload> make_payload(const std::string& text, const std::string& origin,
   variables.paths_only = paths_only;
   Payload payload;
   payload.recipe = TRY(parse_recipe(text, origin, variables));
-  if (const auto gathered = gather(payload, paths_only); !gathered)
+  if (const auto gathered = gather(payload, text, paths_only); !gathered)
     return recipe_error(origin, gathered.error());
   return payload;
 }

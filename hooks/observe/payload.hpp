@@ -18,6 +18,7 @@ struct Payload {
   };
   Recipe recipe;
   std::vector<std::vector<Item>> items;  ///< For each of the recipe's files.
+  std::string hash;  ///< Of the recipe and its sources, but for the tokens of kubeconfigs.
 };
 
 /// The text of a built-in recipe, a file, or for `env:NAME` an environment variable, which may in turn name a

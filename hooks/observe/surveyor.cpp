@@ -2,6 +2,7 @@
 
 #include "base/time.hpp"
 #include "host/clock.hpp"
+#include "observe/copied_bases.hpp"
 
 namespace hosthook {
 
@@ -24,6 +25,8 @@ Surveyor::Surveyor(const Node& host, StoredState stored, Focus purpose, const Wa
     manifests.push_back(&found->second);
     add_directories_of(found->second);
   }
+  copies = find_copied_bases(host, survey.stored.ledger);
+  for (const CopiedBase& copy : copies) see_both(copy);
 }
 
 void Surveyor::add_directories_of(const Manifest& manifest) {
@@ -36,6 +39,17 @@ void Surveyor::add_directories_of(const Manifest& manifest) {
     if (!now) continue;
     survey.leads_to[base.given] = now->path;
     if (base.given == manifest.net_dir.given) add_net_dir(*now);
+  }
+}
+
+void Surveyor::see_both(const CopiedBase& copy) {
+  const Manifest& manifest = survey.stored.ledger.at(copy.name);
+  if (copy.from.path == manifest.net_dir.path) {
+    add_net_dir(copy.from);
+    add_net_dir(copy.to);
+  }
+  for (const Place& place : manifest.places()) {
+    if (const auto there = copy.copy_of(place)) see_with_directories({place, *there});
   }
 }
 
@@ -63,6 +77,7 @@ void Surveyor::read_stored_config(const HostPath& config, const Place& folder, c
 
 Result<Survey> Surveyor::finish() && {
   survey.disk = TRY(std::move(observer).finish());
+  Kinds::each([&]<class K>(K) { K::follow(survey, copies); });
   return std::move(survey);
 }
 
@@ -78,6 +93,7 @@ Result<Survey> survey(const Node& node, StoredState stored, const Focus& focus, 
 Result<Survey> survey(const Node& node, StoredState stored, const SetAside& record) {
   const Wanted nothing;
   Surveyor surveyor{node, std::move(stored), {}, nothing};
+  TRY(GeneratedKind::observe(surveyor));  // What comes back is noted in every pattern, also in a copied base.
   const Place folder = node.dirs.state.set_aside() / record.id;
   surveyor.observer.list(folder);
   std::vector<Place> places;

@@ -37,6 +37,7 @@ class Surveyor {
   Observer observer;
   Survey survey;
   std::vector<const Manifest*> manifests;  ///< Those in focus.
+  std::vector<CopiedBase> copies;  ///< Of any installation. Each entry in them is observed, at both places.
 
   void add_net_dir(const Place& dir);
   /// Also lists the directories on the way, which shows whether they will be empty, and the temp files of a
@@ -51,6 +52,7 @@ class Surveyor {
 
  private:
   void add_directories_of(const Manifest& manifest);
+  void see_both(const CopiedBase& copy);
 };
 
 }  // namespace hosthook

@@ -50,13 +50,37 @@ Result<FinalDraft> release_unwanted(BareDraft bare, const Wanted& wanted) {
 /// Notes which directory each base is, so that a later run can tell it from another at the same path.
 /// A base that this run does not write to keeps its record.
 void record_bases(const Survey& survey, Manifest& manifest, const std::set<HostPath>& written) {
-  const auto recorded = std::exchange(manifest.bases, {});
-  for (const Place& place : manifest.places()) {
-    const auto before = recorded.find(place.base);
-    std::string identity = before != recorded.end() ? before->second : "";
-    if (written.contains(place.base)) identity = survey.disk.bases.at(place.base).identity;
-    if (!identity.empty()) manifest.bases[place.base] = identity;
+  std::set<HostPath> used{manifest.net_dir.path};
+  for (const Place& place : manifest.places()) used.insert(place.base);
+  const auto is_outdated = [&](const auto& base) {
+    return !used.contains(base.first) || written.contains(base.first);
+  };
+  std::erase_if(manifest.bases, is_outdated);
+  std::erase_if(manifest.disks, is_outdated);
+  for (const HostPath& base : used) {
+    if (!written.contains(base)) continue;
+    const SeenBase& seen = survey.disk.bases.at(base);
+    if (!seen.identity.empty()) manifest.bases[base] = seen.identity;
+    if (seen.on_disk) manifest.disks[base] = *seen.on_disk;
   }
+}
+
+/// The bases that an install records. Placing anything under a missing disk would lose track of what is on
+/// it.
+Result<std::set<HostPath>> bases_to_write(const Survey& survey, const std::string& name,
+                                          const Wanted& wanted) {
+  std::set<HostPath> bases;
+  std::vector<Place> places;
+  if (!wanted.chain.empty() || !survey.missing_disk(survey.dirs.net.path)) places.push_back(survey.dirs.net);
+  for (const auto& [path, want] : wanted.paths) places.push_back(want.place);
+  for (const auto& [path, pattern] : wanted.generated) places.push_back(pattern.place);
+  for (const Place& place : places) {
+    if (const auto why = survey.missing_disk(place.path))
+      return fail(Errc::Obstructed, fmt::format("cannot install {}; nothing was changed", name), *why,
+                  "mount it, then run again");
+    bases.insert(place.base);
+  }
+  return bases;
 }
 
 /// An installation belongs to whoever installed last.
@@ -99,12 +123,14 @@ Primary outlook_for_pods(const FinalDraft& draft) {
 Result<Planned> plan_install(const Survey& survey, const std::string& name, const Wanted& wanted,
                              const InstallMode& mode) {
   Manifest mine = manifest_for(survey, name);
+  const std::set<HostPath> bases = TRY(bases_to_write(survey, name, wanted));
   if (auto making_way = TRY(plan_making_way(survey, mine, wanted, mode))) return *std::move(making_way);
 
   mine.phase = Phase::Installed;
   if (mine.writer.since.empty() || mine.writer.id != mode.writer)
     mine.writer = {.id = mode.writer, .since = survey.now};
   if (mode.goal == Goal::Install) mine.serial = serial_for(survey.stored.ledger, mine, wanted);
+  if (mode.watched || !mine.payload.empty()) mine.payload = mode.payload;
   mine.bin_dir = survey.dirs.bin;
   mine.net_dir = survey.dirs.net;
 
@@ -115,11 +141,9 @@ Result<Planned> plan_install(const Survey& survey, const std::string& name, cons
   TRY(Kinds::try_each([&]<class K>(K) { return K::claim(bare, wanted); }));
   FinalDraft draft = TRY(release_unwanted(std::move(bare), wanted));
   warn_about_configs(draft, wanted);
+  draft.to_rewrite.insert(survey.stored.outdated.begin(), survey.stored.outdated.end());
   TRY(plan_own_copy(draft, mode.program));
 
-  std::set<HostPath> bases{survey.dirs.net.base};
-  for (const auto& [path, want] : wanted.paths) bases.insert(want.place.base);
-  for (const auto& [path, pattern] : wanted.generated) bases.insert(pattern.place.base);
   draft.record([&](Manifest& manifest) { record_bases(survey, manifest, bases); });
   return schedule(std::move(draft));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <set>
@@ -78,6 +79,13 @@ class Draft : public Forecast {
 class BareDraft : public Draft {
  public:
   bool adopting = false;  ///< What an earlier installer left at the wanted paths is the product's own.
+
+  /// Whether this run lets go of an entry that is not wanted at its place. Upkeep does so only where `wanted`
+  /// has the entry at another place, since its base has moved (rule 14).
+  [[nodiscard]] bool lets_go_of(const Place& place, const auto& wanted) const {
+    const auto has_moved = [&](const auto& item) { return item.second.place.given == place.given; };
+    return goal != Goal::Upkeep || std::ranges::any_of(wanted, has_moved);
+  }
 
   /// `mine` takes the place of the stored manifest of that name, if there is one.
   BareDraft(const Survey& survey, const Manifest& mine, Goal purpose);

@@ -22,7 +22,10 @@ Holds::Holds(const Draft& draft, const std::set<HostPath>& ignored) : draft_{&dr
   for (const auto& [path, entry] : mine.files) {
     if (entry.plugin) bin_dirs_.insert(path.parent());
   }
-  for (const auto& [path, dir] : node.net_dirs) add_configs(dir, ignored);
+  for (const auto& [path, dir] : node.net_dirs) {
+    add_configs(dir, ignored);
+    if (const auto why = node.missing_disk(path)) unknown_ = "a config may need it, and " + *why;
+  }
   for (const auto& [path, list] : draft.view.lists) {
     if (list.state != ChainedList::State::Unreadable || draft.edits.contains(path) || ignored.contains(path))
       continue;
@@ -77,7 +80,13 @@ std::string Holds::add_config(const Place& config, const HostPath& net_dir) {
 void Holds::add_needs(const cni::Needs& needs, const std::string& who, const HostPath& net_dir) {
   for (const std::string& plugin : needs.plugins)
     add_plugin(plugin, needs.dirs_for(plugin), "still called by " + who);
-  for (const HostPath& path : needs.paths) add_path(path, "still named by " + who);
+  for (const std::string& config : needs.delegated) delegated_.emplace(config, "still named by " + who);
+  for (const HostPath& path : needs.paths) {
+    add_path(path, "still named by " + who);
+    // A daemon names the host's files as its container sees them, below a directory such as /host.
+    const auto names = path.names_below({});
+    if (names.size() > 2) add_path(path.moved(HostPath{} / names.front(), {}), "still named by " + who);
+  }
   for (const std::string& kubeconfig : needs.kubeconfigs)
     add_path(net_dir.follow(kubeconfig), "still named by " + who);
 }
@@ -129,6 +138,19 @@ std::optional<std::string> Holds::reason(const FileEntry& entry) const {
     if (const auto needed = needed_.find(*path); needed != needed_.end()) return needed->second;
   }
   return unknown_.empty() ? std::nullopt : std::optional{unknown_};
+}
+
+std::optional<std::string> Holds::reason_to_keep_config(const Place& config) const {
+  for (const HostPath* path : {&config.path, &config.given}) {
+    if (const auto needed = needed_.find(*path); needed != needed_.end()) return needed->second;
+  }
+  const std::string network =
+      cni::needs_of(draft_->text_after(config.path).value_or("").value_or("")).network;
+  for (const std::string& name : {config.path.name(), network}) {
+    if (const auto found = delegated_.find(name); !name.empty() && found != delegated_.end())
+      return found->second;
+  }
+  return std::nullopt;
 }
 
 std::optional<std::string> Holds::reason(const std::string& plugin) const {

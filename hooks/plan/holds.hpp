@@ -20,6 +20,8 @@ class Holds {
 
   /// Why this file has to stay, if it does.
   [[nodiscard]] std::optional<std::string> reason(const FileEntry& entry) const;
+  /// Why this config has to stay, if it does: another one names it.
+  [[nodiscard]] std::optional<std::string> reason_to_keep_config(const Place& config) const;
   /// Why what this plugin works with has to stay, if it does.
   [[nodiscard]] std::optional<std::string> reason(const std::string& plugin) const;
 
@@ -37,6 +39,7 @@ class Holds {
   std::set<HostPath> bin_dirs_;
   std::map<std::string, std::string> called_;
   std::map<HostPath, std::string> needed_;
+  std::map<std::string, std::string> delegated_;
   std::string unknown_;  ///< Set if something that could not be read may need any file.
 };
 

@@ -12,6 +12,8 @@ struct InstallMode {
   Goal goal = Goal::Install;
   bool adopt = false;
   std::string writer;
+  std::string payload;             ///< A hash of what is being installed.
+  bool watched = false;            ///< This run goes on to watch.
   std::optional<Package> package;  ///< Whose script is installing.
   std::optional<Image> program;    ///< Our own binary, of which that package's last script needs a copy.
 };

@@ -100,13 +100,25 @@ bool adds_to_the_record(const Draft& draft) {
   const Ledger& stored = draft.node->stored.ledger;
   return std::ranges::any_of(draft.ahead, [&](const auto& item) {
     const auto old = stored.find(item.first);
-    if (old == stored.end()) return true;
+    if (old == stored.end() || draft.node->stored.outdated.contains(item.first)) return true;
     const auto record_of = [](const Manifest& manifest) {
-      return std::tie(manifest.serial, manifest.writer, manifest.package, manifest.bases,
-                      static_cast<const Kinds::Records&>(manifest));
+      return std::tie(manifest.serial, manifest.writer, manifest.payload, manifest.package, manifest.bases,
+                      manifest.disks, static_cast<const Kinds::Records&>(manifest));
     };
     return record_of(item.second) != record_of(old->second);
   });
+}
+
+/// A watcher stops once the manifest says that an uninstall has begun, whether or not that ends well (rule
+/// 14).
+void tell_the_watcher(const Draft& draft, Plan& plan) {
+  const auto stored = draft.node->stored.ledger.find(draft.name);
+  if (stored == draft.node->stored.ledger.end() || stored->second.phase == Phase::Uninstalling) return;
+  Manifest leaving = stored->second;
+  leaving.phase = Phase::Uninstalling;
+  Put notice = put_in_state(draft.node->dirs.state.manifest(draft.name), serialize(leaving));
+  notice.only_if_room = true;
+  plan.push_back({std::move(notice)});
 }
 
 /// The stages that come first in any run that changes something: they remove what a killed run left
@@ -193,7 +205,8 @@ Result<Planned> schedule(FinalDraft draft) {
   add_all(plan, std::move(draft.at_first));
   Plan changes = schedule_changes(draft);
   const bool write_ahead = !changes.empty() && adds_to_the_record(draft);
-  if (write_ahead) schedule_manifests(draft, survey.stored.ledger, draft.ahead, {}, plan);
+  if (write_ahead) schedule_manifests(draft, survey.stored.ledger, draft.ahead, survey.stored.outdated, plan);
+  if (!write_ahead && survey.watched) tell_the_watcher(draft, plan);
 
   Stage backups;
   for (const auto& [hash, source] : draft.backups)

@@ -1,5 +1,7 @@
 #include "plan/survey.hpp"
 
+#include <algorithm>
+
 namespace hosthook {
 
 std::optional<Source> Survey::stored_copy(const Place& folder, const Content& content) const {
@@ -12,14 +14,30 @@ std::optional<Source> Survey::stored_copy(const Place& folder, const Content& co
   return HostSource{.place = copy, .stamp = seen.stamp};
 }
 
+std::optional<Place> CopiedBase::copy_of(const Place& place) const {
+  if (place.base != from.path) return std::nullopt;
+  Place copy = to;
+  for (const std::string& step : place.path.names_below(place.base)) copy = copy / step;
+  return copy;
+}
+
 bool Survey::is_config(const HostPath& path) const {
   return cni::is_config_name(path.str()) && net_dirs.contains(path.parent());
 }
 
 std::optional<std::string> Survey::doubt_about_base(const std::string& name, const HostPath& base) const {
   const auto doubts = stored.doubts.find(name);
-  if (doubts == stored.doubts.end() || !doubts->second.contains(base)) return std::nullopt;
-  return doubts->second.at(base);
+  if (doubts != stored.doubts.end() && doubts->second.contains(base)) return doubts->second.at(base);
+  // Where it has no record of its own, what the other installations know counts.
+  const auto manifest = stored.ledger.find(name);
+  return manifest != stored.ledger.end() && manifest->second.bases.contains(base) ? std::nullopt
+                                                                                  : missing_disk(base);
+}
+
+std::optional<std::string> Survey::missing_disk(const HostPath& path) const {
+  const auto found =
+      std::ranges::find_if(stored.unmounted, [&](const auto& base) { return base.first.contains(path); });
+  return found != stored.unmounted.end() ? std::optional{found->second} : std::nullopt;
 }
 
 std::optional<std::string> Survey::doubt(const std::string& name, const Place& place) const {

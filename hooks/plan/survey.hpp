@@ -16,6 +16,17 @@ namespace hosthook {
 /// What an installation should consist of on this node. An uninstall wants nothing.
 struct Wanted : Kinds::Wishes {};
 
+/// A base of one installation that seems to have been copied to where the node looks now, as a snap's refresh
+/// does.
+struct CopiedBase {
+  std::string name;
+  Place from;
+  Place to;
+
+  /// Where the copy of a place is. Empty if the place is in another base.
+  [[nodiscard]] std::optional<Place> copy_of(const Place& place) const;
+};
+
 /// Everything that a planner may know. Planners are pure functions of it.
 struct Survey : Kinds::Observed {
   NodeDirs dirs;
@@ -25,6 +36,7 @@ struct Survey : Kinds::Observed {
   std::map<HostPath, Place> net_dirs;     ///< Whose configs are in `disk`.
   std::map<HostPath, HostPath> leads_to;  ///< Where each recorded base, as given, leads now.
   std::vector<NetworkedPod> pods;         ///< Only an uninstall looks at them.
+  bool watched = false;  ///< An `install --watch` of the installation is running. Only an uninstall asks.
   std::string temp_prefix;
   std::string now;
   Timestamp clock;           ///< The same moment, as files are dated.
@@ -41,6 +53,9 @@ struct Survey : Kinds::Observed {
 
   [[nodiscard]] std::optional<std::string> doubt_about_base(const std::string& name,
                                                             const HostPath& base) const;
+
+  /// Says so if the path is in a recorded base whose disk is not mounted.
+  [[nodiscard]] std::optional<std::string> missing_disk(const HostPath& path) const;
 
   /// The temp files that a killed run left in the directories that were looked at.
   [[nodiscard]] std::vector<Place> temp_files() const;

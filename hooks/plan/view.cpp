@@ -14,10 +14,12 @@ const Unchained* recognise(const std::string& text, const std::vector<Unchained>
   return found == known.rend() ? nullptr : &*found;
 }
 
-/// Takes our entries out of `config`, and returns them in their order.
-std::vector<ChainEntry> strip(cni::PluginList& config, const ChainedList& list) {
+}  // namespace
+
+std::vector<ChainEntry> strip_entries(cni::PluginList& config,
+                                      const std::map<std::string, std::vector<ChainEntry>>& recorded) {
   std::map<std::size_t, ChainEntry> ours;
-  for (const auto& [type, values] : list.recorded) {
+  for (const auto& [type, values] : recorded) {
     if (const auto index = config.find_ours(values)) ours[*index] = config.at(*index);
   }
   std::vector<ChainEntry> entries;
@@ -27,8 +29,6 @@ std::vector<ChainEntry> strip(cni::PluginList& config, const ChainedList& list) 
   }
   return entries;
 }
-
-}  // namespace
 
 View::View(const Survey& survey, const Ledger& ledger) : survey_{&survey} {
   std::map<HostPath, std::vector<Unchained>> known;
@@ -54,7 +54,7 @@ void View::unchain(ChainedList& list, const std::vector<Unchained>& known, const
 
   auto config =
       list.why.empty() ? real_text->and_then(cni::PluginList::parse) : fail(Errc::Obstructed, {}, list.why);
-  if (config) list.present = strip(*config, list);
+  if (config) list.present = strip_entries(*config, list.recorded);
   if (config && !real.is(Kind::File) && !list.present.empty())
     config = fail(Errc::Obstructed, {}, "it is now a symlink");
   if (!config) {

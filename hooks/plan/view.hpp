@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "cni/plugin_list.hpp"
 #include "plan/survey.hpp"
 
 namespace hosthook {
@@ -29,6 +30,10 @@ struct ChainedList {
   std::map<std::string, std::vector<ChainEntry>> recorded;  ///< By type, from all manifests.
   std::vector<ChainEntry> present;                          ///< Ours, as they stand in the file.
 };
+
+/// Takes the recorded entries, which are by type, out of `config`. Returns those that it had, in their order.
+std::vector<ChainEntry> strip_entries(cni::PluginList& config,
+                                      const std::map<std::string, std::vector<ChainEntry>>& recorded);
 
 /// The node as it would be without any installation's chain entries.
 ///

@@ -21,7 +21,7 @@ Planned plan_unmounts(const std::vector<Mount>& mounts, const Place& kubelet, Du
   for (const Mount& mount : mounts) paths.insert(mount.path);
 
   Planned planned{.plan = {Stage{}}};
-  for (const auto& [path, type] : mounts | std::views::reverse) {
+  for (const auto& [path, type, id, source] : mounts | std::views::reverse) {
     if (!is_a_pods(path)) continue;
     Unmount unmount{.path = path, .timeout = timeout};
     for (HostPath above = path.parent(); is_a_pods(above); above = above.parent()) {

@@ -109,7 +109,7 @@ Result<> remove_sandboxes(Pass& pass) {
 
 Result<std::vector<HostPath>> container_namespaces(const Root& root) {
   std::vector<HostPath> found;
-  for (const auto& [path, type] : TRY(list_mounts(root))) {
+  for (const auto& [path, type, id, source] : TRY(list_mounts(root))) {
     const bool by_a_runtime = path.name().starts_with("cni-") || name_matches("*-*-*-*-*", path.name());
     if (type == "nsfs" && path.parent().name() == "netns" && by_a_runtime) found.push_back(path);
   }

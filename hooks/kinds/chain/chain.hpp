@@ -21,7 +21,9 @@ struct Unchained {
 /// A config that we added entries to.
 struct ChainedConfig {
   Place place;
-  std::string converted_from;        ///< The name of the single-plugin config that this list was made of.
+  std::string converted_from;  ///< The name of the single-plugin config that this list was made of.
+  std::string
+      network;  ///< Its network's name, which helps to know it again. Release 0.1.0 does not record it.
   std::vector<ChainEntry> entries;   ///< During an upgrade, both the old and the new values.
   std::vector<Unchained> unchained;  ///< Likewise.
   bool adopted = false;
@@ -55,6 +57,7 @@ struct ChainKind : WithoutFinish {
 
   static Result<> locate(const Payload& payload, Locator& locator, Wishes& wishes);
   static Result<> observe(Surveyor& surveyor);
+  static void follow(Survey& survey, const std::vector<CopiedBase>& copies);
 
   static Result<> claim(BareDraft& draft, const Wanted& wanted);
   static Result<> adopt(BareDraft& draft, const Wanted& described);

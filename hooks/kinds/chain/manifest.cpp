@@ -22,6 +22,7 @@ std::vector<ChainEntry> read_chain(const Json& json) {
 
 void write_config(Json& json, const ChainedConfig& config) {
   if (!config.converted_from.empty()) json["convertedFrom"] = write_bytes(config.converted_from);
+  if (!config.network.empty()) json["networkName"] = config.network;
   json["entries"] = write_chain(config.entries);
   json["unchained"] = write_list(config.unchained, [](Json& item, const Unchained& unchained) {
     item["sha256"] = unchained.sha256;
@@ -35,6 +36,7 @@ void read_config(const Json& json, ChainedConfig& config) {
     config.converted_from = read_bytes(json["convertedFrom"]);
     require(is_file_name(config.converted_from), "convertedFrom is not a file name");
   }
+  config.network = string_at(json, "networkName");
   config.entries = read_chain(json.at("entries"));
   for (const Json& item : read_list(json.at("unchained"))) {
     Unchained& unchained = config.unchained.emplace_back();

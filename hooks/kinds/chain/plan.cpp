@@ -20,7 +20,8 @@ Result<Spot> spot_for(const BareDraft& draft, const Place& base) {
   if (!image || image->content.kind != Kind::File)
     return refuse(image ? "it is a symlink" : "it is not a regular file");
   const std::string text = TRY(draft.text_after(base.path).value_or(refuse("it cannot be read")));
-  if (cni::is_list_name(base.path.str())) {
+  // A list that carries entries may have been renamed to anything.
+  if (cni::is_list_name(base.path.str()) || !cni::is_config_name(base.path.str())) {
     auto config = TRY(cni::PluginList::parse(text));
     return Spot{.list = base, .unchained = *image, .config = std::move(config)};
   }

@@ -172,9 +172,11 @@ class Rechain {
     // A list that somebody edited stays a list, but is still our copy if the original comes back.
     const auto single = spot.single || list_->state != State::InPlace ? spot.single : list_->single;
 
+    const std::string network = cni::needs_of(spot.config.text()).network;
     for (const auto& [name, wish] : wishes) {
       ChainedConfig record{.place = spot.list,
                            .converted_from = single ? single->path.name() : "",
+                           .network = network,
                            .unchained = {unchained},
                            .adopted = wish.adopted};
       for (const ChainEntry& placed : placed_) {
@@ -183,6 +185,7 @@ class Rechain {
       if (record.entries.empty()) continue;
       draft_->after.at(name).chained[spot.list.path] = record;
       ChainedConfig& ahead = draft_->ahead.at(name).chained.try_emplace(spot.list.path, record).first->second;
+      ahead.network = network;
       if (single) ahead.converted_from = record.converted_from;
       for (const ChainEntry& entry : record.entries) append_last(ahead.entries, entry);
       append_last(ahead.unchained, unchained);

@@ -96,6 +96,12 @@ Result<> FilesKind::observe(Surveyor& surveyor) {
       if (entry.kubeconfig) surveyor.observer.read_text(path);
     }
   }
+  for (const CopiedBase& copy : surveyor.copies) {
+    for (const auto& [path, entry] : survey.stored.ledger.at(copy.name).files) {
+      if (const auto there = copy.copy_of(entry.place); there && entry.kubeconfig)
+        surveyor.observer.read_text(there->path);
+    }
+  }
   if (!surveyor.focus.names.empty()) survey.caches = read_caches(*surveyor.node);
   if (!surveyor.manifests.empty()) survey.rename_suffixes = known_rename_suffixes(survey.dirs);
   return {};

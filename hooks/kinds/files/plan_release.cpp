@@ -119,6 +119,23 @@ bool vacate(Draft& draft, const FileEntry& entry) {
   return false;
 }
 
+/// The leaving configs that a remaining one names, as Multus does the config that it hands pods to (rule 7).
+std::map<HostPath, std::string> configs_named_by_others(const Draft& draft) {
+  std::set<HostPath> leaving;
+  for (const FileEntry& entry : draft.leaving_files) {
+    if (draft.node->is_config(entry.place.path)) leaving.insert(entry.place.path);
+  }
+  std::map<HostPath, std::string> named;
+  if (leaving.empty()) return named;
+  const Holds holds{draft, leaving};
+  for (const FileEntry& entry : draft.leaving_files) {
+    const auto why =
+        leaving.contains(entry.place.path) ? holds.reason_to_keep_config(entry.place) : std::nullopt;
+    if (why) named.emplace(entry.place.path, *why);
+  }
+  return named;
+}
+
 /// An edited config that calls a plugin which is leaving would break the node, so it is set aside (rule 4).
 void release_edited_configs(Draft& draft, const std::vector<FileEntry>& configs,
                             const std::vector<FileEntry>& removals) {
@@ -161,6 +178,7 @@ std::set<HostPath> directories_of(const Survey& survey, const Wanted& wanted) {
 void release_files(BareDraft& draft) {
   std::vector<FileEntry> removals;
   std::vector<FileEntry> edited_configs;
+  const std::map<HostPath, std::string> named = configs_named_by_others(draft);
   for (FileEntry entry : std::exchange(draft.leaving_files, {})) {
     const Place& place = entry.place;
     if (const auto doubt = draft.node->doubt(draft.name, place)) {
@@ -179,7 +197,10 @@ void release_files(BareDraft& draft) {
     }
     if (standing == Standing::Original) {
       draft.say(Verdict::Kept, place, "the original is in place");
-    } else if (standing == Standing::Foreign && draft.node->is_config(place.path)) {
+    } else if (standing == Standing::Ours && named.contains(place.path) && !successor_of(draft, entry)) {
+      hold(draft, entry, named.at(place.path));
+    } else if (standing == Standing::Foreign && draft.node->is_config(place.path) &&
+               !named.contains(place.path)) {
       edited_configs.push_back(entry);
     } else if (standing == Standing::Foreign) {
       keep(draft, entry);
@@ -223,6 +244,7 @@ void FilesKind::release(BareDraft& draft, const Wanted& wanted) {
   for (const auto& [path, entry] : draft.mine_ahead().files) {
     const auto want = wanted.paths.find(path);
     if (want != wanted.paths.end() && want->second.image.content.kind != Kind::Directory) continue;
+    if (!entry.held && !draft.lets_go_of(entry.place, wanted.paths)) continue;
     leaving.emplace(path, entry);
     draft.mine_after().files.erase(path);
     for (const FileEntry& copy : renamed_copies(*draft.node, draft.view, entry))
@@ -236,6 +258,7 @@ void FilesKind::release(BareDraft& draft, const Wanted& wanted) {
 
 Result<> FilesKind::finish(FinalDraft& draft, const Wanted& wanted) {
   remove_or_hold(draft);
+  if (draft.goal == Goal::Upkeep) return {};
   const std::set<HostPath> needed = directories_of(*draft.node, wanted);
   std::vector<DirectoryEntry> leaving;
   for (const auto& [path, entry] : draft.mine_ahead().directories) {

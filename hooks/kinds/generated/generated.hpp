@@ -78,6 +78,7 @@ struct GeneratedKind : WithoutFinish {
 
   static Result<> locate(const Payload& payload, Locator& locator, Wishes& wishes);
   static Result<> observe(Surveyor& surveyor);
+  static void follow(Survey& survey, const std::vector<CopiedBase>& copies);
 
   static Result<> claim(BareDraft& draft, const Wanted& wanted);
   static Result<> adopt(BareDraft& draft, const Wanted& described);

@@ -27,6 +27,14 @@ Result<> GeneratedKind::observe(Surveyor& surveyor) {
   };
   see_patterns(surveyor.wanted->generated);
   for (const Manifest* manifest : surveyor.manifests) see_patterns(manifest->generated);
+  for (const CopiedBase& copy : surveyor.copies) {
+    for (const auto& [path, pattern] : surveyor.survey.stored.ledger.at(copy.name).generated) {
+      const auto there = copy.copy_of(pattern.place);
+      if (!there) continue;
+      for (const Place& place : {pattern.place, *there})
+        surveyor.observer.see_matches(place, !pattern.signature.empty());
+    }
+  }
   if (surveyor.wanted->generated.empty()) return {};
 
   // A new pattern inherits what another's product has made, which depends on where that one's older files

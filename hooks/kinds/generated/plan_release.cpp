@@ -99,7 +99,9 @@ class Resolver {
 }  // namespace
 
 void GeneratedKind::release(BareDraft& draft, const Wanted& wanted) {
-  const auto is_dropped = [&](const auto& item) { return !wanted.generated.contains(item.first); };
+  const auto is_dropped = [&](const auto& item) {
+    return !wanted.generated.contains(item.first) && draft.lets_go_of(item.second.place, wanted.generated);
+  };
   std::erase_if(draft.mine_after().generated, is_dropped);
   Resolver resolver{draft};
   for (const auto& item : draft.mine_ahead().generated) {

@@ -25,17 +25,19 @@ struct NetworkUser {
 
 /// Links, routes, firewall rules and the like (rule 12). The product makes them, and nothing brings them
 /// back.
-struct NetworkKind : WithoutPaths, WithoutRelease, WithoutCheck {
+struct NetworkKind : WithoutFollow, WithoutPaths, WithoutRelease, WithoutCheck {
   static constexpr std::string_view kRecipeKey = "network";
 
   struct Rules {
     std::vector<NetworkRule> network;
+    std::vector<NetworkRule> retracted;
 
     /// The claims that the node itself can act on, which is all but the Node object's conditions.
     [[nodiscard]] std::vector<NetworkClaim> node_claims() const;
   };
   struct Wishes {
     std::vector<NetworkClaim> network;
+    std::vector<NetworkClaim> retracted;  ///< Claims of an earlier version, to be forgotten.
   };
   struct Record {
     std::vector<NetworkClaim> network;

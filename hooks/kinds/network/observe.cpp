@@ -50,6 +50,7 @@ Result<> check_lifelines(const Node& node, const Recipe& recipe) {
 
 Result<> NetworkKind::locate(const Payload& payload, Locator& /*locator*/, Wishes& wishes) {
   wishes.network = payload.recipe.node_claims();
+  for (const NetworkRule& rule : payload.recipe.retracted) wishes.retracted.push_back(rule.claim);
   return {};
 }
 

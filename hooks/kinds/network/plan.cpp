@@ -87,6 +87,18 @@ std::set<Object> older_parts(BareDraft& draft, const std::vector<NetworkClaim>& 
   return older;
 }
 
+/// What an earlier version made is still there after an upgrade, so its claims stay unless they are retracted
+/// (rule 14).
+std::vector<NetworkClaim> merged_claims(std::vector<NetworkClaim> claims, const Wanted& wanted) {
+  std::erase_if(claims, [&](const NetworkClaim& claim) {
+    return std::ranges::count(wanted.retracted, claim) != 0 && std::ranges::count(wanted.network, claim) == 0;
+  });
+  for (const NetworkClaim& claim : wanted.network) {
+    if (std::ranges::count(claims, claim) == 0) claims.push_back(claim);
+  }
+  return claims;
+}
+
 void say_out_of_sight(Draft& draft, Verdict verdict) {
   draft.lines.push_back({.verdict = verdict,
                          .reason = kNetworkOutOfSight,
@@ -135,9 +147,10 @@ std::vector<Line> unknown_parts(const net::Network& network) {
 
 Result<> NetworkKind::claim(BareDraft& draft, const Wanted& wanted) {
   if (draft.goal == Goal::Upkeep) return {};
+  const std::vector<NetworkClaim> claims = merged_claims(draft.mine_ahead().network, wanted);
   const std::set<Object> older = older_parts(draft, wanted.network);
   draft.record([&](Manifest& mine) {
-    mine.network = wanted.network;
+    mine.network = claims;
     mine.older_network = older;
   });
   return {};
@@ -150,9 +163,7 @@ Result<> NetworkKind::adopt(BareDraft& draft, const Wanted& described) {
     return {};
   }
   draft.mine_after().older_network = older_parts(draft, described.network);
-  for (const NetworkClaim& claim : described.network) {
-    if (std::ranges::count(claims, claim) == 0) claims.push_back(claim);
-  }
+  claims = merged_claims(claims, described);
   return {};
 }
 

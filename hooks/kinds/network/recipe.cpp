@@ -18,12 +18,11 @@ Result<NetworkRule> parse_claim(const Yaml& entry, const ClaimForm& form) {
   return checked ? Result<NetworkRule>{rule} : error_at(entry.line, checked.error().cause);
 }
 
-}  // namespace
-
-Result<> NetworkKind::parse(const Yaml& value, const Variables& variables, Rules& rules) {
-  std::vector<std::string_view> keys;
+/// `keys` are those that the map may have besides the kinds of claim.
+Result<> parse_claims(const Yaml& value, std::vector<std::string_view> keys, const Variables& variables,
+                      std::vector<NetworkRule>& rules) {
   for (const ClaimForm& form : claim_forms()) keys.push_back(form.key);
-  TRY(expect_map(value, "network", keys));
+  TRY(expect_map(value, value.key, keys));
   const auto identity = [](const NetworkRule& rule) {
     return fmt::format("{}", fmt::join(rule.claim.fields, ", "));
   };
@@ -31,10 +30,17 @@ Result<> NetworkKind::parse(const Yaml& value, const Variables& variables, Rules
     const auto parse = [&](const Yaml& entry, const Variables& /*variables*/) {
       return parse_claim(entry, form);
     };
-    if (const Yaml* list = value.find(form.key))
-      TRY(parse_list(*list, variables, parse, identity, rules.network));
+    if (const Yaml* list = value.find(form.key)) TRY(parse_list(*list, variables, parse, identity, rules));
   }
   return {};
+}
+
+}  // namespace
+
+Result<> NetworkKind::parse(const Yaml& value, const Variables& variables, Rules& rules) {
+  TRY(parse_claims(value, {"retract"}, variables, rules.network));
+  const Yaml* retract = value.find("retract");
+  return retract != nullptr ? parse_claims(*retract, {}, variables, rules.retracted) : Result<>{};
 }
 
 std::vector<NetworkClaim> NetworkKind::Rules::node_claims() const {

@@ -26,7 +26,7 @@ struct Pins {
 
 /// The locks that keep packages at their versions. They come from the `pin` command, so no recipe has a key
 /// for them.
-struct PinsKind : WithoutPaths, WithoutRelease {
+struct PinsKind : WithoutFollow, WithoutPaths, WithoutRelease {
   static constexpr std::string_view kRecipeKey{};
 
   struct Rules {};

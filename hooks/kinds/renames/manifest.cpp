@@ -15,9 +15,11 @@ void write_rename(Json& json, const Rename& rename) {
 
 void RenamesKind::write(const Record& record, RecordWriter& writer) {
   writer.add_list("renames", record.renames, write_rename);
+  if (record.renames_held) writer.add("renamesHeld", true);
 }
 
 void RenamesKind::read(const Json& json, Record& record) {
+  record.renames_held = json.value("renamesHeld", false);
   for (const Json& rename : read_list(json.at("renames"))) {
     record.renames.push_back({.suffix = read_bytes(rename.at("suffix")),
                               .only_if_no_config = rename.value("onlyIfNoConfig", false)});

@@ -58,19 +58,26 @@ std::vector<RenamedConfig> renamed_configs(const FinalDraft& draft, const Place&
 }
 
 void rename_back(FinalDraft& draft, const RenamedConfig& config) {
-  const Image image = draft.view.image(config.now);
+  // The same draft may have taken chain entries out of it.
+  const Image real = draft.view.image(config.now);
+  const Image image = draft.image_after(config.now).value_or(real);
   const Warrant copied =
-      draft.set_aside(config.now, image, "the name that a product had given " + config.former.path.name());
+      draft.set_aside(config.now, real, "the name that a product had given " + config.former.path.name());
   if (!draft.exists_after(config.former.path))
     draft.edit(
         {.place = config.former, .image = image, .warrant = warrant_for_free_name(draft, config.former)});
   draft.edit({.place = config.now, .warrant = copied, .withdraws = true});
-  carry_age(draft, config.now.path, draft.view.at(config.now.path).file, config.former.path);
+  carry_age(draft, config.now.path, draft.view.at(config.now.path).file, config.former.path, image.content);
   draft.say(Verdict::Restored, config.former, "it had been renamed to " + config.now.path.name());
 }
 
 Result<> RenamesKind::claim(BareDraft& draft, const Wanted& wanted) {
-  draft.record([&](Manifest& mine) { mine.renames = wanted.renames; });
+  std::vector<Rename> renames = draft.mine_ahead().renames;
+  for (const Rename& rename : wanted.renames) {
+    const auto known = std::ranges::find(renames, rename.suffix, &Rename::suffix);
+    (known != renames.end() ? *known : renames.emplace_back()) = rename;
+  }
+  draft.record([&](Manifest& mine) { mine.renames = renames; });
   return {};
 }
 
@@ -79,9 +86,21 @@ Result<> RenamesKind::adopt(BareDraft& draft, const Wanted& described) { return 
 Result<> RenamesKind::finish(FinalDraft& draft, const Wanted& /*wanted*/) {
   if (draft.goal != Goal::Uninstall) return {};
   const Place net_dir = draft.mine_ahead().net_dir;
-  for (const auto& [suffix, only_if_no_config] : std::exchange(draft.mine_after().renames, {})) {
+  Manifest& mine = draft.mine_after();
+  const auto doubt = draft.node->doubt_about_base(draft.name, net_dir.base);
+  mine.renames_held = doubt && !mine.renames.empty();
+  if (doubt) {
+    if (mine.renames_held)
+      draft.say(Verdict::Held, net_dir, "configs in it may have to get their names back, but " + *doubt);
+    return {};
+  }
+  // Where the product had left nothing, a node with no config is none of its doing.
+  const auto stored = draft.node->stored.ledger.find(draft.name);
+  const bool product_was_here = !draft.edits.empty() || (stored != draft.node->stored.ledger.end() &&
+                                                         stored->second.phase == Phase::Uninstalling);
+  for (const auto& [suffix, only_if_no_config] : mine.renames) {
     const bool emptied =
-        !draft.edits.empty() && draft.configs_after(net_dir).map(&std::vector<Place>::empty).value_or(false);
+        product_was_here && draft.configs_after(net_dir).map(&std::vector<Place>::empty).value_or(false);
     if (only_if_no_config && !emptied) continue;
     for (const RenamedConfig& config : renamed_configs(draft, net_dir, suffix)) {
       config.obstacle.empty() ? rename_back(draft, config)

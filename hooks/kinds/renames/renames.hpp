@@ -15,7 +15,7 @@ struct Rename {
 };
 
 /// The names that a product gives other people's configs, which an uninstall takes back.
-struct RenamesKind : WithoutPaths, WithoutRelease, WithoutCheck {
+struct RenamesKind : WithoutFollow, WithoutPaths, WithoutRelease, WithoutCheck {
   static constexpr std::string_view kRecipeKey = "renames";
 
   struct Rules {
@@ -25,7 +25,10 @@ struct RenamesKind : WithoutPaths, WithoutRelease, WithoutCheck {
     std::vector<Rename> renames;
   };
   struct Record {
+    /// They stay for as long as the manifest does, since a later run may be the one that can undo them (rule
+    /// 14).
     std::vector<Rename> renames;
+    bool renames_held = false;  ///< An uninstall could not see the net dir.
     friend bool operator==(const Record&, const Record&) = default;
   };
   struct Observed {};
@@ -34,7 +37,7 @@ struct RenamesKind : WithoutPaths, WithoutRelease, WithoutCheck {
 
   static void write(const Record& record, RecordWriter& writer);
   static void read(const Json& json, Record& record);
-  static bool is_empty(const Record& record) { return record.renames.empty(); }
+  static bool is_empty(const Record& record) { return !record.renames_held; }
 
   static Result<> locate(const Payload& payload, Locator& locator, Wishes& wishes);
   /// Every survey reads the net dir, which is all that this kind needs.

@@ -14,7 +14,7 @@ Result<> SocketsKind::adopt(BareDraft& draft, const Wanted& described) { return 
 void SocketsKind::release(BareDraft& draft, const Wanted& wanted) {
   std::vector<SocketEntry> leaving;
   for (const auto& [path, entry] : draft.mine_ahead().sockets) {
-    if (wanted.sockets.contains(path)) continue;
+    if (wanted.sockets.contains(path) || !draft.lets_go_of(entry.place, wanted.sockets)) continue;
     leaving.push_back(entry);
     draft.mine_after().sockets.erase(path);
   }
@@ -30,6 +30,8 @@ void SocketsKind::release(BareDraft& draft, const Wanted& wanted) {
       draft.dead_sockets[path] = socket.place;
       draft.say(Verdict::Removed, socket.place, "a dead socket");
     } else {
+      // After an upgrade the old agent may still run, and will leave it behind.
+      if (draft.goal != Goal::Uninstall) draft.mine_after().sockets[entry->place.path] = *entry;
       draft.say(Verdict::Kept, socket.place, "a live socket");
     }
   }

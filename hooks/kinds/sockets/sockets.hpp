@@ -25,7 +25,7 @@ struct SeenSocket {
 };
 
 /// The unix sockets that a product leaves when it stops.
-struct SocketsKind : WithoutFinish, WithoutCheck {
+struct SocketsKind : WithoutFollow, WithoutFinish, WithoutCheck {
   static constexpr std::string_view kRecipeKey = "sockets";
 
   struct Rules {

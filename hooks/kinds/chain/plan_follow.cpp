@@ -1,0 +1,89 @@
+// Finding our entries again, after somebody has renamed their config or copied its directory (rule 14).
+
+#include <algorithm>
+
+#include "base/sha256.hpp"
+#include "cni/plugin_list.hpp"
+#include "cni/plugins.hpp"
+#include "plan/view.hpp"
+
+namespace hosthook {
+namespace {
+
+/// True if the file at `path` is the config that the installation chained, and still has an entry of that
+/// installation's.
+bool is_same_config(const Survey& survey, const std::string& name, const ChainedConfig& config,
+                    const ChainedList& list, const HostPath& path) {
+  const Seen& seen = survey.disk.at(path);
+  const auto text = survey.disk.texts.find(path);
+  if (!seen.is(Kind::File) || text == survey.disk.texts.end()) return false;
+  auto parsed = text->second.and_then(cni::PluginList::parse);
+  if (!parsed) return false;
+  std::vector<ChainEntry> present = strip_entries(*parsed, list.recorded);
+  std::erase_if(present, [&](const ChainEntry& entry) {
+    return std::ranges::count(config.entries, entry.type, &ChainEntry::type) == 0;
+  });
+  if (present.empty()) return false;
+
+  for (const std::string& bare : {parsed->text(), parsed->unwrap().value_or("")}) {
+    if (std::ranges::count(config.unchained, sha256_of(bare), &Unchained::sha256) != 0) return true;
+  }
+  // It has been edited as well. Anyone may chain a reference plugin, and an older file is not the one that we
+  // wrote.
+  const auto is_the_products = [](const ChainEntry& entry) {
+    return !cni::plugin_facts().reference.contains(entry.type);
+  };
+  const auto written = survey.stored.written.find(name);
+  const bool changed_since = written == survey.stored.written.end() || seen.stamp.changed >= written->second;
+  return changed_since && !config.network.empty() &&
+         cni::needs_of(parsed->text()).network == config.network &&
+         std::ranges::any_of(present, is_the_products);
+}
+
+/// None while the entries are still under the old name. A copy beside that is somebody's backup.
+std::vector<Place> new_names_of(const Survey& survey, const std::string& name, const ChainedConfig& config,
+                                const ChainedList& list) {
+  if (std::ranges::find_first_of(list.present, config.entries, {}, &ChainEntry::type, &ChainEntry::type) !=
+      list.present.end())
+    return {};
+  std::vector<Place> places;
+  const Place dir = config.place.parent();
+  for (const std::string& file : survey.disk.listings.at(dir.path).value_or(std::vector<std::string>{})) {
+    if (!file.starts_with(survey.temp_prefix) && is_same_config(survey, name, config, list, dir.path / file))
+      places.push_back(dir / file);
+  }
+  return places;
+}
+
+}  // namespace
+
+void ChainKind::follow(Survey& survey, const std::vector<CopiedBase>& copies) {
+  const Ledger& ledger = survey.stored.ledger;
+  const View view{survey, ledger};
+  std::vector<std::pair<std::string, ChainedConfig>> found;
+  for (const CopiedBase& copy : copies) {
+    for (const auto& [path, config] : ledger.at(copy.name).chained) {
+      const auto there = copy.copy_of(config.place);
+      if (!there || !view.lists.contains(path) ||
+          !is_same_config(survey, copy.name, config, view.lists.at(path), there->path))
+        continue;
+      found.emplace_back(copy.name, config).second.place = *there;
+    }
+  }
+  for (const auto& [name, manifest] : ledger) {
+    for (const auto& [path, config] : manifest.chained) {
+      if (!view.lists.contains(path)) continue;
+      for (const Place& place : new_names_of(survey, name, config, view.lists.at(path))) {
+        ChainedConfig& renamed = found.emplace_back(name, config).second;
+        renamed.place = place;
+        renamed.converted_from.clear();  // Whoever renamed it knows it as a list.
+      }
+    }
+  }
+  for (const auto& [name, config] : found) {
+    if (survey.stored.ledger.at(name).chained.emplace(config.place.path, config).second)
+      survey.stored.outdated.insert(name);
+  }
+}
+
+}  // namespace hosthook

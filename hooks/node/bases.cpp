@@ -1,0 +1,118 @@
+#include "node/bases.hpp"
+
+#include <algorithm>
+
+#include "base/time.hpp"
+#include "host/disks.hpp"
+
+namespace hosthook {
+namespace {
+
+struct FoundDir {
+  HostPath path;
+  std::string identity;
+  Timestamp born;
+};
+
+/// A base that was deleted, or deleted and made again, has lost our files, and that is clean. A base that
+/// this process cannot see has not, and looks the same. The mounts and the birth times tell them apart.
+class BaseFinder {
+ public:
+  /// `narrow_mounts` is true in a container that has only some of the host's directories.
+  BaseFinder(const Node& node, bool narrow_mounts) : node_{&node}, narrow_mounts_{narrow_mounts} {}
+
+  /// A base can be reached by another path than the recorded one: it was renamed, or a container's mount
+  /// hides symlinks that the host sees. The manifest follows, but only to the very same directory.
+  void follow(Manifest& manifest) {
+    for (const auto& [base, identity] : std::map{manifest.bases}) {
+      if (is_recorded_one(manifest, base)) continue;
+      std::vector routes{node_->dirs.bin.given, node_->dirs.net.given};
+      for (const Place& recorded : manifest.base_places()) {
+        if (recorded.path == base) routes.push_back(recorded.given);
+      }
+      if (manifest.net_dir.path == base) routes.push_back(manifest.net_dir.given);
+      for (const HostPath& route : routes) {
+        const auto& found = find(route);
+        if (found && found->identity == identity && found->path != base &&
+            !manifest.bases.contains(found->path))
+          manifest.move_base(base, found->path);
+      }
+    }
+  }
+
+  [[nodiscard]] bool is_recorded_one(const Manifest& manifest, const HostPath& base) {
+    const auto& found = find(base);
+    const auto recorded = manifest.bases.find(base);
+    return found && found->path == base && recorded != manifest.bases.end() &&
+           found->identity == recorded->second;
+  }
+
+  /// True if the base was on a disk of its own, and what is at its path now is the directory underneath.
+  [[nodiscard]] bool is_unmounted(const Manifest& manifest, const HostPath& base) {
+    const auto recorded = manifest.disks.find(base);
+    const auto& found = find(base);
+    if (recorded == manifest.disks.end() || (found ? found->path != base : narrow_mounts_)) return false;
+    const auto now = path_on_own_disk(node_->root, base);
+    if (!now || *now == recorded->second) return false;
+    return !*now || !node_->root.is_mount_point(base).value_or(true);
+  }
+
+  /// Empty if there is none. An install ends such a doubt, by recording the directory that it finds.
+  [[nodiscard]] std::string doubt_about(const Manifest& manifest, const Place& base) {
+    const Root& root = node_->root;
+    const auto& found = find(base.path);
+    const auto recorded = manifest.bases.find(base.path);
+    if (!found && narrow_mounts_ && !root.is_mounted_in(base.path).value_or(false))
+      return base.path.str() + " is not visible here; mount it, or run on the host";
+    if (recorded == manifest.bases.end()) return {};
+    if (!found) return sign_of_missing_disk(root, base.given).value_or(std::nullopt).value_or("");
+    if (found->identity == recorded->second) return {};
+    if (root.is_mount_point(found->path).value_or(true))
+      return "what is mounted at " + base.path.str() + " is not the recorded directory";
+    const bool was_hidden =
+        found->born != Timestamp{} && utc_time(found->born.seconds) < manifest.writer.since;
+    return was_hidden ? "an older directory than the recorded one is at " + base.path.str() +
+                            ", so a disk may not be mounted"
+                      : "";
+  }
+
+ private:
+  /// The directory that `path` leads to now. Empty if there is none.
+  const std::optional<FoundDir>& find(const HostPath& path) {
+    const auto [slot, added] = found_.try_emplace(path);
+    if (!added) return slot->second;
+    const auto resolved = node_->root.resolve(path);
+    if (!resolved || !resolved->is_directory()) return slot->second;
+    if (const auto dir = node_->root.open(Place::at(resolved->path)); dir && *dir)
+      slot->second = {.path = resolved->path, .identity = (*dir)->identity(), .born = (*dir)->born()};
+    return slot->second;
+  }
+
+  const Node* node_;
+  bool narrow_mounts_;
+  std::map<HostPath, std::optional<FoundDir>> found_;
+};
+
+}  // namespace
+
+Result<> find_bases(const Node& node, StoredState& stored) {
+  if (stored.ledger.empty()) return {};
+  BaseFinder finder{node, TRY(node.root.is_mount_point(node.dirs.state.top.path))};
+  for (auto& [name, manifest] : stored.ledger) {
+    finder.follow(manifest);
+    const std::set<Place> used = manifest.base_places();
+    std::set<Place> bases = used;
+    bases.insert(manifest.net_dir);  // Its configs decide what is held.
+    for (const Place& base : bases) {
+      if (finder.is_recorded_one(manifest, base.path)) continue;
+      const bool unmounted = finder.is_unmounted(manifest, base.path);
+      std::string why = unmounted ? "the disk that held " + base.given.str() + " is not mounted" : "";
+      if (unmounted) stored.unmounted[base.path] = why;
+      if (!unmounted && used.contains(base)) why = finder.doubt_about(manifest, base);
+      if (!why.empty()) stored.doubts[name][base.path] = why;
+    }
+  }
+  return {};
+}
+
+}  // namespace hosthook
