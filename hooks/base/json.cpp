@@ -8,7 +8,6 @@
 #include "base/limits.hpp"
 
 namespace hosthook {
-namespace {
 
 bool nests_too_deep(std::string_view text) {
   std::size_t depth = 0;
@@ -21,7 +20,27 @@ bool nests_too_deep(std::string_view text) {
   return false;
 }
 
-}  // namespace
+bool is_well_formed_json(std::string_view text) {
+  // Neither the value of an escape nor the length of a number bears on the form, so both are made harmless.
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  std::string plain;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const std::string_view rest = text.substr(at);
+    if (rest.starts_with("\\u") && rest.size() >= 6 &&
+        rest.substr(2, 4).find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos) {
+      plain += 'x';
+      at += 5;
+    } else if (rest.starts_with("\\\\")) {
+      plain += 'x';
+      ++at;
+    } else if (static_cast<unsigned char>(rest.front()) >= 0x80) {
+      plain += 'x';
+    } else if (at < 2 || !std::ranges::all_of(text.substr(at - 2, 3), is_digit)) {
+      plain += rest.front();
+    }
+  }
+  return plain.find('\0') == std::string::npos && Json::accept(plain);
+}
 
 std::size_t skip_json_string(std::string_view text, std::size_t quote) {
   std::size_t at = quote + 1;

@@ -14,6 +14,12 @@ using Json = nlohmann::ordered_json;
 /// Parses within `limits::kNesting`. An error has only its `cause` filled in.
 [[nodiscard]] Result<Json> parse_json(std::string_view text);
 
+[[nodiscard]] bool nests_too_deep(std::string_view text);
+
+/// True for JSON that is well formed, although `parse_json` may refuse it: for its depth, a huge number, or
+/// half of a UTF-16 pair in an escape.
+[[nodiscard]] bool is_well_formed_json(std::string_view text);
+
 /// Serializes for people and programs to read; bytes that are not UTF-8 become U+FFFD.
 [[nodiscard]] std::string dump_json(const Json& value, int indent = -1);
 

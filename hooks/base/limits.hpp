@@ -10,6 +10,8 @@ inline constexpr std::size_t kRecipeBytes = kMiB;  ///< With aliases expanded.
 inline constexpr std::size_t kConfigBytes = kMiB;
 inline constexpr std::size_t kCacheBytes = 4 * kMiB;
 inline constexpr std::size_t kRecordBytes = 64 * kMiB;
+/// What an install leaves of that limit, for its uninstall to note what it holds.
+inline constexpr std::size_t kRecordReserve = 4 * kMiB;
 inline constexpr std::size_t kKubeconfigBytes = 16 * kMiB;
 inline constexpr std::size_t kReplyBytes = 64 * kMiB;  ///< From the API server.
 inline constexpr std::size_t kCriReplyBytes = 16 * kMiB;

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/json.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "cni/plugins.hpp"
 
@@ -163,11 +164,21 @@ bool is_config_name(std::string_view name) {
   return is_list_name(name) || name.ends_with(".conf") || name.ends_with(".json");
 }
 
+std::optional<std::string> beyond_our_limits(std::string_view text) {
+  const std::string prefix = "a runtime may load it, but hosthook cannot read it: ";
+  if (text.size() > limits::kConfigBytes)
+    return prefix + fmt::format("it is larger than {} MiB", limits::kConfigBytes / limits::kMiB);
+  const auto config = parse_config(text);
+  if (config || !is_well_formed_json(text)) return std::nullopt;
+  return prefix + (nests_too_deep(text) ? config.error().cause
+                                        : "it has a huge number, or an escape that is half of a character");
+}
+
 std::optional<std::string> defect(std::string_view name, std::string_view text) {
   if (text.starts_with("\xEF\xBB\xBF"))
     return "it begins with a byte order mark (BOM), which runtimes reject";
   const auto config = parse_config(text);
-  if (!config) return config.error().cause;
+  if (!config) return beyond_our_limits(text).value_or(config.error().cause);
   if (!config->is_object()) return "it is not a JSON object";
   if (is_list_name(name)) return list_defect(*config);
   if (is_file_name(type_of(*config))) return mistyped_key(*config);

@@ -17,7 +17,11 @@ namespace hosthook::cni {
 /// Only a `.conflist` is read as a list of plugins.
 [[nodiscard]] bool is_list_name(std::string_view name);
 
-/// Why a runtime would refuse this config; empty if it would load it.
+/// Says why, if a runtime may well load this config although we cannot read it. It is then unknown, and not
+/// broken (rule 15).
+[[nodiscard]] std::optional<std::string> beyond_our_limits(std::string_view text);
+
+/// Why a runtime would refuse this config, or why we cannot read it. Empty if it would load it.
 [[nodiscard]] std::optional<std::string> defect(std::string_view name, std::string_view text);
 
 /// What a config needs from the node.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <boost/algorithm/string/erase.hpp>
+
 #include "base/log.hpp"
 #include "base/text.hpp"
 
@@ -129,6 +131,11 @@ Report run_command(const RunOptions& options, std::string command, std::string n
   }
   Driver driver{*node, options, report};
   if (const auto result = body(driver); !result) report.error = node->explain(result.error());
+  if (report.error && !driver.changed().empty()) {
+    // An error is worded, and has its exit code, as if it were the first thing that happened.
+    boost::erase_all(report.error->what, "; nothing was changed");
+    if (report.error->code == Errc::BadInput) report.error->code = Errc::System;
+  }
   report.settings = node->settings;
   report.warnings.insert(report.warnings.begin(), node->warnings.begin(), node->warnings.end());
   return report;

@@ -20,7 +20,7 @@ void advise(const Manifest& manifest, const NodeFlags& flags, Report& report) {
 
 Report report_on(const Survey& seen, const std::vector<std::string>& names, const NodeFlags& flags) {
   Report report;
-  if (!seen.stored.set_aside.empty())
+  if (!seen.stored.set_aside.empty() || !seen.stored.unreadable_set_aside.empty())
     report.next = {{"To list the files that are set aside", command_line(flags, {"restore"})}};
   auto& installations = report.body.emplace<StatusBody>().installations;
   Inspection inspection{seen};

@@ -158,6 +158,9 @@ void check_sockets(Examination& exam) {
 
 void check_installations(Examination& exam) {
   const Survey& survey = exam.evidence->survey;
+  for (const auto& [id, error] : survey.stored.unreadable_set_aside)
+    exam.report(Verdict::Unknown, survey.dirs.state.set_aside() / id, error.cause,
+                "none, but its files cannot be restored", error.remedy);
   Inspection inspection{survey};
   for (const auto& [name, manifest] : survey.stored.ledger) {
     const Place record = survey.dirs.state.manifest(name);

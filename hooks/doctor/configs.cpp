@@ -136,6 +136,10 @@ Diagnosis diagnose(const Examination& exam, const Place& place) {
     return config;
   }
   config.text = text.value_or("").value_or("");
+  if (const auto why = cni::beyond_our_limits(config.text)) {
+    config.fault = {.evidence = *why, .certain = false};
+    return config;
+  }
   const auto defect = text ? cni::defect(place.path.name(), config.text) : "it leads to no regular file";
   config.parses = !defect;
   config.fault = defect ? Fault{.evidence = *defect} : fault_of(*exam.evidence, config.text);

@@ -34,8 +34,11 @@ Result<> WarrantCheck::check_name(const Place& place) const {
 Result<> WarrantCheck::check_copy(const Place& place, const std::string& hash) {
   if (!folders_) folders_ = TRY(folders_of_copies());
   for (const Place& folder : *folders_) {
-    const auto dir = TRY(root_->open(folder));
-    const auto copy = dir ? TRY(dir->inspect(hash)) : std::nullopt;
+    // One folder that cannot be read says nothing of the others.
+    const auto copy =
+        root_->open(folder)
+            .and_then([&](const std::optional<Dir>& dir) { return dir ? dir->inspect(hash) : std::nullopt; })
+            .value_or(std::nullopt);
     if (copy && copy->file.content.sha256 == hash) return {};
   }
   return fail(Errc::System, "cannot replace or remove " + place.path.str(),

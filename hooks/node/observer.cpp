@@ -1,5 +1,9 @@
 #include "node/observer.hpp"
 
+#include <algorithm>
+#include <cerrno>
+#include <climits>
+
 #include "base/limits.hpp"
 #include "base/sha256.hpp"
 #include "cni/config.hpp"
@@ -136,7 +140,11 @@ Result<std::vector<Place>> Observer::step(const Place& dir, const std::string& n
   if (!names) return Failure{names.error()};
   std::vector<Place> found;
   for (const std::string& candidate : *names) {
-    if (name_matches(name, candidate)) found.push_back(dir / candidate);
+    if (!name_matches(name, candidate)) continue;
+    const Place& match = found.emplace_back(dir / candidate);
+    // No record could hold a longer path (rule 15).
+    if (std::max(match.path.str().size(), match.given.str().size()) >= PATH_MAX)
+      return os_error(ENAMETOOLONG, "cannot list " + dir.path.str());
   }
   return found;
 }

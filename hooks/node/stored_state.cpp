@@ -64,18 +64,26 @@ Result<> load_manifests(const Node& node, StoredState& stored) {
   return {};
 }
 
+Result<> load_set_aside_folder(const Node& node, const std::string& id, StoredState& stored) {
+  const Place folder = node.dirs.state.set_aside() / id;
+  const auto [dir, files] = TRY(open_folder(node, folder, stored));
+  if (!dir) return {};
+  if (std::ranges::binary_search(files, StateLayout::kRecordName)) {
+    stored.set_aside.push_back(TRY(load(*dir, StateLayout::kRecordName, parse_set_aside, &SetAside::id, id)));
+  } else if (std::ranges::all_of(files, is_sha256)) {
+    for (const std::string& file : files) stored.litter.push_back(folder / file);
+    stored.litter_folders.push_back(folder);
+  }
+  return {};
+}
+
 Result<> load_set_aside(const Node& node, StoredState& stored) {
-  const Place top = node.dirs.state.set_aside();
-  for (const std::string& id : TRY(open_folder(node, top, stored)).names) {
-    const auto [dir, files] = TRY(open_folder(node, top / id, stored));
-    if (!dir) continue;
-    if (std::ranges::binary_search(files, StateLayout::kRecordName)) {
-      stored.set_aside.push_back(
-          TRY(load(*dir, StateLayout::kRecordName, parse_set_aside, &SetAside::id, id)));
-    } else if (std::ranges::all_of(files, is_sha256)) {
-      for (const std::string& file : files) stored.litter.push_back(top / id / file);
-      stored.litter_folders.push_back(top / id);
-    }
+  for (const std::string& id : TRY(open_folder(node, node.dirs.state.set_aside(), stored)).names) {
+    auto loaded = load_set_aside_folder(node, id, stored);
+    if (loaded) continue;
+    loaded.error().remedy =
+        "repair that record, or copy the files beside it back by hand; restore --discard gives them up";
+    stored.unreadable_set_aside.emplace(id, loaded.error());
   }
   return {};
 }

@@ -16,7 +16,8 @@ struct StoredState {
   Ledger ledger;
   std::map<std::string, Timestamp> written;  ///< When each manifest was last written.
   std::vector<SetAside> set_aside;
-  std::set<std::string> backups;  ///< By name, which should be their hash.
+  std::map<std::string, Error> unreadable_set_aside;  ///< By id.
+  std::set<std::string> backups;                      ///< By name, which should be their hash.
   /// What a killed run left that nothing depends on: temp files, and set-aside folders with no record.
   std::vector<Place> litter;
   std::vector<Place> litter_folders;
@@ -30,7 +31,8 @@ struct StoredState {
   std::set<std::string> outdated;
 };
 
-/// One damaged or newer record fails the whole load: any of them may share the path at hand (rule 10).
+/// One damaged or newer manifest fails the whole load, since any of them may share the path at hand (rule
+/// 10). Nothing depends on a set-aside record but its own restore.
 [[nodiscard]] Result<StoredState> load_stored_state(const Node& node);
 
 }  // namespace hosthook

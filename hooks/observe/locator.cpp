@@ -1,5 +1,8 @@
 #include "observe/locator.hpp"
 
+#include <algorithm>
+#include <climits>
+
 #include <fmt/format.h>
 
 #include "base/yaml.hpp"
@@ -39,6 +42,8 @@ Result<Place> Locator::base_of(const RecipePath& where, HostPath dir) {
 
 Result<> Locator::check(const Place& place, bool directory, int line) const {
   const NodeDirs& dirs = node_->dirs;
+  if (std::max(place.path.str().size(), place.given.str().size()) >= PATH_MAX)
+    return error_at(line, "a path that it places is longer than 4095 bytes");
   if (dirs.state.top.path.contains(place.path)) {
     return error_at(
         line, fmt::format("{} is in the state directory, {}", place.given.str(), dirs.state.top.given.str()));

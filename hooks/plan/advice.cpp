@@ -7,6 +7,11 @@
 namespace hosthook {
 namespace {
 
+bool is_readable(const Forecast& forecast, const Place& config) {
+  const auto text = forecast.text_after(config.path).value_or("");
+  return text && !cni::beyond_our_limits(*text);
+}
+
 bool is_volatile(const HostPath& path) {
   return std::ranges::any_of(std::array{"/run", "/var/run", "/tmp", "/dev/shm"},
                              [&](const char* dir) { return HostPath::literal(dir).contains(path); });
@@ -34,7 +39,8 @@ Result<std::vector<Place>> configs_in_runtime_order(const Forecast& forecast, co
   const auto chosen = std::ranges::find_if(configs, [&](const Place& config) {
     const std::string text = forecast.text_after(config.path).value_or("").value_or("");
     if (!dirs.default_network.empty()) return cni::needs_of(text).network == dirs.default_network;
-    return dirs.runtime != RuntimeKind::CriO || !cni::defect(config.path.name(), text);
+    return dirs.runtime != RuntimeKind::CriO || !cni::defect(config.path.name(), text) ||
+           !is_readable(forecast, config);
   });
   if (chosen != configs.end()) std::rotate(configs.begin(), chosen, chosen + 1);
   return configs;

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <ranges>
 
+#include <fmt/format.h>
+
+#include "base/limits.hpp"
 #include "plan/set_aside.hpp"
 
 namespace hosthook {
@@ -63,8 +66,8 @@ std::set<std::string> hashes_in(const Ledger& ledger) {
 
 /// Moves the manifests from one state to the next. A backup goes just before the last entry that needs it,
 /// so one that no manifest explains is never a crash's doing, and is never deleted.
-void schedule_manifests(const Draft& draft, const Ledger& from, const Ledger& to,
-                        const std::set<std::string>& forced, Plan& plan) {
+Result<> schedule_manifests(const Draft& draft, const Ledger& from, const Ledger& to,
+                            const std::set<std::string>& forced, Plan& plan) {
   const StateLayout& state = draft.node->dirs.state;
   std::set<std::string> backups = draft.node->stored.backups;
   for (const auto& [hash, source] : draft.backups) backups.insert(hash);
@@ -86,12 +89,15 @@ void schedule_manifests(const Draft& draft, const Ledger& from, const Ledger& to
       continue;
     Manifest dated = manifest;
     dated.updated = draft.node->now;
-    writes.emplace_back(put_in_state(state.manifest(name), serialize(dated)));
+    const bool installing = draft.goal == Goal::Install && name == draft.name;
+    writes.emplace_back(
+        TRY(put_record(state.manifest(name), serialize(dated), installing ? limits::kRecordReserve : 0)));
   }
   add_in_folder(plan, {state.manifests()}, std::move(writes));
   for (const auto& [name, manifest] : from) {
     if (!to.contains(name)) plan.push_back({remove_from_state(state.manifest(name))});
   }
+  return {};
 }
 
 /// False if the stored manifests already cover the whole run. An uninstall then writes nothing before it
@@ -189,6 +195,19 @@ Put put_in_state(const Place& place, Source source) {
           .warrant = Warrant::our_own_name()};
 }
 
+Result<Put> put_record(const Place& place, std::string text, std::size_t reserve) {
+  const std::string what = "cannot record this in " + place.given.str() + "; nothing was changed";
+  if (const std::size_t most = limits::kRecordBytes - reserve; text.size() > most)
+    return fail(Errc::BadInput, what,
+                fmt::format("that record would be larger than {} MiB", most / limits::kMiB),
+                "use fewer or shorter paths, or split the recipe in two");
+  if (nests_too_deep(text))
+    return fail(Errc::BadInput, what,
+                fmt::format("that record would nest deeper than {} levels", limits::kNesting),
+                "take the deeply nested entry out of its config by hand");
+  return put_in_state(place, std::move(text));
+}
+
 Remove remove_from_state(const Place& place) { return {.place = place, .warrant = Warrant::our_own_name()}; }
 
 Result<Planned> schedule(FinalDraft draft) {
@@ -205,7 +224,8 @@ Result<Planned> schedule(FinalDraft draft) {
   add_all(plan, std::move(draft.at_first));
   Plan changes = schedule_changes(draft);
   const bool write_ahead = !changes.empty() && adds_to_the_record(draft);
-  if (write_ahead) schedule_manifests(draft, survey.stored.ledger, draft.ahead, survey.stored.outdated, plan);
+  if (write_ahead)
+    TRY(schedule_manifests(draft, survey.stored.ledger, draft.ahead, survey.stored.outdated, plan));
   if (!write_ahead && survey.watched) tell_the_watcher(draft, plan);
 
   Stage backups;
@@ -213,8 +233,8 @@ Result<Planned> schedule(FinalDraft draft) {
     backups.emplace_back(put_in_state(survey.dirs.state.backups() / hash, source));
   add_in_folder(plan, {survey.dirs.state.backups()}, std::move(backups));
   add_all(plan, std::move(changes));
-  schedule_manifests(draft, write_ahead ? draft.ahead : survey.stored.ledger, draft.after, draft.to_rewrite,
-                     plan);
+  TRY(schedule_manifests(draft, write_ahead ? draft.ahead : survey.stored.ledger, draft.after,
+                         draft.to_rewrite, plan));
   add_all(plan, std::move(draft.at_last));
 
   planned.plan = recovery(survey, !plan.empty());

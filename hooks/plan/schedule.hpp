@@ -17,6 +17,9 @@ struct Planned {
 
 /// A private file in `STATE`.
 [[nodiscard]] Put put_in_state(const Place& place, Source source);
+/// The same for a manifest or a set-aside record. It fails unless that could be read back with `reserve`
+/// bytes to spare (rule 15).
+[[nodiscard]] Result<Put> put_record(const Place& place, std::string text, std::size_t reserve = 0);
 [[nodiscard]] Remove remove_from_state(const Place& place);
 
 }  // namespace hosthook

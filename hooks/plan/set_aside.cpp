@@ -61,7 +61,7 @@ Result<std::string> schedule_set_aside(const Draft& draft, Plan& plan) {
   plan.push_back({MakeDirectory{.place = state.set_aside(), .mode = 0700},
                   MakeDirectory{.place = folder, .mode = 0700}});
   plan.push_back(std::move(copies));
-  plan.push_back({put_in_state(folder / StateLayout::kRecordName, serialize(record))});
+  plan.push_back({TRY(put_record(folder / StateLayout::kRecordName, serialize(record)))});
   return id;
 }
 

@@ -1,5 +1,7 @@
 // Puts the wanted entries into the primary config and takes our other entries out, keeping everyone else's.
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "kinds/chain/plan_list.hpp"
@@ -28,6 +30,7 @@ Result<Spot> spot_for(const BareDraft& draft, const Place& base) {
 
   auto config = TRY(cni::PluginList::wrap(text));
   const Place list = base.parent() / cni::list_name_for(base.path.name());
+  if (!HostPath::parse(list.path.str())) return refuse("as a list it would have too long a name");
   const auto other = draft.view.lists.find(list.path);
   const bool stands_for_another = other != draft.view.lists.end() &&
                                   other->second.state == State::Converted &&
@@ -37,8 +40,21 @@ Result<Spot> spot_for(const BareDraft& draft, const Place& base) {
   return Spot{.list = list, .single = base, .unchained = *image, .config = std::move(config)};
 }
 
+/// We write nothing that we could not read back (rule 15).
+std::optional<std::string> beyond_limits_once_chained(const BareDraft& draft, const Spot& spot,
+                                                      std::vector<ChainEntry> entries) {
+  if (const auto list = draft.view.lists.find(spot.list.path); list != draft.view.lists.end()) {
+    for (const ChainEntry& present : list->second.present) {
+      if (std::ranges::count(entries, present.type, &ChainEntry::type) == 0) entries.push_back(present);
+    }
+  }
+  cni::PluginList config = spot.config;
+  for (const ChainEntry& entry : entries) config.append(entry);
+  return cni::beyond_our_limits(config.text());
+}
+
 /// The spot in the primary config. Says why if there is none.
-std::optional<Spot> find_target(BareDraft& draft) {
+std::optional<Spot> find_target(BareDraft& draft, const std::vector<ChainEntry>& wanted) {
   const Place& net_dir = draft.node->dirs.net;
   const auto configs = configs_in_runtime_order(draft, net_dir);
   if (!configs || configs->empty()) {
@@ -51,6 +67,8 @@ std::optional<Spot> find_target(BareDraft& draft) {
       (*configs)[1].path < spot->list.path) {
     spot = fail(Errc::Obstructed, {}, "as a list it would sort after " + (*configs)[1].path.name());
   }
+  if (const auto why = spot ? beyond_limits_once_chained(draft, *spot, wanted) : std::nullopt)
+    spot = fail(Errc::Obstructed, {}, "with our entries, " + *why);
   if (spot) return *std::move(spot);
   draft.say(Verdict::Blocked, configs->front(), "not chained: " + spot.error().cause);
   return std::nullopt;
@@ -83,7 +101,7 @@ void plan_other_list(BareDraft& draft, const ChainedList& list, bool leaves) {
 
 void ChainKind::release(BareDraft& draft, const Wanted& wanted) {
   draft.mine_after().chain = wanted.chain;
-  const auto target = wanted.chain.empty() ? std::nullopt : find_target(draft);
+  const auto target = wanted.chain.empty() ? std::nullopt : find_target(draft, wanted.chain);
   // Until there is a primary to move them to, our entries stay where they are.
   const bool leaving = wanted.chain.empty() || target;
   for (const auto& [path, list] : draft.view.lists) {

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "base/limits.hpp"
 #include "kinds/files/plan.hpp"
 #include "kinds/generated/plan.hpp"
 
@@ -156,6 +157,19 @@ class FileClaim {
   std::string sharer_;
 };
 
+/// We write no config that we could not read back (rule 15).
+Result<> check_readable(const WantedPath& config) {
+  const auto* text = std::get_if<std::string>(&config.image.source);
+  const auto* source = std::get_if<LocalSource>(&config.image.source);
+  auto why = text != nullptr ? cni::beyond_our_limits(*text) : std::nullopt;
+  if (source != nullptr && source->stamp.size > limits::kConfigBytes)
+    why = fmt::format("it is larger than {} MiB, so hosthook could not read it",
+                      limits::kConfigBytes / limits::kMiB);
+  if (!why) return {};
+  return fail(Errc::BadInput, "cannot place " + config.place.given.str() + "; nothing was changed", *why,
+              "make that config smaller or simpler");
+}
+
 Result<> claim_path(BareDraft& draft, const WantedPath& want, const std::set<std::string>& our_plugins) {
   const HostPath& path = want.place.path;
   const Seen& seen = draft.view.at(path);
@@ -176,6 +190,7 @@ Result<> claim_path(BareDraft& draft, const WantedPath& want, const std::set<std
     claim_directory(draft, want.place);
     return {};
   }
+  if (draft.node->is_config(path)) TRY(check_readable(want));
   if (seen.blocked()) return Failure{seen.obstacle};
   if (seen.present() && !seen.movable()) return in_the_way(want.place, path, seen.file.content.kind);
   FileClaim{draft, want}.take(draft.adopting, our_plugins);
