@@ -60,7 +60,7 @@ HostPath HostPath::literal(std::string_view text) {
 
 HostPath HostPath::operator/(std::string_view name) const {
   if (!is_file_name(name)) throw std::invalid_argument{"not a file name: " + std::string{name}};
-  std::string joined = is_root() ? text_ : text_ + '/';
+  std::string joined = is_root() ? str() : str() + '/';
   return HostPath{std::move(joined.append(name))};
 }
 
@@ -73,19 +73,19 @@ HostPath HostPath::follow(std::string_view target) const {
 }
 
 HostPath HostPath::parent() const {
-  return HostPath{text_.substr(0, std::max<std::size_t>(text_.rfind('/'), 1))};
+  return HostPath{str().substr(0, std::max<std::size_t>(str().rfind('/'), 1))};
 }
 
-std::string HostPath::name() const { return text_.substr(text_.rfind('/') + 1); }
+std::string HostPath::name() const { return str().substr(str().rfind('/') + 1); }
 
 bool HostPath::contains(const HostPath& other) const {
-  return other.text_.starts_with(text_) &&
-         (is_root() || other.text_.size() == text_.size() || other.text_[text_.size()] == '/');
+  return other.str().starts_with(str()) &&
+         (is_root() || other.str().size() == str().size() || other.str()[str().size()] == '/');
 }
 
 std::vector<std::string> HostPath::names_below(const HostPath& ancestor) const {
-  if (!ancestor.contains(*this)) throw std::invalid_argument{text_ + " is not inside " + ancestor.text_};
-  return split_path(std::string_view{text_}.substr(ancestor.text_.size()));
+  if (!ancestor.contains(*this)) throw std::invalid_argument{str() + " is not inside " + ancestor.str()};
+  return split_path(std::string_view{str()}.substr(ancestor.str().size()));
 }
 
 HostPath HostPath::moved(const HostPath& from, const HostPath& to) const {
@@ -96,7 +96,8 @@ HostPath HostPath::moved(const HostPath& from, const HostPath& to) const {
 }
 
 Place Place::operator/(std::string_view name) const {
-  return {.given = given / name, .base = base, .path = path / name};
+  const HostPath below = path / name;
+  return {.given = given == path ? below : given / name, .base = base, .path = below};
 }
 
 Place Place::parent() const {

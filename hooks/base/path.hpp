@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/result.hpp"
+#include "base/shared.hpp"
 
 namespace hosthook {
 
@@ -31,7 +32,7 @@ class HostPath {
 
   [[nodiscard]] HostPath parent() const;
   [[nodiscard]] std::string name() const;
-  [[nodiscard]] bool is_root() const { return text_.size() == 1; }
+  [[nodiscard]] bool is_root() const { return str().size() == 1; }
 
   /// True for this path and all below it.
   [[nodiscard]] bool contains(const HostPath& other) const;
@@ -42,12 +43,16 @@ class HostPath {
   /// This path once `from` has moved to `to`; unchanged if it is not inside `from`.
   [[nodiscard]] HostPath moved(const HostPath& from, const HostPath& to) const;
 
-  [[nodiscard]] const std::string& str() const { return text_; }
-  friend auto operator<=>(const HostPath&, const HostPath&) = default;
+  [[nodiscard]] const std::string& str() const { return text_ ? *text_ : kRootText; }
+  friend bool operator==(const HostPath& left, const HostPath& right) { return left.str() == right.str(); }
+  friend std::strong_ordering operator<=>(const HostPath& left, const HostPath& right) {
+    return left.str() <=> right.str();
+  }
 
  private:
   explicit HostPath(std::string text) : text_{std::move(text)} {}
-  std::string text_ = "/";
+  static inline const std::string kRootText = "/";
+  Shared<std::string> text_;  ///< Empty for the root.
 };
 
 /// One component: not empty, `.` or `..`, and with no `/` or NUL.

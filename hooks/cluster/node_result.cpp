@@ -46,9 +46,9 @@ void read_lines(const Json& paths, std::vector<Line>& lines) {
       if (path.contains("kind"))
         lines.back().object = {.kind = string_at(path, "kind"), .name = string_at(path, "name")};
       if (!path.contains("check")) continue;
-      lines.back().finding = {.check = string_at(path, "check"),
-                              .effect = string_at(path, "effect"),
-                              .fix = string_at(path, "fix")};
+      lines.back().finding = Finding{.check = string_at(path, "check"),
+                                     .effect = string_at(path, "effect"),
+                                     .fix = string_at(path, "fix")};
     }
   }
 }

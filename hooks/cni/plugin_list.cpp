@@ -36,6 +36,7 @@ Result<PluginList> PluginList::parse(std::string text) {
   const int keys = list.scan();
   if (keys > 1) return refuse("its key 'plugins' is repeated");
   if (keys == 0) return refuse("it has no 'plugins' list");
+  for (std::size_t index = 0; index < list.size(); ++index) list.entries_.push_back(list.read_entry(index));
   return list;
 }
 
@@ -80,7 +81,7 @@ int PluginList::scan() {
   return keys;
 }
 
-ChainEntry PluginList::at(std::size_t index) const {
+ChainEntry PluginList::read_entry(std::size_t index) const {
   const auto [begin, end] = spans_.at(index);
   const Json entry = Json::parse(text_.substr(begin, end - begin));
   return {.type = string_at(entry, "type"), .json = dump_json(entry)};
@@ -99,7 +100,7 @@ std::optional<std::size_t> PluginList::find_ours(const std::vector<ChainEntry>& 
   std::vector<std::size_t> edited;
   // The first entry makes the interface. We only ever append, so it is never ours.
   for (std::size_t index = size(); index-- > 1;) {
-    const ChainEntry entry = at(index);
+    const ChainEntry& entry = at(index);
     if (entry.type != type) continue;
     if (std::ranges::any_of(ours, [&](const ChainEntry& our) { return same_entry(our, entry); }))
       return index;
@@ -118,12 +119,17 @@ void PluginList::append(const ChainEntry& entry) {
   const Span last = spans_.back();
   const std::size_t indent = text_.find_last_not_of(kSpace, last.begin - 1) + 1;
   splice(last.end, last.end, "," + text_.substr(indent, last.begin - indent) + entry.json);
+  entries_.push_back(read_entry(size() - 1));
 }
 
 void PluginList::replace(std::size_t index, const ChainEntry& entry) {
   if (!same_entry(at(index), entry)) splice(spans_.at(index).begin, spans_.at(index).end, entry.json);
+  entries_[index] = read_entry(index);
 }
 
-void PluginList::remove(std::size_t index) { splice(spans_.at(index - 1).end, spans_.at(index).end, ""); }
+void PluginList::remove(std::size_t index) {
+  splice(spans_.at(index - 1).end, spans_.at(index).end, "");
+  entries_.erase(entries_.begin() + static_cast<std::ptrdiff_t>(index));
+}
 
 }  // namespace hosthook::cni

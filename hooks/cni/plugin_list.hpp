@@ -25,7 +25,7 @@ class PluginList {
 
   [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] std::size_t size() const { return spans_.size(); }
-  [[nodiscard]] ChainEntry at(std::size_t index) const;
+  [[nodiscard]] const ChainEntry& at(std::size_t index) const { return entries_.at(index); }
   /// The last entry of this type.
   [[nodiscard]] std::optional<std::size_t> find(const std::string& type) const;
 
@@ -45,12 +45,14 @@ class PluginList {
   };
 
   explicit PluginList(std::string text) : text_{std::move(text)} {}
+  [[nodiscard]] ChainEntry read_entry(std::size_t index) const;
   /// Finds the entries, and tells how many top-level `plugins` keys there are.
   int scan();
   void splice(std::size_t begin, std::size_t end, std::string_view with);
 
   std::string text_;
   std::vector<Span> spans_;
+  std::vector<ChainEntry> entries_;  ///< One for each span.
 };
 
 /// `X.conflist` for `X.conf` or `X.json`.

@@ -87,6 +87,7 @@ Result<bool> Driver::attempt(const StateLock& held, const Planner& planner) {
 
 void Driver::add_to_report(Report part) {
   Report& total = *report;
+  total.lines.reserve(total.lines.size() + part.lines.size());
   std::set<Object> reported;
   for (const Line& line : total.lines) reported.insert(line.subject());
   for (Line& line : part.lines) {

@@ -30,8 +30,8 @@ bool records_all_of(const Manifest& manifest, const Wanted& wanted) {
   const auto has_file = [&](const auto& item) {
     const WantedPath& want = item.second;
     const auto found = recorded.find(want.place.given);
-    if (found == recorded.end()) return want.optional || want.image.content.kind == Kind::Directory;
-    return want.kubeconfig || found->second == want.image.content;
+    if (found == recorded.end()) return want.optional || want.image->content.kind == Kind::Directory;
+    return want.kubeconfig || found->second == want.image->content;
   };
   const auto has_pattern = [&](const auto& item) { return manifest.generated.contains(item.first); };
   return manifest.chain == wanted.chain && std::ranges::all_of(wanted.paths, has_file) &&

@@ -74,7 +74,7 @@ void find_dead_entries(const Evidence& evidence, Diagnosis& config) {
   std::set<std::string> dead;
   Fault all;
   for (std::size_t index = list->size(); index-- > 1;) {
-    const ChainEntry entry = list->at(index);
+    const ChainEntry& entry = list->at(index);
     const auto fault = fault_of(evidence, entry.json);
     if (!fault || !fault->certain) continue;
     dead.insert(entry.type);

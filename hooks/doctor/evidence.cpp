@@ -59,9 +59,11 @@ Result<Evidence> gather(const Node& node, StoredState stored, const Request& req
   }
 
   Wanted wanted;
-  for (const Place& place : evidence.damaged_caches) wanted.paths[place.path] = {.place = place};
+  for (const Place& place : evidence.damaged_caches)
+    wanted.paths[place.path] = {.place = place, .image = Image{}};
   for (const std::string& name : node.root.list(node.dirs.net.path).value_or(std::vector<std::string>{})) {
-    if (cni::is_temp_name(name)) wanted.paths[node.dirs.net.path / name] = {.place = node.dirs.net / name};
+    if (cni::is_temp_name(name))
+      wanted.paths[node.dirs.net.path / name] = {.place = node.dirs.net / name, .image = Image{}};
   }
   for (const Recipe& product : evidence.products) {
     if (product.sockets.empty() || !evidence.wants("sockets")) continue;

@@ -112,7 +112,7 @@ class Executor {
 
   Result<> perform(const Put& put) {
     auto dir = TRY(parent_of(put.place));
-    const auto& [content, source, attributes] = put.image;
+    const auto& [content, source, attributes] = *put.image;
     const std::string temp_name = fmt::format("{}{}.tmp", temp_prefix_, staged_.size());
     StagedFile staged = TRY(StagedFile::create(std::move(dir), temp_name, put.place.path.name(), content));
     if (content.kind == Kind::File) {

@@ -24,7 +24,7 @@ struct Expected {
 
 struct Put {
   Place place;
-  Image image;
+  Shared<Image> image;
   Warrant warrant;            ///< For whatever is there now.
   Expected expected;          ///< Not looked at where nothing is there, or where the name is our own.
   bool only_if_room = false;  ///< The plan goes on without it on a full disk. It has a stage to itself.

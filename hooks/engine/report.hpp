@@ -62,7 +62,7 @@ struct Line {
   Verdict verdict = Verdict::Ok;
   Place place;
   std::string reason;
-  std::optional<Finding> finding;
+  Shared<Finding> finding;
   std::optional<Object> object;  ///< If set, the line is about this and not about `place`.
   std::string step;              ///< Of `reset`.
 

@@ -65,7 +65,9 @@ using Ledger = std::map<std::string, Manifest>;
 
 inline constexpr int kManifestFormat = 1;
 
-[[nodiscard]] std::string serialize(const Manifest& manifest);
+/// With `updated` in place of the time that it has, if that is given.
+[[nodiscard]] std::string serialize(const Manifest& manifest,
+                                    const std::optional<std::string>& updated = std::nullopt);
 /// Refuses anything damaged or newer (rule 10). An error has no `what`.
 [[nodiscard]] Result<Manifest> parse_manifest(std::string_view text);
 

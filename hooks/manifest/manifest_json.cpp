@@ -65,13 +65,13 @@ Manifest read_manifest(const Json& json) {
 
 }  // namespace
 
-std::string serialize(const Manifest& manifest) {
+std::string serialize(const Manifest& manifest, const std::optional<std::string>& updated) {
   RecordWriter writer;
   writer.add("version", kManifestFormat);
   writer.add("name", manifest.name);
   writer.add("phase", to_string(manifest.phase));
   writer.add("serial", manifest.serial);
-  writer.add("updated", manifest.updated);
+  writer.add("updated", updated.value_or(manifest.updated));
   writer.add("writer", {{"id", manifest.writer.id}, {"since", manifest.writer.since}});
   if (manifest.package) writer.add("package", write_package(*manifest.package));
   writer.add("binDir", write_dir(manifest.bin_dir));

@@ -49,6 +49,7 @@ void Observer::see_base(const HostPath& base) {
 void Observer::see(const std::vector<Place>& places) {
   std::vector<std::pair<Place, Seen*>> todo;
   const auto add = [&](const Place& place) {
+    if (snapshot_.missing.contains(place.path)) return;
     const auto [slot, added] = snapshot_.paths.try_emplace(place.path);
     if (added) todo.emplace_back(place, &slot->second);
   };
@@ -65,6 +66,11 @@ void Observer::see(const std::vector<Place>& places) {
       *slot = seen ? *std::move(seen) : Seen{.state = Seen::State::Blocked, .obstacle = seen.error()};
     }
   });
+  for (const auto& [place, slot] : todo) {
+    if (!slot->absent()) continue;
+    snapshot_.missing[place.path] = slot->read_only;
+    snapshot_.paths.erase(place.path);
+  }
 }
 
 const Result<std::vector<std::string>>& Observer::list(const Place& dir) {

@@ -6,9 +6,13 @@ namespace hosthook {
 
 const Seen& Snapshot::at(const HostPath& path) const {
   static const Seen absent;
-  static const Seen unseen{.state = Seen::State::Blocked,
-                           .obstacle = {.what = "cannot judge a path", .cause = "it could not be inspected"}};
+  static const Seen absent_and_read_only{.read_only = true};
+  static const Seen unseen{
+      .state = Seen::State::Blocked,
+      .obstacle = Error{.what = "cannot judge a path", .cause = "it could not be inspected"}};
   if (const auto seen = paths.find(path); seen != paths.end()) return seen->second;
+  if (const auto nothing = missing.find(path); nothing != missing.end())
+    return nothing->second ? absent_and_read_only : absent;
   const auto listing = listings.find(path.parent());
   const bool listed = listing != listings.end() && listing->second;
   return listed && !std::ranges::binary_search(*listing->second, path.name()) ? absent : unseen;

@@ -18,7 +18,7 @@ struct Seen {
   FileState file;
   Stamp stamp;
   bool read_only = false;  ///< Its directory is, or would be, on a read-only mount.
-  Error obstacle;          ///< Why it is blocked: a mount, a symlink on the way, or a failed read.
+  Shared<Error> obstacle;  ///< Why it is blocked: a mount, a symlink on the way, or a failed read.
 
   [[nodiscard]] bool absent() const { return state == State::Absent; }
   [[nodiscard]] bool present() const { return state == State::Present; }
@@ -42,6 +42,7 @@ struct Matches {
 /// The part of a node that a plan depends on, as it was at one moment. Keys are resolved paths.
 struct Snapshot {
   std::map<HostPath, Seen> paths;
+  std::map<HostPath, bool> missing;  ///< Paths that have nothing, each with whether its place is read-only.
   std::map<HostPath, SeenBase> bases;
   /// A missing directory lists as empty.
   std::map<HostPath, Result<std::vector<std::string>>> listings;

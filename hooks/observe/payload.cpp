@@ -25,15 +25,15 @@ Result<std::vector<Payload::Item>> list_items(const FileRule& rule, const std::s
                                               bool paths_only) {
   using Items = std::vector<Payload::Item>;
   if (rule.source == FileRule::Source::Symlink) {
-    return Items{{.image = {.content = {.kind = Kind::Symlink, .target = rule.value}}}};
+    return Items{{.image = Image{.content = {.kind = Kind::Symlink, .target = rule.value}}}};
   }
   if (rule.source == FileRule::Source::Content || rule.value.empty()) {
-    return Items{
-        {.image = {.content = Content::of_text(rule.value, rule.mode.value_or(0644)), .source = rule.value}}};
+    return Items{{.image = Image{.content = Content::of_text(rule.value, rule.mode.value_or(0644)),
+                                 .source = rule.value}}};
   }
   const auto tree = local::walk(local::beside(origin, rule.value), limits::kPaths);
   if (!tree)
-    return paths_only ? Result<Items>{Items{{.unlisted = true}}}
+    return paths_only ? Result<Items>{Items{{.image = Image{}, .unlisted = true}}}
                       : source_error(rule.where.line, tree.error());
 
   Items items;
@@ -41,16 +41,19 @@ Result<std::vector<Payload::Item>> list_items(const FileRule& rule, const std::s
     if (content.kind == Kind::Special) {
       return error_at(rule.where.line, fmt::format("{} is {}", path, describe(content.kind)));
     }
-    Image& image = items.emplace_back(Payload::Item{.names = names, .image = {.content = content}}).image;
-    if (content.kind != Kind::File) continue;
-    image.content.mode = rule.mode.value_or(content.mode);
-    image.source = LocalSource{.path = path};
+    Image image{.content = content};
+    if (content.kind == Kind::File) {
+      image.content.mode = rule.mode.value_or(content.mode);
+      image.source = LocalSource{.path = path};
+    }
+    items.push_back({.names = names, .image = std::move(image)});
   }
   return items;
 }
 
 /// A config is kept as text, since plans depend on what it says. Anything else is only hashed.
-Result<> read_source(Image& image, bool config) {
+Result<> read_source(Shared<Image>& listed, bool config) {
+  Image image = *listed;
   auto& source = std::get<LocalSource>(image.source);
   const Fd file = TRY(local::open_regular(source.path));
   source.stamp = TRY(file.stat()).stamp;
@@ -61,12 +64,13 @@ Result<> read_source(Image& image, bool config) {
   } else {
     image.content.sha256 = TRY(file.hash());
   }
+  listed = std::move(image);
   return {};
 }
 
 Result<> read_sources(Payload& payload) {
   struct Job {
-    Image* image;
+    Shared<Image>* image;
     bool config;
     int line;
     Result<> result;
@@ -75,7 +79,7 @@ Result<> read_sources(Payload& payload) {
   for (std::size_t rule = 0; rule < payload.items.size(); ++rule) {
     const RecipePath& where = payload.recipe.files[rule].where;
     for (auto& [names, image, unlisted] : payload.items[rule]) {
-      if (!std::holds_alternative<LocalSource>(image.source)) continue;
+      if (!std::holds_alternative<LocalSource>(image->source)) continue;
       const bool config = cni::is_config_name(names.empty() ? where.path.name() : names.back());
       jobs.push_back({.image = &image, .config = config, .line = where.line});
     }
@@ -96,7 +100,7 @@ std::string hash_of(const Payload& payload, const std::string& text) {
   sum.add(text);
   for (std::size_t rule = 0; rule < payload.items.size(); ++rule) {
     for (const Payload::Item& item : payload.items[rule]) {
-      const Content& content = item.image.content;
+      const Content& content = item.image->content;
       sum.add(fmt::format("{}/{} {} {} {}\n", payload.recipe.files[rule].where.path.str(),
                           fmt::join(item.names, "/"), content.sha256, content.target, content.mode));
     }
@@ -136,7 +140,7 @@ Result<> renew_kubeconfigs(Payload& payload) {
     if (!account) return error_at(rule.where.line, account.error().cause, account.error().remedy);
     const std::string text = account->kubeconfig();
     payload.items[index] = {
-        {.image = {.content = Content::of_text(text, rule.mode.value_or(0600)), .source = text}}};
+        {.image = Image{.content = Content::of_text(text, rule.mode.value_or(0600)), .source = text}}};
   }
   return {};
 }

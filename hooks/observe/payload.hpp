@@ -13,7 +13,7 @@ namespace hosthook {
 struct Payload {
   struct Item {
     std::vector<std::string> names;  ///< Below the rule's path.
-    Image image;
+    Shared<Image> image;
     bool unlisted = false;  ///< Its source is missing, which will do for adopting one file.
   };
   Recipe recipe;

@@ -12,14 +12,15 @@ void Forecast::edit(Edit change) {
 }
 
 bool Forecast::exists_after(const HostPath& path) const {
-  if (const auto change = edits.find(path); change != edits.end()) return change->second.image.has_value();
+  if (const auto change = edits.find(path); change != edits.end())
+    return static_cast<bool>(change->second.image);
   if (dead_sockets.contains(path)) return false;
   return new_directories.contains(path) || (!spent_directories.contains(path) && !view.at(path).absent());
 }
 
-std::optional<Image> Forecast::image_after(const Place& place) const {
+Shared<Image> Forecast::image_after(const Place& place) const {
   if (const auto change = edits.find(place.path); change != edits.end()) return change->second.image;
-  return view.at(place.path).movable() ? std::optional{view.image(place)} : std::nullopt;
+  return view.at(place.path).movable() ? view.image(place) : Shared<Image>{};
 }
 
 std::optional<Result<std::string>> Forecast::text_after(const HostPath& path) const {

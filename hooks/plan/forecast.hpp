@@ -13,7 +13,7 @@ namespace hosthook {
 /// A path's end state: an image, or nothing.
 struct Edit {
   Place place;
-  std::optional<Image> image;
+  Shared<Image> image;
   Warrant warrant;         ///< For what is there now.
   bool withdraws = false;  ///< It takes a file of ours away, so it waits for the configs (rule 3).
 };
@@ -38,7 +38,7 @@ class Forecast {
 
   /// What a path will hold once the edits so far are made.
   [[nodiscard]] bool exists_after(const HostPath& path) const;
-  [[nodiscard]] std::optional<Image> image_after(const Place& place) const;
+  [[nodiscard]] Shared<Image> image_after(const Place& place) const;
   [[nodiscard]] std::optional<Result<std::string>> text_after(const HostPath& path) const;
   /// The configs that a directory will hold, in the runtime's order.
   [[nodiscard]] Result<std::vector<Place>> configs_after(const Place& dir) const;

@@ -30,7 +30,7 @@ Result<> plan_own_copy(FinalDraft& draft, const std::optional<Image>& program) {
   }
   if (!program || same_program || draft.goal != Goal::Install) return {};
 
-  if (seen.blocked()) return Failure{seen.obstacle};
+  if (seen.blocked()) return Failure{*seen.obstacle};
   if (seen.present() && !private_file) {
     return fail(Errc::BadInput,
                 "cannot keep a copy of hosthook at " + place.given.str() + "; nothing was changed",

@@ -87,11 +87,10 @@ Result<> schedule_manifests(const Draft& draft, const Ledger& from, const Ledger
     if (const auto old = from.find(name);
         old != from.end() && old->second == manifest && !forced.contains(name))
       continue;
-    Manifest dated = manifest;
-    dated.updated = draft.node->now;
+
     const bool installing = draft.goal == Goal::Install && name == draft.name;
-    writes.emplace_back(
-        TRY(put_record(state.manifest(name), serialize(dated), installing ? limits::kRecordReserve : 0)));
+    writes.emplace_back(TRY(put_record(state.manifest(name), serialize(manifest, draft.node->now),
+                                       installing ? limits::kRecordReserve : 0)));
   }
   add_in_folder(plan, {state.manifests()}, std::move(writes));
   for (const auto& [name, manifest] : from) {
@@ -122,7 +121,7 @@ void tell_the_watcher(const Draft& draft, Plan& plan) {
   if (stored == draft.node->stored.ledger.end() || stored->second.phase == Phase::Uninstalling) return;
   Manifest leaving = stored->second;
   leaving.phase = Phase::Uninstalling;
-  Put notice = put_in_state(draft.node->dirs.state.manifest(draft.name), serialize(leaving));
+  Put notice = put_in_state(draft.node->dirs.state.manifest(draft.name), serialize(leaving, draft.node->now));
   notice.only_if_room = true;
   plan.push_back({std::move(notice)});
 }
@@ -158,7 +157,7 @@ Action action_for(const Survey& survey, Edit edit) {
   if (!edit.image)
     return Remove{.place = edit.place, .warrant = std::move(warrant), .expected = std::move(expected)};
   return Put{.place = edit.place,
-             .image = *std::move(edit.image),
+             .image = std::move(edit.image),
              .warrant = std::move(warrant),
              .expected = std::move(expected)};
 }
@@ -191,7 +190,7 @@ Plan schedule_changes(FinalDraft& draft) {
 
 Put put_in_state(const Place& place, Source source) {
   return {.place = place,
-          .image = {.content = {.mode = 0600}, .source = std::move(source)},
+          .image = Image{.content = {.mode = 0600}, .source = std::move(source)},
           .warrant = Warrant::our_own_name()};
 }
 

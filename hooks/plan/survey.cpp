@@ -44,8 +44,8 @@ std::optional<std::string> Survey::doubt(const std::string& name, const Place& p
   if (auto why = doubt_about_base(name, place.base)) return why;
   const Seen& seen = disk.at(place.path);
   if (!seen.blocked()) return std::nullopt;
-  return seen.obstacle.code == Errc::Obstructed ? seen.obstacle.cause + ", which has to go first"
-                                                : seen.obstacle.what + ": " + seen.obstacle.cause;
+  return seen.obstacle->code == Errc::Obstructed ? seen.obstacle->cause + ", which has to go first"
+                                                 : seen.obstacle->what + ": " + seen.obstacle->cause;
 }
 
 std::vector<Place> Survey::temp_files() const {

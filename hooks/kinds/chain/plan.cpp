@@ -16,7 +16,7 @@ using State = ChainedList::State;
 Result<Spot> spot_for(const BareDraft& draft, const Place& base) {
   const auto refuse = [](std::string why) { return fail(Errc::Obstructed, {}, std::move(why)); };
   if (!draft.edits.contains(base.path) && draft.view.at(base.path).blocked()) {
-    return refuse(draft.view.at(base.path).obstacle.cause);
+    return refuse(draft.view.at(base.path).obstacle->cause);
   }
   const auto image = draft.image_after(base);
   if (!image || image->content.kind != Kind::File)

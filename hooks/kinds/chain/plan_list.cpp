@@ -61,7 +61,7 @@ class Rechain {
  private:
   /// Whoever has edited the path already has the warrant for the config underneath. All that we take out of
   /// it besides is our own entries.
-  void edit(const Place& place, std::optional<Image> image) {
+  void edit(const Place& place, Shared<Image> image) {
     const auto earlier = draft_->edits.find(place.path);
     const bool warranted =
         earlier != draft_->edits.end() && earlier->second.warrant.ground() != Warrant::Ground::NothingThere;

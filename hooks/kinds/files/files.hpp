@@ -24,7 +24,7 @@ struct FileRule {
 
 struct WantedPath {
   Place place;
-  Image image;  ///< Of a file, a symlink or a directory.
+  Shared<Image> image;  ///< Of a file, a symlink or a directory.
   bool optional = false;
   bool kubeconfig = false;
 };
@@ -39,12 +39,12 @@ struct Original {
 struct FileEntry {
   Place place;
   Content placed;
-  std::vector<Content> earlier;      ///< Ours too, until the upgrade that replaces them finishes (rule 1).
-  std::optional<Original> original;  ///< Every manifest that shares the path has the same one.
-  bool plugin = false;               ///< Directly in the bin dir, so a config may call it.
-  bool kubeconfig = false;  ///< Its token changes by design, so its signature proves it too (rule 4).
-  bool generated = false;   ///< A match of a pattern, recorded here since it is held.
-  bool held = false;        ///< No longer wanted, but it could not go yet.
+  std::vector<Content> earlier;  ///< Ours too, until the upgrade that replaces them finishes (rule 1).
+  Shared<Original> original;     ///< Every manifest that shares the path has the same one.
+  bool plugin = false;           ///< Directly in the bin dir, so a config may call it.
+  bool kubeconfig = false;       ///< Its token changes by design, so its signature proves it too (rule 4).
+  bool generated = false;        ///< A match of a pattern, recorded here since it is held.
+  bool held = false;             ///< No longer wanted, but it could not go yet.
 
   /// `placed`, then `earlier`.
   [[nodiscard]] std::vector<Content> versions() const;

@@ -34,10 +34,11 @@ void read_file(const Json& json, FileEntry& entry) {
     for (const Json& version : read_list(json["earlier"])) entry.earlier.push_back(read_placeable(version));
   }
   if (json.contains("original")) {
-    Original& original = entry.original.emplace();
+    Original original;
     original.file = read_file_state(json["original"]);
     original.file.content = read_placeable(json["original"]);
     original.adopted = json["original"].value("adopted", false);
+    entry.original = std::move(original);
   }
   entry.plugin = json.value("plugin", false);
   entry.kubeconfig = json.value("kubeconfig", false);

@@ -13,7 +13,7 @@ Result<> check_none_below_a_file(const FilesKind::Wishes& wishes, const std::map
   for (const auto& [path, line] : lines) {
     for (HostPath above = path.parent(); !above.is_root(); above = above.parent()) {
       const auto other = wishes.paths.find(above);
-      if (other == wishes.paths.end() || other->second.image.content.kind == Kind::Directory) continue;
+      if (other == wishes.paths.end() || other->second.image->content.kind == Kind::Directory) continue;
       return error_at(line, fmt::format("{} is below the file of line {}", path.str(), lines.at(above)));
     }
   }
@@ -52,7 +52,7 @@ Result<> FilesKind::locate(const Payload& payload, Locator& locator, Wishes& wis
   std::map<HostPath, int> lines;
   for (std::size_t index = 0; index < payload.items.size(); ++index) {
     const FileRule& rule = payload.recipe.files[index];
-    const bool tree = payload.items[index].front().image.content.kind == Kind::Directory;
+    const bool tree = payload.items[index].front().image->content.kind == Kind::Directory;
     const Place top = TRY(locator.place(rule.where, tree ? rule.where.path : rule.where.path.parent()));
     if (payload.items[index].front().unlisted && TRY(locator.node().root.resolve(top.path)).is_directory()) {
       return error_at(rule.where.line,
@@ -63,7 +63,7 @@ Result<> FilesKind::locate(const Payload& payload, Locator& locator, Wishes& wis
     for (const auto& [names, image, unlisted] : payload.items[index]) {
       Place place = top;
       for (const std::string& name : names) place = place / name;
-      const bool directory = image.content.kind == Kind::Directory;
+      const bool directory = image->content.kind == Kind::Directory;
       TRY(locator.check(place, directory, rule.where.line));
       if (place.path == place.base) continue;  // A directory that merges into its base.
 
@@ -72,7 +72,7 @@ Result<> FilesKind::locate(const Payload& payload, Locator& locator, Wishes& wis
                                  .image = image,
                                  .optional = rule.optional,
                                  .kubeconfig = rule.source == FileRule::Source::Kubeconfig});
-      if (!added && (!directory || slot->second.image.content.kind != Kind::Directory)) {
+      if (!added && (!directory || slot->second.image->content.kind != Kind::Directory)) {
         return error_at(rule.where.line,
                         fmt::format("{} is repeated from line {}", place.given.str(), lines[place.path]));
       }
@@ -87,7 +87,7 @@ Result<> FilesKind::observe(Surveyor& surveyor) {
   std::vector<Place> places;
   for (const auto& [path, want] : surveyor.wanted->paths) {
     places.push_back(want.place);
-    if (survey.is_config(path)) surveyor.read_link_target(path, want.image.content);
+    if (survey.is_config(path)) surveyor.read_link_target(path, want.image->content);
   }
   surveyor.see_with_directories(places);
   see_backups(surveyor);

@@ -21,7 +21,7 @@ void adopt_file(Draft& draft, const Place& place) {
     draft.say(Verdict::Unknown, place, draft.node->doubt(draft.name, place).value_or(""));
   } else if (mine != files.end()) {
     auto& original = mine->second.original;
-    if (original) original->adopted = true;
+    if (original) original = Original{.file = original->file, .adopted = true};
     if (original && standing == Standing::Foreign)
       draft.set_aside(place, *original, "the original that we had displaced");
   }

@@ -23,7 +23,7 @@ Failure in_the_way(const Place& wanted, const HostPath& obstacle, Kind kind) {
 /// Makes sure that a directory will be there.
 Result<> need_directory(Draft& draft, const Place& dir, unsigned mode, const Place& wanted) {
   const Seen& seen = draft.view.at(dir.path);
-  if (seen.blocked()) return Failure{seen.obstacle};
+  if (seen.blocked()) return Failure{*seen.obstacle};
   if (seen.present() && !seen.is(Kind::Directory))
     return in_the_way(wanted, dir.path, seen.file.content.kind);
   if (seen.absent() &&
@@ -33,10 +33,10 @@ Result<> need_directory(Draft& draft, const Place& dir, unsigned mode, const Pla
   return {};
 }
 
-void record_file(Draft& draft, const WantedPath& want, const std::optional<Original>& original) {
+void record_file(Draft& draft, const WantedPath& want, const Shared<Original>& original) {
   const HostPath& path = want.place.path;
   FileEntry entry{.place = want.place,
-                  .placed = want.image.content,
+                  .placed = want.image->content,
                   .original = original,
                   .plugin = path.parent() == draft.node->dirs.bin.path,
                   .kubeconfig = want.kubeconfig};
@@ -72,13 +72,13 @@ class FileClaim {
 
   void take(bool adopt, const std::set<std::string>& our_plugins) {
     const Place& place = want_->place;
-    const bool fits = seen_->present() && seen_->file.content == want_->image.content;
+    const bool fits = seen_->present() && seen_->file.content == want_->image->content;
     // Given back, a corrupt copy of our file would not work, and an edit of our config would call a plugin
     // that has left.
     if (standing_ == Standing::Foreign && !fits &&
         (is_ours_but_changed() || (mine_ && calls_any(*draft_, place.path, our_plugins)))) {
       const std::string reason = "our file, changed since it was installed";
-      draft_->set_aside(place, draft_->view.image(place), reason, want_->image.content.sha256);
+      draft_->set_aside(place, draft_->view.image(place), reason, want_->image->content.sha256);
       draft_->say(Verdict::SetAside, place, reason);
       standing_ = Standing::Ours;
     }
@@ -88,7 +88,8 @@ class FileClaim {
     retire_original();
     if (theirs) original_ = Original{.file = seen_->file};
     // Another installation's record of an original outweighs evidence.
-    if (original_ && adopt && (theirs || sharer_.empty())) original_->adopted = true;
+    if (original_ && adopt && (theirs || sharer_.empty()))
+      original_ = Original{.file = original_->file, .adopted = true};
     record_file(*draft_, *want_, original_);
     if (!fits) {
       draft_->edit({.place = place, .image = want_->image, .warrant = draft_->warrant_for(place)});
@@ -114,7 +115,7 @@ class FileClaim {
     const Place& place = want_->place;
     if (sharer_.empty()) retire_original();
     draft_->mine_after().files.erase(place.path);
-    draft_->mine_after().found[place.path] = {.place = place, .content = want_->image.content};
+    draft_->mine_after().found[place.path] = {.place = place, .content = want_->image->content};
     draft_->say(Verdict::Kept, place, "already there with these bytes, so not ours");
   }
 
@@ -125,9 +126,9 @@ class FileClaim {
     if (standing_ == Standing::Foreign) {
       const std::string reason = "the original that we had displaced, since someone replaced our file";
       if (draft_->set_aside(place, *original_, reason)) draft_->say(Verdict::SetAside, place, reason);
-      original_.reset();
+      original_ = std::nullopt;
     } else if (standing_ == Standing::Absent && !draft_->view.bytes_of(place, original_->file.content)) {
-      original_.reset();  // Its owner deleted it before we had displaced it.
+      original_ = std::nullopt;  // Its owner deleted it before we had displaced it.
     }
   }
 
@@ -152,15 +153,15 @@ class FileClaim {
   const WantedPath* want_;
   const Seen* seen_;
   Standing standing_;
-  std::optional<Original> original_;
+  Shared<Original> original_;
   bool mine_ = false;
   std::string sharer_;
 };
 
 /// We write no config that we could not read back (rule 15).
 Result<> check_readable(const WantedPath& config) {
-  const auto* text = std::get_if<std::string>(&config.image.source);
-  const auto* source = std::get_if<LocalSource>(&config.image.source);
+  const auto* text = std::get_if<std::string>(&config.image->source);
+  const auto* source = std::get_if<LocalSource>(&config.image->source);
   auto why = text != nullptr ? cni::beyond_our_limits(*text) : std::nullopt;
   if (source != nullptr && source->stamp.size > limits::kConfigBytes)
     why = fmt::format("it is larger than {} MiB, so hosthook could not read it",
@@ -173,7 +174,7 @@ Result<> check_readable(const WantedPath& config) {
 Result<> claim_path(BareDraft& draft, const WantedPath& want, const std::set<std::string>& our_plugins) {
   const HostPath& path = want.place.path;
   const Seen& seen = draft.view.at(path);
-  const Content& content = want.image.content;
+  const Content& content = want.image->content;
   const bool directory = content.kind == Kind::Directory;
   const bool fits = directory ? seen.is(Kind::Directory) : seen.present() && seen.file.content == content;
   if (seen.read_only && !fits) {
@@ -191,7 +192,7 @@ Result<> claim_path(BareDraft& draft, const WantedPath& want, const std::set<std
     return {};
   }
   if (draft.node->is_config(path)) TRY(check_readable(want));
-  if (seen.blocked()) return Failure{seen.obstacle};
+  if (seen.blocked()) return Failure{*seen.obstacle};
   if (seen.present() && !seen.movable()) return in_the_way(want.place, path, seen.file.content.kind);
   FileClaim{draft, want}.take(draft.adopting, our_plugins);
   return {};

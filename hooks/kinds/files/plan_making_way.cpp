@@ -10,7 +10,7 @@ namespace {
 std::set<HostPath> own_obstacles(const Survey& survey, const Manifest& mine, const Wanted& wanted) {
   std::set<HostPath> obstacles;
   for (const auto& [path, want] : wanted.paths) {
-    const bool directory = want.image.content.kind == Kind::Directory;
+    const bool directory = want.image->content.kind == Kind::Directory;
     const Seen& seen = survey.disk.at(path);
     if (directory ? seen.movable() && mine.files.contains(path)
                   : seen.is(Kind::Directory) && mine.directories.contains(path)) {

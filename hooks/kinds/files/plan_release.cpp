@@ -167,7 +167,7 @@ std::set<HostPath> directories_of(const Survey& survey, const Wanted& wanted) {
   };
   for (const auto& [path, want] : wanted.paths) {
     add(want.place);
-    if (want.image.content.kind == Kind::Directory) dirs.insert(path);
+    if (want.image->content.kind == Kind::Directory) dirs.insert(path);
   }
   for (const auto& [path, pattern] : wanted.generated) add(pattern.place);
   return dirs;
@@ -243,7 +243,7 @@ void FilesKind::release(BareDraft& draft, const Wanted& wanted) {
   std::map<HostPath, FileEntry> leaving;
   for (const auto& [path, entry] : draft.mine_ahead().files) {
     const auto want = wanted.paths.find(path);
-    if (want != wanted.paths.end() && want->second.image.content.kind != Kind::Directory) continue;
+    if (want != wanted.paths.end() && want->second.image->content.kind != Kind::Directory) continue;
     if (!entry.held && !draft.lets_go_of(entry.place, wanted.paths)) continue;
     leaving.emplace(path, entry);
     draft.mine_after().files.erase(path);

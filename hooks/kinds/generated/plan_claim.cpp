@@ -109,7 +109,7 @@ void claim_generated_files(BareDraft& draft, const Wanted& wanted) {
   const Generators generators{draft, draft.node->stored.ledger};
   for (const auto& [path, want] : wanted.paths) {
     const Seen& seen = draft.view.at(path);
-    if (want.image.content.kind == Kind::Directory || !seen.movable() || !draft.claims(path).empty())
+    if (want.image->content.kind == Kind::Directory || !seen.movable() || !draft.claims(path).empty())
       continue;
     const auto generator = generators.of(want.place, draft.name);
     if (!generator) continue;

@@ -37,7 +37,7 @@ Result<Stage> edit_list(const Survey& survey, const pkgdb::LockFile& list,
   }
   if (text == list.text) return Stage{};
   const Seen& seen = survey.disk.at(list.place.path);
-  if (seen.blocked()) return Failure{seen.obstacle};
+  if (seen.blocked()) return Failure{*seen.obstacle};
   const unsigned mode = seen.file.content.mode;
   if (seen.file.content != Content::of_text(list.text, mode)) return changed_meanwhile(list.place.path.str());
   // A line that we take out is ours, or is recorded in the manifest to be given back.

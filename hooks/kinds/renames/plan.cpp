@@ -60,14 +60,14 @@ std::vector<RenamedConfig> renamed_configs(const FinalDraft& draft, const Place&
 void rename_back(FinalDraft& draft, const RenamedConfig& config) {
   // The same draft may have taken chain entries out of it.
   const Image real = draft.view.image(config.now);
-  const Image image = draft.image_after(config.now).value_or(real);
+  const Shared<Image> image = draft.image_after(config.now);
   const Warrant copied =
       draft.set_aside(config.now, real, "the name that a product had given " + config.former.path.name());
   if (!draft.exists_after(config.former.path))
     draft.edit(
         {.place = config.former, .image = image, .warrant = warrant_for_free_name(draft, config.former)});
   draft.edit({.place = config.now, .warrant = copied, .withdraws = true});
-  carry_age(draft, config.now.path, draft.view.at(config.now.path).file, config.former.path, image.content);
+  carry_age(draft, config.now.path, draft.view.at(config.now.path).file, config.former.path, image->content);
   draft.say(Verdict::Restored, config.former, "it had been renamed to " + config.now.path.name());
 }
 
