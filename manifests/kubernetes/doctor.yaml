@@ -54,8 +54,8 @@ spec:
         - {key: node-role.kubernetes.io/control-plane, operator: Exists}
       containers:
         - name: coordinator
-          image: localhost/hosthook:0.1.0
-          args: [cluster, doctor, --hook, "--image=localhost/hosthook:0.1.0"]
+          image: localhost/hosthook:0.2.0
+          args: [cluster, doctor, --hook, "--image=localhost/hosthook:0.2.0"]
           securityContext:
             runAsUser: 65534
             allowPrivilegeEscalation: false
