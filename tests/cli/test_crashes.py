@@ -6,64 +6,39 @@ from concurrent.futures import ProcessPoolExecutor
 import pytest
 from support import scenario
 from support.faults import changing_calls, interrupt, traced
-from support.node import BIN, DEMO, NET, Node, conflist, plugin
+from support.node import BIN, DEMO, NET, Node, plugin
 
 
-def crash_and_recover(home, expected, step, call, fault):
-    for follow_up in scenario.follow_ups(step):
+def crash_and_recover(home, run, call, fault):
+    for follow_up in run.follow_ups:
         node = Node(home, checked=False)
-        steps = scenario.prepare(node, step)
-        done = interrupt(node, steps[step], call, fault)
+        run.prepare(node)
+        done = interrupt(node, run.command(node), call, fault)
         try:
             assert done.returncode == (-9 if fault == "KILL" else 1)
-            expected.check_recovery(node, steps, follow_up)
+            run.check_recovery(node, follow_up)
         except AssertionError as error:
-            raise AssertionError(f"{fault} at {call} of {step}, then {follow_up}: {error}") from error
+            raise AssertionError(f"{fault} at {call} of {run.step}, then {follow_up}: {error}") from error
         shutil.rmtree(home)
 
 
 @pytest.mark.parametrize("fault", ["KILL", "ENOSPC+", "EIO"])
 @pytest.mark.parametrize("step", scenario.STEPS)
-def test_either_command_recovers_from_a_fault_at_every_changing_call(node, step, fault, record_property):
-    expected = scenario.Expectations(node)
-    rehearsal = Node(node.home / "rehearsal")
-    calls = changing_calls(rehearsal, scenario.prepare(rehearsal, step)[step])
-    assert {"fsync", "renameat2", "openat", "close", "mkdirat" if step == "install" else "unlinkat"} <= dict(
-        calls
-    ).keys()
+def test_the_next_command_recovers_from_a_fault_at_every_changing_call(node, step, fault, record_property):
+    run = scenario.rehearse(node, step)
+    traced_node = Node(node.home / "traced")
+    run.prepare(traced_node)
+    calls = changing_calls(traced_node, run.command(traced_node))
+    makes_or_removes = "mkdirat" if step.startswith("install") else "unlinkat"
+    renames = "renameat2" if step in scenario.LIFECYCLE else "renameat"
+    assert {"fsync", renames, "openat", "close", makes_or_removes} <= dict(calls).keys()
     record_property("calls", len(calls))
     with ProcessPoolExecutor() as pool:
-        homes = [node.home / f"case-{number}" for number in range(len(calls))]
-        cases = zip(homes, calls, strict=True)
         for case in [
-            pool.submit(crash_and_recover, home, expected, step, call, fault) for home, call in cases
+            pool.submit(crash_and_recover, node.home / f"case-{number}", run, call, fault)
+            for number, call in enumerate(calls)
         ]:
             case.result()
-
-
-@pytest.mark.parametrize("command", ["adopt", "restore"])
-def test_a_kill_at_any_call_loses_nothing_that_is_set_aside(node, command):
-    def prepare(home):
-        node = Node(home, checked=False)
-        node.write(f"{BIN}/demo", "old", 0o755)
-        node.write(f"{NET}/05-demo.conflist", conflist("demo"))
-        node.write(f"{NET}/demo.d/k", "secret")
-        before = node.tree()
-        recipe = node.recipe(files=DEMO, generated=[{"path": "${hostCNINetDir}/demo.d/*"}])
-        words = ["uninstall", "demo", "--adopt", "--recipe", recipe]
-        return node, before, words if command == "adopt" else ["restore", node.run(*words)["setAsideId"]]
-
-    first, _, words = prepare(node.home / "first")
-    for number, call in enumerate(changing_calls(first, words)):
-        case, before, words = prepare(node.home / str(number))
-        interrupt(case, words, call, "KILL")
-        if command == "adopt":
-            case.run(*words)
-            assert case.listdir(BIN) == case.listdir(NET) == [], call
-        for record in case.run("restore")["setAside"]:
-            case.run("restore", record["id"])
-        case.uninstall("nobody")
-        assert case.tree() == before, call
 
 
 def test_a_failed_run_names_what_it_did_change(node):

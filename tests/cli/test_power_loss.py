@@ -31,20 +31,22 @@ def images_of(node):
     return [node.home / disk[1:] for disk in DISKS]
 
 
-def cut_power_and_recover(home, images, expected, step, call):
+def cut_power_and_recover(home, images, run, call):
     home.mkdir()
     node = boot(home / "before", images)
-    steps = scenario.commands(node)
+    command = run.command(node)
     try:
-        interrupt(node, steps[step], call, "KILL") if call else node.run(*steps[step])
-        for follow_up in scenario.follow_ups(step):
+        interrupt(node, command, call, "KILL") if call else node.run(*command)
+        for follow_up in run.follow_ups:
             rebooted = boot(home / follow_up, images_of(node))
             try:
-                if not call and step != "uninstall":
-                    assert scenario.installed_files(rebooted) == expected.after[step]
-                expected.check_recovery(rebooted, steps, follow_up)
+                if not call:
+                    run.check_finished(rebooted)
+                run.check_recovery(rebooted, follow_up)
             except AssertionError as error:
-                raise AssertionError(f"power lost at {call} of {step}, then {follow_up}: {error}") from error
+                raise AssertionError(
+                    f"power lost at {call} of {run.step}, then {follow_up}: {error}"
+                ) from error
             finally:
                 rebooted.unmount_all()
     finally:
@@ -53,19 +55,16 @@ def cut_power_and_recover(home, images, expected, step, call):
 
 
 @pytest.mark.parametrize("step", scenario.STEPS)
-def test_either_command_recovers_from_a_power_cut_at_every_sync(node, step, record_property):
-    blank = node.home / "blank.ext4"
-    subprocess.run(
-        ["mkfs.ext4", "-q", "-b", "1024", "-I", "256", blank, "4M"], check=True, capture_output=True
-    )
+def test_the_next_command_recovers_from_a_power_cut_at_every_sync(node, step, record_property):
+    blank = node.make_disk("blank", "-b", "1024", "-I", "256")
     nodes = [boot(node.home / name, [blank] * 3) for name in ("undisturbed", "prepared")]
-    expected = scenario.Expectations(nodes[0])
-    scenario.prepare(nodes[1], step)
+    run = scenario.rehearse(nodes[0], step)
+    run.prepare(nodes[1])
     for each in nodes:
         each.unmount_all()
     images = images_of(nodes[1])
     rehearsal = boot(node.home / "rehearsal", images)
-    calls = changing_calls(rehearsal, scenario.commands(rehearsal)[step])
+    calls = changing_calls(rehearsal, run.command(rehearsal))
     rehearsal.unmount_all()
 
     # The disks change only at a sync, so a cut before each one, and after the last, is a cut anywhere.
@@ -74,7 +73,7 @@ def test_either_command_recovers_from_a_power_cut_at_every_sync(node, step, reco
     record_property("cuts", len(cuts))
     with ProcessPoolExecutor() as pool:
         for case in [
-            pool.submit(cut_power_and_recover, node.home / f"cut-{number}", images, expected, step, call)
+            pool.submit(cut_power_and_recover, node.home / f"cut-{number}", images, run, call)
             for number, call in enumerate(cuts)
         ]:
             case.result()

@@ -44,6 +44,11 @@ def config(name, text):
     return {"path": "${hostCNINetDir}/" + name, "content": text}
 
 
+def pattern(name, **keys):
+    """A recipe's entry for generated files in the net dir."""
+    return {"path": "${hostCNINetDir}/" + name, **keys}
+
+
 DEMO = [plugin("demo"), config("05-demo.conflist", conflist("demo", name="demo"))]
 
 
@@ -100,6 +105,7 @@ class Node:
         self.home = Path(home)
         self.root = self.home / "root"
         self.checked = checked
+        self.binary = BINARY
         self.flags = []
         self.env = {}
         self.mounts = []
@@ -119,6 +125,15 @@ class Node:
         os.utime(file, ns=(LONG_AGO + 10**9, LONG_AGO))
         return file
 
+    def edit(self, path, text):
+        """Writes in place, so that the file keeps its inode and its birth time."""
+        with self.path(path).open("r+") as file:
+            file.write(text)
+            file.truncate()
+
+    def rename(self, path, to):
+        self.path(path).rename(self.path(to))
+
     def read(self, path):
         return read_quietly(self.path(path)).decode()
 
@@ -137,6 +152,15 @@ class Node:
     def tree_without_state(self):
         return {path: facts for path, facts in self.tree().items() if not path.startswith(STATE)}
 
+    def texts(self, top="/"):
+        """The text of each regular file below `top` and outside STATE, by its path from `top`."""
+        files = [path for path in self.path(top).rglob("*") if path.is_file() and not path.is_symlink()]
+        return {
+            str(path.relative_to(self.path(top))): read_quietly(path).decode(errors="replace")
+            for path in files
+            if not path.is_relative_to(self.path(STATE))
+        }
+
     def stamps(self):
         """Differs if anything was written, even with the same bytes."""
         return {path: (path.lstat().st_ino, path.lstat().st_ctime_ns) for path in self.root.rglob("*")}
@@ -148,6 +172,16 @@ class Node:
 
     def make_read_only(self, path):
         self.mount(path, "--bind", "-o", "ro", self.path(path))
+
+    def make_disk(self, name, *options):
+        """The image of an empty ext4 filesystem, to mount with `-o loop`."""
+        image = self.home / f"{name}.ext4"
+        subprocess.run(["mkfs.ext4", "-q", *options, image, "4M"], check=True, capture_output=True)
+        return image
+
+    def unmount(self, path):
+        subprocess.run(["umount", self.path(path)], check=True)
+        self.mounts.remove(self.path(path))
 
     def unmount_all(self):
         while self.mounts:
@@ -162,7 +196,7 @@ class Node:
         return file
 
     def command(self, *arguments):
-        return [BINARY, *arguments, "--root", self.root, *self.flags]
+        return [self.binary, *arguments, "--root", self.root, *self.flags]
 
     def text(self, *arguments, wrapper=()):
         command = [*wrapper, *self.command(*arguments)]

@@ -1,11 +1,23 @@
-"""One install, upgrade and uninstall that between them take every path through the planner."""
+"""The runs that the crash and power-loss suites interrupt, and how each has to end.
+
+A scenario is made on a fresh node, where it runs once undisturbed to learn the right result. It then has:
+
+- `prepare(node)`, which brings a fresh node to just before the run;
+- `command(node)`, the run itself;
+- `follow_ups`, the commands that may come after an interrupted run;
+- `check_finished(node)`, for a node on which the run has ended;
+- `check_recovery(node, follow_up)`, which runs that command and checks the node.
+"""
 
 import json
 import os
 
-from support.node import BIN, LONG_AGO, NET, STATE, config, conflist, plugin
+from support.node import BIN, LONG_AGO, NET, STATE, config, conflist, pattern, plugin
+from support.set_aside import restore_all
 
-STEPS = ["install", "upgrade", "uninstall"]
+LIFECYCLE = ["install", "upgrade", "uninstall"]
+REPAIRS = ["doctor --fix", "restore", "install --adopt", "uninstall --adopt"]
+STEPS = LIFECYCLE + REPAIRS
 
 
 def furnish(node):
@@ -19,6 +31,7 @@ def furnish(node):
 
 
 def commands(node):
+    """One install, upgrade and uninstall that between them take every path through the planner."""
     (node.home / "payload").write_bytes(b"payload" * 10_000)
 
     def install(version, extra):
@@ -33,29 +46,18 @@ def commands(node):
         recipe = node.recipe(version, files=files, chain=[{"type": extra}, {"type": "demo", "v": version}])
         return ["install", recipe, "--name", "demo"]
 
-    return dict(zip(STEPS, [install("v1", "one"), install("v2", "two"), ["uninstall", "demo"]], strict=True))
+    return dict(
+        zip(LIFECYCLE, [install("v1", "one"), install("v2", "two"), ["uninstall", "demo"]], strict=True)
+    )
 
 
-def prepare(node, step):
-    """Brings a fresh node to just before `step`, and returns every step's command."""
-    furnish(node)
-    steps = commands(node)
-    for earlier in STEPS[: STEPS.index(step)]:
-        node.run(*steps[earlier])
-    return steps
-
-
-def follow_ups(step):
-    """Either command may come after an interrupted one."""
-    return ["install" if step == "install" else "upgrade", "uninstall"]
+def configs_of(node):
+    return [name for name in node.listdir(NET) if name.endswith((".conf", ".conflist", ".json"))]
 
 
 def assert_pods_can_start(node):
     """Rules 2 and 3: every config is whole, and what it names is there."""
-    configs = [name for name in node.listdir(NET) if name.endswith((".conf", ".conflist", ".json"))]
-    assert configs[0].startswith("10-net.")
-    assert "20-demo.conflist" in configs
-    for name in configs:
+    for name in configs_of(node):
         parsed = json.loads(node.read(f"{NET}/{name}"))
         for entry in parsed.get("plugins", [parsed]):
             for binary in (entry["type"], entry.get("ipam", entry)["type"]):
@@ -72,23 +74,137 @@ def installed_files(node):
     }
 
 
-class Expectations:
-    """Runs the scenario once, undisturbed, and remembers each step's right result."""
+class Lifecycle:
+    """After an interrupted install, upgrade or uninstall, either command may follow."""
 
-    def __init__(self, node):
+    def __init__(self, node, step):
+        self.step = step
+        self.follow_ups = ["install" if step == "install" else "upgrade", "uninstall"]
         furnish(node)
         self.before = node.tree()
         self.after = {}
-        for step, command in commands(node).items():
+        for name, command in commands(node).items():
             node.run(*command)
-            self.after[step] = installed_files(node)
+            self.after[name] = installed_files(node)
         assert node.tree() == self.before
 
-    def check_recovery(self, node, steps, follow_up):
+    def prepare(self, node):
+        furnish(node)
+        steps = commands(node)
+        for earlier in LIFECYCLE[: LIFECYCLE.index(self.step)]:
+            node.run(*steps[earlier])
+
+    def command(self, node):
+        return commands(node)[self.step]
+
+    def check_finished(self, node):
+        if self.step != "uninstall":
+            assert installed_files(node) == self.after[self.step]
+
+    def check_recovery(self, node, follow_up):
+        assert configs_of(node)[0].startswith("10-net.")
+        assert "20-demo.conflist" in configs_of(node)
         assert_pods_can_start(node)
+        steps = commands(node)
         if follow_up != "uninstall":
             node.run(*steps[follow_up])
             assert installed_files(node) == self.after[follow_up]
             node.run("status")
         node.run(*steps["uninstall"])
         assert node.tree() == self.before
+
+
+def furnish_with_an_unrecorded_product(node):
+    """An earlier installer has left a binary, a symlink, a config, a credential and a chain entry."""
+    node.write("/etc/containerd/config.toml", "version = 2")
+    node.write(f"{BIN}/bridge", "bridge", 0o755)
+    os.setxattr(node.write(f"{BIN}/demo", "an older demo", 0o750), "trusted.note", b"theirs")
+    node.path(f"{BIN}/ipam").symlink_to("demo")
+    os.utime(node.path(f"{BIN}/ipam"), ns=(LONG_AGO, LONG_AGO), follow_symlinks=False)
+    node.write(f"{NET}/demo.d/token", "a secret", 0o600)
+    node.path(f"{NET}/demo.d").chmod(0o710)
+    os.chown(node.path(f"{NET}/demo.d"), 5, 6)
+    node.write(f"{NET}/10-net.conflist", conflist("bridge", {"type": "demo", "older": True}))
+    node.write(f"{NET}/20-demo.conflist", conflist({"type": "demo", "kubeconfig": f"{NET}/demo.d/token"}))
+
+
+def break_the_node(node):
+    """The product's binary goes, which leaves a dead config and a dead chain entry."""
+    for name in ("demo", "ipam"):
+        node.path(f"{BIN}/{name}").unlink()
+    node.write(f"{NET}/10-net.conflist.tmp.1", "half written")
+    node.write("/var/lib/cni/results/net-0-eth0", "{cut off")
+
+
+def files_outside_state(node):
+    return {path: facts for path, facts in installed_files(node).items() if not path.startswith(STATE)}
+
+
+class Repair:
+    """A command that sets files aside, or puts them back. Running it again finishes, and loses no byte."""
+
+    def __init__(self, node, step):
+        self.step = step
+        self.follow_ups = [step]
+        self.before = self.prepare(node)
+        node.run(*self.command(node))
+        self.after = files_outside_state(node)
+        self.check_undo(node)
+
+    def prepare(self, node):
+        """Returns the node as it was before hosthook first ran."""
+        furnish_with_an_unrecorded_product(node)
+        if self.step == "doctor --fix":
+            break_the_node(node)
+        before = node.tree()
+        if self.step == "restore":
+            node.run(*self.commands(node)["uninstall --adopt"], "--set-aside-id", "adopted")
+        return before
+
+    @staticmethod
+    def commands(node):
+        files = [
+            plugin("demo"),
+            {"path": "${hostCNIBinDir}/ipam", "symlink": "demo"},
+            config("20-demo.conflist", conflist("demo")),
+        ]
+        recipe = node.recipe(files=files, chain=[{"type": "demo"}], generated=[pattern("demo.d/*")])
+        return {
+            "doctor --fix": ["doctor", "--fix"],
+            "restore": [
+                "restore",
+                "adopted",
+                "--missing-ok",
+            ],  # A run that was cut at its end has used it up.
+            "install --adopt": ["install", recipe, "--adopt"],
+            "uninstall --adopt": ["uninstall", "demo", "--adopt", "--recipe", recipe],
+        }
+
+    def command(self, node):
+        return self.commands(node)[self.step]
+
+    def check_finished(self, node):
+        assert files_outside_state(node) == self.after
+
+    def check_recovery(self, node, follow_up):
+        assert "10-net.conflist" in configs_of(node)
+        if self.step != "doctor --fix":
+            assert_pods_can_start(node)
+        node.run(*self.commands(node)[follow_up])
+        self.check_finished(node)
+        self.check_undo(node)
+
+    def check_undo(self, node):
+        """All that the command took comes back, and no stray copy stays in STATE."""
+        if self.step == "install --adopt":
+            node.run("status")
+            node.uninstall()
+            assert node.read(f"{NET}/10-net.conflist") == conflist("bridge")
+            node.path(f"{NET}/10-net.conflist").unlink()  # It is in the way of the adopted version.
+        restore_all(node)
+        assert node.tree() == self.before
+
+
+def rehearse(node, step):
+    """The scenario of one of STEPS. It uses up `node`."""
+    return (Lifecycle if step in LIFECYCLE else Repair)(node, step)
