@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+from support.network import Network
 from support.node import Node
 
 
@@ -10,3 +11,10 @@ def node(tmp_path):
     yield node
     node.unmount_all()
     shutil.rmtree(node.root)
+
+
+@pytest.fixture
+def net(node):
+    net = Network(node)
+    yield net
+    net.close()

@@ -247,3 +247,47 @@ def test_status_goes_on_warning_of_an_entry_whose_plugin_is_missing(node):
     assert "fails every pod: it calls dmeo" in node.run("status")["warnings"][0]
     node.install([plugin("demo")], chain=[{"type": "demo"}])
     assert node.run("status")["warnings"] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "types"),
+    [
+        ("10-net.conf", SINGLE_TEXT, ["bridge"]),
+        ("10-net.json", SINGLE_TEXT, ["bridge"]),
+        ("10-net.conf", SINGLE_TEXT, ["bridge", "demo"]),
+        ("10-net.conflist", conflist("bridge"), ["bridge"]),
+    ],
+    ids=["conf", "json", "one of two entries", "list"],
+)
+def test_status_agrees_with_install_where_the_primary_is_of_our_entrys_type(node, name, text, types):
+    node.write(f"{NET}/{name}", text)
+    before = node.tree()
+    for _ in range(2):
+        installed = chain(node, *({"type": each} for each in types), code=(0, 3))
+        node.run("status", code=installed["exitCode"])
+    node.uninstall()
+    assert node.tree() == before
+
+
+NOT_A_CONFIG = {
+    "empty": lambda path: path.write_text(""),
+    "blank": lambda path: path.write_text("\n"),
+    "cut off": lambda path: path.write_text(SINGLE_TEXT[:20]),
+    "zeroed": lambda path: path.write_text("\0" * len(SINGLE_TEXT)),
+    "no plugin": lambda path: path.write_text("{}"),
+    "dangling symlink": lambda path: path.symlink_to("nowhere"),
+    "directory": lambda path: path.mkdir(),
+}
+
+
+@pytest.mark.parametrize("command", ["uninstall", "install", "upgrade"])
+@pytest.mark.parametrize("newcomer", NOT_A_CONFIG)
+def test_rule_13_our_list_stays_if_what_took_the_originals_name_is_no_config(node, newcomer, command):
+    node.write(SINGLE, SINGLE_TEXT)
+    chain(node)
+    NOT_A_CONFIG[newcomer](node.path(SINGLE))
+    if command == "uninstall":
+        node.uninstall(code=(0, 3))
+    else:
+        node.install(chain=[ENTRY] if command == "install" else [], code=(0, 3))
+    assert [name for name, text in node.texts(NET).items() if '"bridge"' in text]

@@ -284,3 +284,45 @@ def test_f5_a_recorded_config_that_another_product_renamed(healthy):
     assert healthy.run("status", code=3).verdicts(renamed) == ["moved"]
     healthy.uninstall()
     assert (healthy.listdir(NET), healthy.exists(STATE)) == (["50-good.conflist"], False)
+
+
+CNI_TABLES = {2: "io.containerd.grpc.v1.cri", 3: "io.containerd.cri.v1.runtime"}
+
+
+@pytest.mark.parametrize("imported", [False, True], ids=["main file", "import"])
+@pytest.mark.parametrize("version", CNI_TABLES)
+@pytest.mark.parametrize("name", ["10-net.conflist.template", "net.conf.tmpl", "net.conflist.new"])
+def test_containerds_config_template_is_no_temp_file(healthy, name, version, imported):
+    template = f"{NET}/{name}"
+    settings = f'version = {version}\n[plugins."{CNI_TABLES[version]}".cni]\nconf_template = "{template}"\n'
+    healthy.write("/etc/containerd/cni.toml", settings)
+    importing = f'version = {version}\nimports = ["/etc/containerd/cni.toml"]\n'
+    healthy.write("/etc/containerd/config.toml", importing if imported else settings)
+    healthy.write(template, conflist({"type": "bridge", "ipam": {"subnet": "{{.PodCIDR}}"}}))
+    before = healthy.tree()
+    healthy.write(GOOD + ".tmp.123", "")
+    healthy.run("doctor", "--fix")
+    assert healthy.tree_without_state() == before
+
+
+@pytest.mark.parametrize(
+    "dead",
+    [
+        {FIRST: conflist("gone")},
+        {f"{NET}/10-net.conf": '{"name": "n", "type": "gone"}'},
+        {FIRST: conflist({"type": "bridge", "kubeconfig": "/gone"})},
+        {FIRST: "{broken"},
+        {FIRST: conflist("gone"), f"{NET}/20-next.conflist": conflist("gone")},
+    ],
+    ids=["list", "converted", "kubeconfig", "unparsable", "two"],
+)
+def test_a_repair_that_changes_the_primary_says_clean_only_if_our_chain_entry_follows(healthy, dead):
+    for path, text in dead.items():
+        healthy.write(path, text)
+    recipe = {"files": [plugin("mesh")], "chain": [{"type": "mesh"}]}
+    healthy.install(**recipe, code=(0, 3))
+    repaired = healthy.run("doctor", "--fix", code=(0, 3))
+    healthy.run("doctor", code=repaired["exitCode"])
+    healthy.install(**recipe)
+    healthy.uninstall()
+    assert not [name for name, text in healthy.texts(NET).items() if "mesh" in text]

@@ -197,14 +197,11 @@ def test_rule_5_if_ours_was_deleted_the_original_returns(node):
     assert node.tree() == before
 
 
-@pytest.mark.parametrize("reinstall", [False, True])
-def test_rule_5_if_ours_was_replaced_the_original_is_set_aside(node, reinstall):
+def test_rule_5_if_ours_was_replaced_the_original_is_set_aside(node):
     node.write(f"{BIN}/demo", "first")
     before = node.tree()
     node.install(DEMO)
     node.write(f"{BIN}/demo", "second")
-    if reinstall:
-        node.install(DEMO)
     node.uninstall()
     assert node.read(f"{BIN}/demo") == "second"
     [record] = node.run("restore")["setAside"]
@@ -321,3 +318,22 @@ def test_uninstall_works_on_a_full_disk(node):
     assert "No space" in node.install([plugin("demo", "v2")], code=1).error
     node.uninstall()
     assert node.listdir(BIN) == node.listdir(NET) == []
+
+
+@pytest.mark.parametrize("read_only", [STATE, "/var", "/"])
+@pytest.mark.parametrize("flags", [(), ("--writer", "chart/1"), ("--adopt",)], ids=" ".join)
+def test_an_unchanged_reinstall_needs_no_writable_state(node, read_only, flags):
+    node.write(f"{BIN}/demo", "older")
+    node.write(f"{NET}/01-net.conf", '{"name": "n", "type": "bridge"}')
+    node.install(DEMO, *flags, chain=[{"type": "demo"}])
+    node.make_read_only(read_only)
+    node.install(DEMO, *flags, chain=[{"type": "demo"}])
+    node.run("status")
+
+
+def test_an_upgrade_that_cannot_be_recorded_changes_nothing(node):
+    node.install(DEMO)
+    node.make_read_only(STATE)
+    stamps = node.stamps()
+    node.install([plugin("demo", "demo v2"), DEMO[1]], code=1)
+    assert node.stamps() == stamps

@@ -135,3 +135,30 @@ def test_a_meta_plugins_cache_holds_while_a_config_calls_that_plugin(node):
     node.write(OTHER, conflist("bridge"))
     node.uninstall("demo", "--runtime", "containerd")
     assert node.listdir(BIN) == []
+
+
+def thick_multus(node, **keys):
+    """Its daemon runs in a pod, and names files by where that pod has mounted them."""
+    node.write(f"{BIN}/multus-shim", "shim", 0o755)
+    return node.write(f"{NET}/00-multus.conf", json.dumps({"name": "multus", "type": "multus-shim", **keys}))
+
+
+@pytest.mark.parametrize("mount", ["", "/host", "/hostroot"])
+@pytest.mark.parametrize("key", ["clusterNetwork", "defaultNetworks"])
+def test_a_config_that_another_names_through_a_pods_mount_is_held_with_its_plugin(node, mount, key):
+    node.install(DEMO)
+    ours = f"{mount}{NET}/05-demo.conflist"
+    multus = thick_multus(node, **{key: ours if key == "clusterNetwork" else [ours]})
+    node.uninstall(code=3)
+    assert node.exists(f"{NET}/05-demo.conflist")
+    assert node.exists(f"{BIN}/demo")
+    multus.unlink()
+    node.uninstall()
+    assert (node.listdir(NET), node.listdir(BIN)) == ([], ["multus-shim"])
+
+
+def test_a_config_of_the_same_name_in_another_directory_holds_nothing(node):
+    node.install(DEMO)
+    thick_multus(node, clusterNetwork="/host/etc/site/05-demo.conflist")
+    node.uninstall()
+    assert (node.listdir(NET), node.listdir(BIN)) == (["00-multus.conf"], ["multus-shim"])

@@ -215,3 +215,9 @@ def test_status_advises_the_repair_that_keeps_the_installation_the_packages(node
     hook(node, "deb postinst configure")
     node.path(f"{BIN}/demo").unlink()
     assert node.run("status", code=3)["next"][0]["command"] == "reinstall the deb package demo"
+
+
+def test_an_unchanged_reinstall_needs_no_writable_state(node):
+    hook(node, "deb postinst configure")
+    node.make_read_only(STATE)
+    hook(node, "deb postinst configure")

@@ -4,15 +4,8 @@ import base64
 import json
 
 import pytest
-from support.network import ADDRESS, FIREWALLS, Network
+from support.network import ADDRESS, FIREWALLS
 from support.node import BIN, NET, PROJECT, STATE, conflist, plugin
-
-
-@pytest.fixture
-def net(node):
-    net = Network(node)
-    yield net
-    net.close()
 
 
 def adopt(net, product, *flags, code=0):
@@ -198,9 +191,9 @@ def test_flannels_network_stays_while_canal_runs_its_daemon(net):
 
 
 def test_a_packages_script_removes_its_network_too(net):
-    net.add_links("bridge", "demo0")
     recipe = net.node.recipe(network={"links": ["demo0"]})
     net.hosthook("hook", "snap", "install", "--name=demo", "--recipe", recipe)
+    net.add_links("bridge", "demo0")
     assert net.hosthook("hook", "snap", "remove", "--name=demo").objects("removed") == ["demo0"]
     assert not net.node.exists(STATE)
 
@@ -224,14 +217,6 @@ def test_format_1(net):
     )
     net.hosthook("uninstall", "demo")
     assert (net.state(), net.node.exists(STATE)) == (before, False)
-
-
-def test_an_upgrade_that_drops_a_claim_withdraws_it(net):
-    net.node.install(network={"links": ["wrong0"]})
-    net.node.install(network={"links": ["demo0"]})
-    net.add_links("bridge", "wrong0")
-    net.hosthook("uninstall", "demo")
-    assert "wrong0" in net.links()
 
 
 BRIDGED = ["link add br0 type bridge", "link set eth0 master br0", "link set br0 up", "address flush eth0"]

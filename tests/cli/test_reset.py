@@ -194,3 +194,28 @@ def test_a_config_that_cannot_be_read_may_be_a_products(node):
     report = node.run("reset", "--yes", code=3)
     assert (report.verdicts(path), node.exists(path)) == (["unknown"], True)
     assert "flannel's" in report.reason(path)
+
+
+@pytest.mark.parametrize("alive", [True, False], ids=["alive", "ended"])
+@pytest.mark.parametrize(
+    "namespace",
+    [
+        "/run/netns/web",
+        "/var/run/netns/db",
+        "/run/docker/netns/1a2b3c",
+        "/run/user/1000/netns/netns-1",
+        "/srv/ns",
+    ],
+)
+def test_rule_13_a_lease_stays_while_its_namespace_is_mounted_under_any_name(node, namespace, alive):
+    node.path("/var/run").symlink_to("../run")
+    node.path("/run").mkdir()
+    node.write(namespace, "")
+    if alive:
+        node.mount(namespace, "--bind", "/proc/self/ns/net")
+    record = {"kind": "cniCacheV1", "containerId": "id", "networkName": "apps", "netns": namespace}
+    state = ["/var/lib/cni/results/apps-id-eth0", "/var/lib/cni/networks/apps/10.4.0.2"]
+    node.write(state[0], json.dumps(record))
+    node.write(state[1], "id\r\neth0")
+    node.run("reset", "--yes", code=(0, 3) if alive else 0)
+    assert [node.exists(path) for path in state] == [alive, alive]

@@ -10,8 +10,9 @@ from pathlib import Path
 
 import pytest
 import yaml
+from support.faults import interrupt
 from support.lab import eventually
-from support.node import BIN, DEMO, NET, STATE, conflist, plugin
+from support.node import BIN, DEMO, NET, STATE, cannot_run, conflist, pattern, plugin
 
 LIST, KUBECONFIG = f"{NET}/10-net.conflist", f"{NET}/demo.d/kubeconfig"
 CHAIN = [{"type": "demo-chained"}]
@@ -39,6 +40,18 @@ def soon(condition):
     eventually(condition, "the watcher", 10)
 
 
+def wait_until_idle(process, seconds=0.6):
+    """Returns once the watcher has slept for longer than its first pause, and so has nothing left to do."""
+    status = Path(f"/proc/{process.pid}/status")
+
+    def asleep():
+        before = status.read_text()
+        time.sleep(seconds)
+        return "(sleeping)" in before and status.read_text() == before  # It counts context switches.
+
+    soon(asleep)
+
+
 def set_token(node, token):
     """Swaps a symlink, as the kubelet does."""
     account = node.home / "account"
@@ -62,14 +75,7 @@ def test_f6_sigterm_removes_nothing_and_an_idle_watcher_sleeps(node):
     node.write(LIST, conflist("bridge"))
     with watching(node, files=[plugin("demo-chained")], chain=CHAIN) as (process, _):
         stamps = node.stamps()
-        status = Path(f"/proc/{process.pid}/status")
-
-        def asleep():
-            before = status.read_text()
-            time.sleep(1)
-            return status.read_text() == before  # It counts context switches.
-
-        soon(asleep)
+        wait_until_idle(process, seconds=1)
     assert node.stamps() == stamps
 
 
@@ -194,3 +200,78 @@ def test_rule_9_a_late_adoption_leaves_files_that_were_written_since(node):
     adopt = ("demo", "--adopt", "--recipe", node.recipe(files=DEMO))
     assert node.uninstall(*adopt, "--changed-before", PAST, code=3).verdicts(f"{BIN}/demo") == ["blocked"]
     assert node.uninstall(*adopt, "--changed-before", FUTURE).verdicts(f"{BIN}/demo") == ["set-aside"]
+
+
+FIRST_VERSION = {"files": [plugin("demo-chained"), plugin("old")], "chain": CHAIN}
+UPGRADES = {
+    "other files": {"files": [plugin("demo-chained"), plugin("new")]},
+    "other bytes": {"files": [plugin("demo-chained", "v2"), plugin("old")]},
+    "another entry": {"chain": [{"type": "demo-chained", "mtu": 1400}]},
+    "no entry": {"chain": []},
+    "a new pattern": {"generated": [pattern("demo.d/*")]},
+}
+
+
+@pytest.mark.parametrize(
+    ("upgrade", "flags"), [*((name, ()) for name in UPGRADES), ("other files", ("--writer", "chart/1"))]
+)
+def test_rule_14_a_watcher_does_not_undo_a_newer_install(node, upgrade, flags):
+    node.write(LIST, conflist("bridge"))
+    before = node.tree()
+    with watching(node, *flags, **FIRST_VERSION) as (process, _):
+        node.run("install", node.recipe(**FIRST_VERSION | UPGRADES[upgrade]), *flags)
+        wait_until_idle(process)
+    node.run("status")
+    stamps = node.stamps()
+    node.run("install", node.recipe(**FIRST_VERSION | UPGRADES[upgrade]), *flags)
+    assert node.stamps() == stamps
+    node.uninstall()
+    assert node.tree() == before
+
+
+@contextlib.contextmanager
+def immutable(path):
+    if subprocess.run(["chattr", "+i", path]).returncode:
+        cannot_run("files cannot be made immutable here")
+    try:
+        yield
+    finally:
+        subprocess.run(["chattr", "-i", path], check=True)
+
+
+@pytest.mark.parametrize("fault", ["immutable", "EIO", "KILL"])
+def test_rule_14_a_watcher_does_not_undo_an_uninstall_that_failed_half_way(node, fault):
+    node.write(LIST, conflist("bridge"))
+    before = node.tree()
+    with watching(node, **FIRST_VERSION) as (process, _):
+        if fault == "immutable":
+            with immutable(node.path(f"{BIN}/old")):
+                node.uninstall(code=(1, 3))
+        else:
+            interrupt(node, ["uninstall", "demo"], ("unlinkat", 1), fault)
+        wait_until_idle(process)
+        assert node.types(LIST) == ["bridge"]
+    node.run("status", code=3)
+    node.uninstall()
+    assert node.tree() == before
+
+
+def test_a_watcher_goes_on_after_runs_that_changed_nothing_of_its_own(node):
+    with watching(node, files=DEMO):
+        node.install([plugin("new")], "--dry-run")
+        node.uninstall("demo", "--dry-run")
+        node.install([{"path": "/opt/new", "from": "nowhere"}], code=2)
+        node.install([plugin("demo")], name="other")
+        node.uninstall("other")
+        node.path(f"{BIN}/demo").unlink()
+        soon(lambda: node.exists(f"{BIN}/demo"))
+
+
+def test_rule_14_upkeep_keeps_the_network_claims_of_an_earlier_version(net):
+    node = net.node
+    node.install(DEMO, network={"links": ["demo0"]})
+    with watching(node, files=DEMO, network={"links": ["demo1"]}):
+        node.path(f"{BIN}/demo").unlink()
+        soon(lambda: node.exists(f"{BIN}/demo"))
+    net.add_links("bridge", "demo0", "demo1")
+    assert net.hosthook("uninstall", "demo").objects("removed") == ["demo0", "demo1"]

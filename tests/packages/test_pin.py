@@ -404,3 +404,15 @@ def test_holds_come_back_after_a_dpkg_that_outlives_the_timeout(host):
     host.path(TRAP).unlink()
     pin(host, *DOWN)
     assert host.versions() == OLD
+
+
+@only_dnf
+@pytest.mark.parametrize("conflict", ["named", "installed"])
+def test_a_refusal_after_a_doubled_package_was_forgotten_does_not_say_that_nothing_changed(host, conflict):
+    with stopped_in(host, "after kubernetes-cni", *DOWN) as running:
+        os.killpg(running.pid, signal.SIGKILL)
+    if conflict == "installed":
+        host.unpack({"kubeadm": "1.19.2-00"})
+    doubled = host.versions()
+    report = pin(host, *DOWN, *(["kubeadm=1.19.2"] if conflict == "named" else []), code=(1, 2))
+    assert report["exitCode"] == (2 if host.versions() == doubled else 1)
