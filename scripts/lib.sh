@@ -86,5 +86,5 @@ cni_plugins() {
 # pytest ARGS...: runs tests as root, in a mount namespace of their own.
 pytest() {
   as_root env "CI=${CI:-}" "HOSTHOOK_TOOLS=$TOOLS" "CNI_PLUGINS=$(cni_plugins)" \
-    unshare --mount /usr/bin/python3 -B -m pytest "$@"
+    "HOSTHOOK_RELEASED=${HOSTHOOK_RELEASED:-}" unshare --mount /usr/bin/python3 -B -m pytest "$@"
 }
