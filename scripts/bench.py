@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import os
+import resource
 import socket
 import statistics
 import subprocess
@@ -43,6 +44,22 @@ def medians(rounds: int, *contestants: Callable[[], object]) -> list[float]:
             contestant()
             results.append((time.perf_counter() - start) * 1000)
     return [statistics.median(results[1:]) for results in times]
+
+
+def processor_ms(command: Command) -> float:
+    """User and system time, which leaves out the waits for the disk."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    run(command)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) * 1000
+
+
+def tenfold(what: str, rounds: int, small: Callable[[], float], large: Callable[[], float]) -> bool:
+    """Ten times the work may cost 12 times as much. The two take turns, and each gives its milliseconds."""
+    times = [(small(), large()) for _ in range(rounds)]
+    few = statistics.median(pair[0] for pair in times)
+    many = statistics.median(pair[1] for pair in times)
+    return row(what, f"{many:.0f} ms / {few:.0f} ms of CPU", many / few, 12)
 
 
 def peak_megabytes(command: Command) -> float:
@@ -107,15 +124,77 @@ def plugins(work: Path) -> list[bool]:
     ]
 
 
+def fill(folder: Path, count: int, prefix: str = "") -> None:
+    """With files of 1 KiB, no two alike."""
+    folder.mkdir(exist_ok=True)
+    for number in range(count):
+        name = f"{prefix}{number}"
+        (folder / name).write_text(f"{name:>1024}")
+
+
+def write_recipe(work: Path, name: str, **keys: object) -> Path:
+    recipe = work / f"{name}.yaml"
+    recipe.write_text(json.dumps({"apiVersion": "hosthook/v1", "name": name, **keys}))
+    return recipe
+
+
 def growth(work: Path) -> list[bool]:
     root = make_root(work / "many")
     for count in (1_000, 10_000):
-        (work / str(count)).mkdir()
-        for number in range(count):
-            (work / f"{count}/{number}").write_text(f"{number:1024}")
+        fill(work / str(count), count)
     os.sync()
     few, many = medians(5, lambda: round_trip(root, work / "1000"), lambda: round_trip(root, work / "10000"))
     return [row("10,000 files / 1,000 files", f"{many:.0f} ms / {few:.0f} ms", many / few, 12)]
+
+
+def installations(work: Path) -> list[bool]:
+    def status_of(count: int) -> Callable[[], float]:
+        root = make_root(work / f"installations-{count}")
+        for name in (f"addon{number}" for number in range(count)):
+            files = [
+                {"path": "${hostCNIBinDir}/" + name, "content": name, "mode": "0755"},
+                {"path": "${hostCNINetDir}/" + name + ".d/settings", "content": name},
+            ]
+            generated = [{"path": "${hostCNINetDir}/" + name + ".d/*.cache"}]
+            recipe = write_recipe(work, name, files=files, generated=generated)
+            run([HOSTHOOK, "install", recipe, "--root", root])
+        return partial(processor_ms, [HOSTHOOK, "status", "--root", root])
+
+    return [tenfold("status, 400 installations / 40", 5, status_of(40), status_of(400))]
+
+
+def generated_matches(work: Path) -> list[bool]:
+    recipe = write_recipe(work, "matches", generated=[{"path": "${hostCNINetDir}/matches.d/*"}])
+
+    def uninstall_with(count: int) -> Callable[[], float]:
+        """`count` matches are older than the install, and as many are newer."""
+        root = make_root(work / f"matches-{count}")
+        folder = root / "etc/cni/net.d/matches.d"
+        fill(folder, count, "older")
+
+        def measure() -> float:
+            run([HOSTHOOK, "install", recipe, "--root", root])
+            fill(folder, count, "newer")
+            cost = processor_ms([HOSTHOOK, "uninstall", "matches", "--root", root])
+            assert len(os.listdir(folder)) == count, "the uninstall has to take just the newer matches"
+            return cost
+
+        return measure
+
+    return [tenfold("uninstall, 6,000 matches / 600", 3, uninstall_with(600), uninstall_with(6_000))]
+
+
+def largest_install(work: Path) -> list[bool]:
+    def peak_for(count: int) -> float:
+        root = make_root(work / f"largest-{count}")
+        fill(work / f"payload-{count}", count - 1)  # The directory counts towards the limit of 50,000 paths.
+        recipe = write_recipe(
+            work, "largest", files=[{"path": "${hostCNIBinDir}", "from": f"payload-{count}"}]
+        )
+        return peak_megabytes([HOSTHOOK, "install", recipe, "--root", root])
+
+    baseline, peak = peak_for(5_000), peak_for(50_000)
+    return [row("peak memory, 50,000 files", f"{baseline:.0f} MB for 5,000", peak, 150, " MB")]
 
 
 def busy_node(root: Path, scale: int) -> list[socket.socket]:
@@ -161,7 +240,9 @@ def sizes() -> list[bool]:
 def main() -> int:
     # Not /tmp, which is often in memory, where a sync costs nothing.
     with tempfile.TemporaryDirectory(dir="/var/tmp") as work:
-        return 0 if all(plugins(Path(work)) + growth(Path(work)) + doctor(Path(work)) + sizes()) else 1
+        benchmarks = (plugins, growth, doctor, installations, generated_matches, largest_install)
+        results = [met for benchmark in benchmarks for met in benchmark(Path(work))]
+        return 0 if all(results + sizes()) else 1
 
 
 if __name__ == "__main__":
