@@ -37,14 +37,14 @@ class Coordinator {
     TRY(save_record(*session_, *report_, target_, work_.owners));
     auto result = clean_nodes();
     if (!result) report_->error = result.error();
-    for (NodeRow& row : report_->nodes) {
+    for (NodeRow& row : report_->node_rows()) {
       if (!row.set_aside_id.empty()) report_->set_aside_id = set_aside_id_;
       if (row.outcome != Outcome::Done || outsiders_.empty()) continue;
       row.outcome = Outcome::Attention;  // What nobody recorded is still there, and may be the release's.
       row.detail += "; " + why_not_adopted();
     }
     if (count(Outcome::Done) + count(Outcome::Attention) > 0) target_.good_image = target_.worker.image;
-    if (result && count(Outcome::Done) > 0 && std::ranges::all_of(report_->nodes, &NodeRow::idle)) {
+    if (result && count(Outcome::Done) > 0 && std::ranges::all_of(report_->node_rows(), &NodeRow::idle)) {
       report_->warnings.push_back(
           fmt::format("no node had anything of {}; cluster status lists the names that they have, and files "
                       "with no manifest take --adopt",
@@ -187,9 +187,10 @@ class Coordinator {
   Result<> check_all_reachable() {
     for (const NodeInfo& node : nodes_) {
       if (!node.reachable)
-        report_->nodes.push_back({.node = node.name, .outcome = Outcome::Unknown, .detail = kUnreachable});
+        report_->node_rows().push_back(
+            {.node = node.name, .outcome = Outcome::Unknown, .detail = kUnreachable});
     }
-    if (report_->nodes.empty()) return {};
+    if (report_->node_rows().empty()) return {};
     return fail(Errc::System, "cannot clean every node; nothing was changed",
                 "strict is set, and not every node can be reached",
                 "bring them back or delete their Node objects, then run again");
@@ -212,7 +213,7 @@ class Coordinator {
       report_->warnings.emplace_back(
           "the network state that the recipe names would go, and cannot be restored");
     for (const NodeInfo& node : nodes_) {
-      report_->nodes.push_back(
+      report_->node_rows().push_back(
           {.node = node.name,
            .outcome = Outcome::Planned,
            .detail = node.reachable
@@ -231,11 +232,11 @@ class Coordinator {
     TRY(writers_.detach(target_.writers, work_.owners));
     nodes_ = TRY(session_->nodes());  // One that has joined since the check has a writer too.
     started_ = utc_now();  // From here on, any writer that we do not know belongs to a newer installation.
-    TRY(fan_out(*session_, work_, nodes_, report_->nodes));
-    drop_conditions(*session_, conditions_, report_->nodes);
+    TRY(fan_out(*session_, work_, nodes_, report_->node_rows()));
+    drop_conditions(*session_, conditions_, report_->node_rows());
 
     for (std::size_t index = 0; index < nodes_.size() && !request_->strict; ++index) {
-      NodeRow& row = report_->nodes[index];
+      NodeRow& row = report_->node_rows()[index];
       if (row.outcome != Outcome::Unknown || row.gone) continue;
       TRY(writers_.stop(row.node));
       UninstallTask task = task_for(nodes_[index]);
@@ -246,12 +247,12 @@ class Coordinator {
       row.detail += fmt::format("; job/{} cleans it when it can", deferred_jobs_.back().name);
     }
     const auto scope = UninstallScope::of(task_for(nodes_.front()), target_.worker);
-    drop_earlier_jobs(*session_, scope, report_->nodes, deferred_jobs_);
+    drop_earlier_jobs(*session_, scope, report_->node_rows(), deferred_jobs_);
     return {};
   }
 
   [[nodiscard]] std::size_t count(Outcome outcome) const {
-    return static_cast<std::size_t>(std::ranges::count(report_->nodes, outcome, &NodeRow::outcome));
+    return static_cast<std::size_t>(std::ranges::count(report_->node_rows(), outcome, &NodeRow::outcome));
   }
 
   [[nodiscard]] bool blocks_helm() const {
@@ -270,7 +271,7 @@ class Coordinator {
       return session_->api.remove(session_->core("configmaps"), record_name(request_->name));
     }
     std::vector<Owner> owners = blocks_helm() ? work_.owners : std::vector<Owner>{};
-    const bool only_deferred = count(Outcome::Done) + count(Outcome::Deferred) == report_->nodes.size();
+    const bool only_deferred = count(Outcome::Done) + count(Outcome::Deferred) == report_->node_rows().size();
     if (!report_->error && only_deferred && covers_every_node() &&
         session_->options.deferred_namespace == session_->options.namespace_name)
       owners = deferred_jobs_;

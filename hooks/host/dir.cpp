@@ -96,7 +96,7 @@ Result<std::optional<Inspected>> Dir::inspect(const std::string& name) const {
                           .attributes = found->attributes,
                           .birth = {.inode = found->stamp.inode, .time = found->born}},
                  .stamp = found->stamp};
-  auto& [content, attributes] = seen.file;
+  auto& [content, attributes, birth] = seen.file;
   if (content.kind == Kind::File) {
     const Fd file = TRY(open_file(name));
     content.sha256 = TRY(file.hash());
