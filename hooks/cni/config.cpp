@@ -49,7 +49,9 @@ void add_plugin(Needs& needs, const std::string& type, const Json& entry) {
 
 void add_text(Needs& needs, const std::string& key, const std::string& text) {
   if (key == "kubeconfig" && !text.empty()) needs.kubeconfigs.insert(text);
-  if (key == "clusterNetwork" || key == "defaultNetworks")
+  // The daemon has the net dir mounted at a path of its own, whatever the host calls it.
+  const bool in_net_dir = !text.starts_with('/') || HostPath{}.follow(text).parent().name() == "net.d";
+  if (in_net_dir && (key == "clusterNetwork" || key == "defaultNetworks"))
     needs.delegated.insert(text.substr(text.rfind('/') + 1));
   if (!text.starts_with('/')) return;
   const HostPath path = HostPath{}.follow(text);
@@ -162,6 +164,11 @@ bool is_list_name(std::string_view name) { return name.ends_with(".conflist"); }
 
 bool is_config_name(std::string_view name) {
   return is_list_name(name) || name.ends_with(".conf") || name.ends_with(".json");
+}
+
+bool is_disabled_config_name(std::string_view name) {
+  return !is_config_name(name) &&
+         (name.find(".conf") != std::string_view::npos || name.find(".json") != std::string_view::npos);
 }
 
 std::optional<std::string> beyond_our_limits(std::string_view text) {

@@ -14,6 +14,8 @@ namespace hosthook::cni {
 
 /// True for a name that a runtime would load: `.conf`, `.conflist` or `.json`, dotfiles too.
 [[nodiscard]] bool is_config_name(std::string_view name);
+/// True for a config's name with something added, which is how products disable one.
+[[nodiscard]] bool is_disabled_config_name(std::string_view name);
 /// Only a `.conflist` is read as a list of plugins.
 [[nodiscard]] bool is_list_name(std::string_view name);
 

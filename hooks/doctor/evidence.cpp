@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <nlohmann/json.hpp>
-
 #include "base/json.hpp"
 #include "cni/plugins.hpp"
 #include "node/processes.hpp"
@@ -30,7 +28,7 @@ void gather_config(const Node& node, const std::string& text, Evidence& evidence
 Result<> find_damaged_caches(const Node& node, Evidence& evidence) {
   return visit_cache_dir(node, HostPath::literal(kCniStateDir) / "results",
                          [&](const Place& file, const Result<std::string>& text) {
-                           if (text && !Json::accept(*text)) evidence.damaged_caches.push_back(file);
+                           if (text && !is_well_formed_json(*text)) evidence.damaged_caches.push_back(file);
                            if (!text && text.error().os_errno != ENOENT)
                              evidence.unreadable.emplace_back(file.given, text.error().cause);
                          });

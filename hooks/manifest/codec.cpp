@@ -183,6 +183,18 @@ FileState read_file_state(const Json& object) {
   return file;
 }
 
+Json write_disks(const std::map<HostPath, HostPath>& disks) {
+  return write_list(disks, [](Json& item, const auto& disk) {
+    item = {{"resolved", write_bytes(disk.first.str())}, {"onDisk", write_bytes(disk.second.str())}};
+  });
+}
+
+std::map<HostPath, HostPath> read_disks(const Json::array_t& list) {
+  std::map<HostPath, HostPath> disks;
+  for (const Json& disk : list) disks[read_path(disk.at("resolved"))] = read_path(disk.at("onDisk"));
+  return disks;
+}
+
 void write_flag(Json& object, const char* key, bool value) {
   if (value) object[key] = true;
 }

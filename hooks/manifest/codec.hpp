@@ -50,6 +50,9 @@ void write_file_state(Json& object, const FileState& file);
 FileState read_file_state(const Json& object);
 void write_flag(Json& object, const char* key, bool value);
 
+Json write_disks(const std::map<HostPath, HostPath>& disks);
+std::map<HostPath, HostPath> read_disks(const Json::array_t& list);
+
 Result<> check_version(const Json& json, int newest);
 Failure damaged(const std::string& why);
 

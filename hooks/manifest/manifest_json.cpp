@@ -56,8 +56,7 @@ Manifest read_manifest(const Json& json) {
   for (const Json& base : read_list(json.at("bases"))) {
     manifest.bases[read_path(base.at("resolved"))] = base.at("identity").get<std::string>();
   }
-  for (const Json& disk : read_optional_list(json, "disks"))
-    manifest.disks[read_path(disk.at("resolved"))] = read_path(disk.at("onDisk"));
+  manifest.disks = read_disks(read_optional_list(json, "disks"));
   manifest.payload = string_at(json, "payload");
   Kinds::each([&]<class K>(K) { K::read(json, manifest); });
   return manifest;
@@ -79,11 +78,7 @@ std::string serialize(const Manifest& manifest, const std::optional<std::string>
   writer.add_list("bases", manifest.bases, [](Json& item, const auto& base) {
     item = {{"resolved", write_bytes(base.first.str())}, {"identity", base.second}};
   });
-  if (!manifest.disks.empty()) {
-    writer.add_list("disks", manifest.disks, [](Json& item, const auto& disk) {
-      item = {{"resolved", write_bytes(disk.first.str())}, {"onDisk", write_bytes(disk.second.str())}};
-    });
-  }
+  if (!manifest.disks.empty()) writer.add("disks", write_disks(manifest.disks));
   if (!manifest.payload.empty()) writer.add("payload", manifest.payload);
   Kinds::each([&]<class K>(K) { K::write(manifest, writer); });
   return std::move(writer).finish();

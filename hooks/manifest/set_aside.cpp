@@ -20,6 +20,7 @@ SetAside read_set_aside(const Json& json) {
     item.reason = entry.at("reason").get<std::string>();
     if (entry.contains("repairedTo")) item.repaired_to = read_sha256(entry["repairedTo"]);
   }
+  record.disks = read_disks(read_optional_list(json, "disks"));
   return record;
 }
 
@@ -28,6 +29,7 @@ SetAside read_set_aside(const Json& json) {
 std::string serialize(const SetAside& record) {
   Json json{
       {"version", kSetAsideFormat}, {"id", record.id}, {"name", record.name}, {"created", record.created}};
+  if (!record.disks.empty()) json["disks"] = write_disks(record.disks);
   Json& items = json["items"] = Json::array();
   for (const AsideItem& item : record.items) {
     Json& entry = items.emplace_back();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,6 +26,7 @@ struct SetAside {
   std::string name;  ///< Of the installation.
   std::string created;
   std::vector<AsideItem> items;
+  std::map<HostPath, HostPath> disks;  ///< As in a manifest.
   friend bool operator==(const SetAside&, const SetAside&) = default;
 };
 

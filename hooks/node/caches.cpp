@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include <nlohmann/json.hpp>
+
+#include "base/json.hpp"
 #include "base/limits.hpp"
 #include "cni/plugins.hpp"
 #include "node/pods.hpp"
@@ -9,12 +12,19 @@
 namespace hosthook {
 namespace {
 
+/// A file that the runtime can read and we cannot may need anything (rule 15).
+Result<cni::Needs> needs_of_cache_file(const std::string& text) {
+  if (const auto json = parse_json(text); !json && is_utf8(text) && is_well_formed_json(text))
+    return Failure{json.error()};
+  return cni::needs_of_cache(text);
+}
+
 void add_cache_dir(const Node& node, const HostPath& path, const std::string& replayed_by,
                    std::vector<CachedConfig>& caches) {
   const auto read = visit_cache_dir(node, path, [&](const Place& file, const Result<std::string>& text) {
     caches.push_back({.path = file.given,
                       .replayed_by = replayed_by,
-                      .needs = text.map(cni::needs_of_cache),
+                      .needs = text.and_then(needs_of_cache_file),
                       .attachment = cni::attachment_of(text.value_or(""))});
   });
   if (!read) caches.push_back({.path = path, .replayed_by = replayed_by, .needs = Failure{read.error()}});

@@ -100,9 +100,7 @@ void Observer::see_net_dir(const Place& dir) {
   const auto see_configs = [&](const Place& in) {
     std::vector<Place> configs;
     for (const std::string& name : list(in).value_or(std::vector<std::string>{})) {
-      // A config's name with something added is how products disable one.
-      if (name.find(".conf") != std::string::npos || name.find(".json") != std::string::npos)
-        configs.push_back(in / name);
+      if (cni::is_config_name(name) || cni::is_disabled_config_name(name)) configs.push_back(in / name);
     }
     see(configs);
     for (const Place& config : configs) read_text(config.path);
@@ -155,7 +153,7 @@ Result<std::vector<Place>> Observer::step(const Place& dir, const std::string& n
   return found;
 }
 
-Result<Matches> Observer::expand(const Place& pattern) {
+Result<Matches> Observer::find(const Place& pattern) {
   const auto names = pattern.path.names_below(pattern.base);
   Matches matches{.paths = {pattern.top()}};
   for (const std::string& name : names) {
@@ -177,7 +175,7 @@ Result<Matches> Observer::expand(const Place& pattern) {
 
 void Observer::see_matches(const Place& pattern, bool texts) {
   see({pattern});
-  const auto& matches = snapshot_.matches.insert_or_assign(pattern.path, expand(pattern)).first->second;
+  const auto& matches = snapshot_.matches.insert_or_assign(pattern.path, find(pattern)).first->second;
   if (!matches) return;
   see(matches->paths);
   for (const Place& match : matches->paths) {

@@ -26,13 +26,16 @@ class Observer {
   /// Everything that matches a pattern; with `texts`, also what those files say.
   void see_matches(const Place& pattern, bool texts);
 
+  /// The same paths, without hashing them.
+  [[nodiscard]] Result<Matches> find(const Place& pattern);
+
   [[nodiscard]] const Snapshot& snapshot() const { return snapshot_; }
   /// Fails with `Errc::Changed` if a config changed while it was being read.
   [[nodiscard]] Result<Snapshot> finish() &&;
 
  private:
   void see_base(const HostPath& base);
-  [[nodiscard]] Result<Matches> expand(const Place& pattern);
+
   [[nodiscard]] Result<std::vector<Place>> step(const Place& dir, const std::string& name);
 
   const Root* root_;

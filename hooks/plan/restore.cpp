@@ -38,11 +38,30 @@ Result<Warrant> way_back(const Draft& draft, const View& bare, const AsideItem& 
   return obstacle("something else is there now");
 }
 
+/// True for a directory that an interrupted restore has made, and not yet given its owner and attributes.
+bool is_half_restored(const Survey& survey, const AsideItem& item) {
+  const Seen& seen = survey.disk.at(item.place.path);
+  if (!seen.is(Kind::Directory) || seen.file.content != item.file.content) return false;
+  const auto& names = survey.disk.listings.at(item.place.path);
+  return names && names->empty();
+}
+
 /// Tells whether the item is, or will be, back in its place.
-bool put_back(Draft& draft, const View& bare, const Place& folder, const AsideItem& item) {
+bool put_back(Draft& draft, const View& bare, const SetAside& record, const AsideItem& item) {
+  const Place folder = draft.node->dirs.state.set_aside() / record.id;
   const Place& place = item.place;
   const auto& [content, attributes, birth] = item.file;
   const Seen& seen = draft.view.at(place.path);
+  if (const auto disk = record.disks.find(place.base);
+      disk != record.disks.end() && draft.node->disk.bases.at(place.base).on_disk != disk->second) {
+    draft.say(Verdict::Blocked, place, "the disk that it came from is not mounted; it stays set aside");
+    return false;
+  }
+  if (is_half_restored(*draft.node, item)) {
+    draft.new_directories[place.path] = {.place = place, .mode = content.mode, .attributes = attributes};
+    draft.say(Verdict::Restored, place);
+    return true;
+  }
   if (seen.present() && seen.file.content.same_bytes(content) && !draft.edits.contains(place.path)) {
     draft.say(Verdict::Unchanged, place, "it is already there");
     return true;
@@ -106,9 +125,8 @@ Result<Planned> plan_restore(const Survey& survey, const SetAside& record) {
   const View bare{survey, survey.stored.ledger};
   SetAside rest = record;
   std::ranges::stable_sort(rest.items, {}, [](const AsideItem& item) { return item.place.path; });
-  const Place folder = survey.dirs.state.set_aside() / record.id;
   for (const AsideItem& item : std::exchange(rest.items, {})) {
-    if (!put_back(draft, bare, folder, item)) rest.items.push_back(item);
+    if (!put_back(draft, bare, record, item)) rest.items.push_back(item);
   }
   for (const auto& [path, edit] : draft.edits) {
     if (survey.is_config(path)) warn_about_config(draft, edit.place, {});

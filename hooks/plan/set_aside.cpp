@@ -53,6 +53,9 @@ Result<std::string> schedule_set_aside(const Draft& draft, Plan& plan) {
   for (const auto& [path, pending] : draft.aside) {
     const auto& [item, source] = pending;
     record.items.push_back(item);
+    const auto base = draft.node->disk.bases.find(item.place.base);
+    if (const auto on_disk = base != draft.node->disk.bases.end() ? base->second.on_disk : std::nullopt)
+      record.disks[item.place.base] = *on_disk;
     const Content& content = item.file.content;
     if (content.kind == Kind::File && copied.insert(content.sha256).second) {
       copies.emplace_back(put_in_state(folder / content.sha256, source));

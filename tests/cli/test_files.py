@@ -197,11 +197,14 @@ def test_rule_5_if_ours_was_deleted_the_original_returns(node):
     assert node.tree() == before
 
 
-def test_rule_5_if_ours_was_replaced_the_original_is_set_aside(node):
+@pytest.mark.parametrize("reinstall", [False, True])
+def test_rule_5_if_ours_was_replaced_the_original_is_set_aside(node, reinstall):
     node.write(f"{BIN}/demo", "first")
     before = node.tree()
     node.install(DEMO)
     node.write(f"{BIN}/demo", "second")
+    if reinstall:
+        node.install(DEMO)
     node.uninstall()
     assert node.read(f"{BIN}/demo") == "second"
     [record] = node.run("restore")["setAside"]

@@ -268,13 +268,23 @@ def test_what_the_product_made_is_deleted_whatever_it_is_called_and_leaves_no_st
     assert lived_in.tree() == before
 
 
-def test_what_the_product_made_is_deleted_though_an_older_file_has_gone(lived_in):
-    """The new file is likely to get the inode that the older one has freed."""
+def test_a_new_match_is_set_aside_once_an_older_file_has_gone(lived_in):
+    """Saving an edit under a new name looks just the same."""
     lived_in.install(generated=GENERATED)
     lived_in.path(FIRST).unlink()
-    lived_in.write(MOVED, "the product's")
-    lived_in.uninstall()
-    assert (lived_in.listdir(FOLDER), lived_in.exists(STATE)) == (["second"], False)
+    lived_in.write(MOVED, "the product's, or an edit of the first")
+    assert lived_in.uninstall().verdicts(MOVED) == ["set-aside"]
+    assert lived_in.listdir(FOLDER) == ["second"]
+
+
+@pytest.mark.parametrize("last_copy", [False, True])
+def test_a_copy_of_an_older_file_that_matched_no_pattern_is_set_aside_if_it_is_the_last(node, last_copy):
+    node.write(f"{BIN}/portmap", "the node's own")
+    node.install(generated=[{"path": "${hostCNIBinDir}/demo*"}])
+    node.write(f"{BIN}/demo-copy", "the node's own")
+    if last_copy:
+        node.path(f"{BIN}/portmap").unlink()
+    assert node.uninstall().verdicts(f"{BIN}/demo-copy") == ["set-aside" if last_copy else "removed"]
 
 
 GIVEN_STATE = "/opt/vendor"

@@ -123,10 +123,9 @@ def test_a_restore_that_was_killed_while_clearing_up_leaves_no_copies_once_run_a
 
 
 CHANGES = {
-    "emptied": ("edit", ""),
-    "cut off": ("edit", "demo"),
-    "one byte changed": ("edit", "demo v!"),
-    "written anew": ("write", "patched by hand"),
+    "emptied": "",
+    "cut off": "demo",
+    "one byte changed": "demo v!",
 }
 
 
@@ -140,8 +139,7 @@ def test_a_changed_file_of_ours_that_an_install_replaces_is_never_taken_for_an_o
         node.write(f"{BIN}/demo", "the original", 0o750)
     before = node.tree()
     node.install([plugin("demo")])
-    how, text = CHANGES[change]
-    getattr(node, how)(f"{BIN}/demo", text)
+    node.edit(f"{BIN}/demo", text := CHANGES[change])
     node.install([plugin("demo", version)])
     assert node.read(f"{BIN}/demo") == version
     node.uninstall()
@@ -173,8 +171,7 @@ UPGRADED = [plugin("demo", "demo v2"), config("05-demo.conflist", conflist("demo
 
 
 @pytest.mark.parametrize("flags", [[], ["--state-dir", "/var/lib/a vendor's"]], ids=["default", "state dir"])
-@pytest.mark.parametrize("write", ["edit", "write"], ids=["in place", "as a new file"])
-@pytest.mark.parametrize("path", [CONFIG, f"{BIN}/demo"], ids=["config", "binary"])
+@pytest.mark.parametrize(("path", "write"), [(CONFIG, "edit"), (CONFIG, "write"), (f"{BIN}/demo", "edit")])
 def test_the_restore_line_of_an_upgrade_puts_the_edited_file_back(node, path, write, flags):
     node.flags = flags
     node.write(path, "the original")

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "base/yaml.hpp"
@@ -34,6 +36,14 @@ void see_backups(Surveyor& surveyor) {
       if (entry.original) surveyor.read_stored_config(path, folder, entry.original->file.content);
     }
   }
+}
+
+/// Most nodes have none, and are spared reading every built-in recipe.
+bool has_disabled_configs(Surveyor& surveyor) {
+  return std::ranges::any_of(surveyor.survey.net_dirs, [&](const auto& dir) {
+    return std::ranges::any_of(surveyor.observer.list(dir.second).value_or(std::vector<std::string>{}),
+                               cni::is_disabled_config_name);
+  });
 }
 
 std::set<std::string> known_rename_suffixes(const NodeDirs& dirs) {
@@ -103,7 +113,8 @@ Result<> FilesKind::observe(Surveyor& surveyor) {
     }
   }
   if (!surveyor.focus.names.empty()) survey.caches = read_caches(*surveyor.node);
-  if (!surveyor.manifests.empty()) survey.rename_suffixes = known_rename_suffixes(survey.dirs);
+  if (!surveyor.manifests.empty() && has_disabled_configs(surveyor))
+    survey.rename_suffixes = known_rename_suffixes(survey.dirs);
   return {};
 }
 

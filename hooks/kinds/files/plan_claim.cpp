@@ -96,6 +96,8 @@ class FileClaim {
       draft_->to_rewrite.insert(draft_->name);
     }
     report(fits, theirs, adopt);
+    if (!theirs && original_ && !original_->adopted && !draft_->view.bytes_of(place, original_->file.content))
+      draft_->say(Verdict::Missing, place, "the backup of the original is missing or damaged");
   }
 
  private:

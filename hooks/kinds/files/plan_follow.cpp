@@ -33,9 +33,10 @@ bool is_copy_of_ours(const View& view, const Ledger& ledger, const HostPath& sou
 
 /// A distribution's new release has the reference plugins too, maybe with our very bytes, so they alone prove
 /// nothing.
-std::vector<FileEntry> copied_files(const View& view, const Ledger& ledger, const CopiedBase& copy) {
+std::vector<FileEntry> copied_files(const View& view, const Ledger& ledger, const CopiedBase& copy,
+                                    bool base_is_gone) {
   std::vector<FileEntry> entries;
-  bool proven = false;
+  bool proven = base_is_gone;  // Then it was moved, and not set beside the old one.
   for (const auto& [path, entry] : ledger.at(copy.name).files) {
     const auto there = copy.copy_of(entry.place);
     if (!there || !is_copy_of_ours(view, ledger, path, there->path)) continue;
@@ -55,7 +56,8 @@ void FilesKind::follow(Survey& survey, const std::vector<CopiedBase>& copies) {
   for (const CopiedBase& copy : copies) {
     const Manifest& recorded = before.at(copy.name);
     Manifest& manifest = survey.stored.ledger.at(copy.name);
-    for (const FileEntry& entry : copied_files(view, before, copy))
+    const bool base_is_gone = survey.disk.bases.at(copy.from.path).deepest != copy.from.path;
+    for (const FileEntry& entry : copied_files(view, before, copy, base_is_gone))
       manifest.files.emplace(entry.place.path, entry);
     for (const auto& [path, entry] : recorded.directories) {
       const auto there = copy.copy_of(entry.place);

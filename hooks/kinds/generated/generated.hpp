@@ -49,6 +49,10 @@ struct GeneratedEntry {
   std::optional<Beginning> began;         ///< Release 0.1.0 does not record it.
   std::set<Birth> inherited;  ///< Matches that the product had already made, under an earlier pattern.
   std::vector<RewrittenFile> rewritten;
+  /// The hashes of the older files beside the matches, in the bin dir or net dir. A match may be the last
+  /// copy of one.
+  std::map<HostPath, std::string> neighbours;
+  bool held = false;  ///< No longer wanted, but a match could not be judged yet.
   friend bool operator==(const GeneratedEntry&, const GeneratedEntry&) = default;
 };
 
@@ -66,7 +70,10 @@ struct GeneratedKind : WithoutFinish {
     std::map<HostPath, GeneratedEntry> generated;
     friend bool operator==(const Record&, const Record&) = default;
   };
-  struct Observed {};
+  struct Observed {
+    std::map<HostPath, std::vector<Place>>
+        neighbours;  ///< By pattern, for those that an install is about to record.
+  };
 
   static Result<> parse(const Yaml& value, const Variables& variables, Rules& rules);
 

@@ -16,6 +16,12 @@ void write_pattern(Json& json, const GeneratedEntry& entry) {
   write_flag(json, "adopted", entry.adopted);
   if (entry.began) json[entry.began->exact ? "began" : "beganBy"] = write_timestamp(entry.began->time);
   if (!entry.inherited.empty()) json["inherited"] = write_list(entry.inherited, write_birth);
+  write_flag(json, "held", entry.held);
+  if (!entry.neighbours.empty()) {
+    json["neighbours"] = write_list(entry.neighbours, [](Json& item, const auto& file) {
+      item = {{"resolved", write_bytes(file.first.str())}, {"sha256", file.second}};
+    });
+  }
   if (entry.rewritten.empty()) return;
   json["rewritten"] = write_list(entry.rewritten, [](Json& item, const RewrittenFile& file) {
     item["resolved"] = write_bytes(file.path.str());
@@ -31,6 +37,9 @@ void read_pattern(const Json& json, GeneratedEntry& entry) {
     entry.predating[read_path(item.at("resolved"))] = read_content(item);
   }
   entry.adopted = json.value("adopted", false);
+  entry.held = json.value("held", false);
+  for (const Json& item : read_optional_list(json, "neighbours"))
+    entry.neighbours[read_path(item.at("resolved"))] = read_sha256(item.at("sha256"));
   if (json.contains("began")) entry.began = {.time = read_timestamp(json["began"])};
   if (json.contains("beganBy")) entry.began = {.time = read_timestamp(json["beganBy"]), .exact = false};
   for (const Json& item : read_optional_list(json, "inherited")) entry.inherited.insert(read_birth(item));
@@ -58,6 +67,8 @@ void GeneratedKind::move_base(Record& record, const HostPath& from, const HostPa
     if (entry.place.base != from) continue;
     for (auto& [match, content] : std::exchange(entry.predating, {}))
       entry.predating[match.moved(from, to)] = content;
+    for (auto& [file, hash] : std::exchange(entry.neighbours, {}))
+      entry.neighbours[file.moved(from, to)] = hash;
     for (RewrittenFile& file : entry.rewritten) file.path = file.path.moved(from, to);
   }
   move_entries(record.generated, from, to);

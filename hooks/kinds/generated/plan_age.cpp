@@ -53,6 +53,9 @@ AgeTest::AgeTest(const Survey& survey, const View& view, const GeneratedEntry& e
   for (const RewrittenFile& file : entry.rewritten)
     (file.surely_older ? older_bytes_ : doubtful_bytes_).insert(bytes_key(file.content));
   older_bytes_.erase("");
+  for (const auto& [path, hash] : entry.neighbours) {
+    if (view.at(path).file.content.sha256 != hash) doubtful_bytes_.insert(hash);
+  }
   find_lost_files(survey);
 }
 
@@ -67,6 +70,7 @@ void AgeTest::find_lost_files(const Survey& survey) {
   }
   std::vector<RewrittenFile> others_astray = entry_->rewritten;
   std::erase_if(others_astray, [&](const RewrittenFile& file) { return !view_->at(file.path).absent(); });
+  a_match_is_astray_ = !matches_astray.empty();
   if (matches_astray.empty() && others_astray.empty()) return;
 
   std::set<std::string> somewhere;
@@ -79,9 +83,7 @@ void AgeTest::find_lost_files(const Survey& survey) {
       in_older_files.insert(bytes_key(seen.file.content));
   }
   for (const auto& [path, content] : matches_astray) {
-    if (in_older_files.contains(bytes_key(content))) continue;
-    lost_.insert(path);
-    lost_a_match_ = true;
+    if (!in_older_files.contains(bytes_key(content))) lost_.insert(path);
   }
   for (const RewrittenFile& file : others_astray) {
     if (!somewhere.contains(bytes_key(file.content))) lost_from_.insert(file.path.parent());
@@ -105,7 +107,7 @@ Age AgeTest::of(const HostPath& match) const {
   if (older_bytes_.contains(bytes) || is_named_after_a_lost_file(match)) return Age::Older;
   const Age age = age_by_birth(*entry_, seen.file.birth);
   const bool may_be_an_older_file =
-      doubtful_bytes_.contains(bytes) || lost_a_match_ || lost_from_.contains(match.parent());
+      doubtful_bytes_.contains(bytes) || a_match_is_astray_ || lost_from_.contains(match.parent());
   return age == Age::Newer && may_be_an_older_file ? Age::Unknown : age;
 }
 

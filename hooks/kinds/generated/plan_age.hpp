@@ -18,8 +18,8 @@ enum class Age : std::uint8_t {
 /// Tells the age of the files that match one recorded pattern, whatever they are called now (rule 13).
 ///
 /// A file is older if its path, its bytes or its birth time says so. Editing a file and saving it anew
-/// changes all but the path, and a rename then changes that too. So while an older file is nowhere to be
-/// found, any match may be it.
+/// changes all but the path, and a rename then changes that too. So unless each older match is still as it
+/// was, any other match may be an edit of one.
 class AgeTest {
  public:
   AgeTest(const Survey& survey, const View& view, const GeneratedEntry& entry);
@@ -34,9 +34,9 @@ class AgeTest {
   const GeneratedEntry* entry_;
   std::set<std::string> older_bytes_;
   std::set<std::string> doubtful_bytes_;
-  std::set<HostPath> lost_;       ///< Where the older files were that cannot be found.
-  std::set<HostPath> lost_from_;  ///< The directories of those.
-  bool lost_a_match_ = false;
+  std::set<HostPath> lost_;         ///< Where the older files were that cannot be found.
+  std::set<HostPath> lost_from_;    ///< The directories of those.
+  bool a_match_is_astray_ = false;  ///< An older match is no longer at its path with its bytes.
 };
 
 /// For a plan that writes somebody's file anew, at `to`. Each recorded pattern keeps the age that the file

@@ -25,6 +25,7 @@ GeneratedEntry copied_pattern(const Survey& survey, const View& view, const Gene
                       .began = Beginning{.time = survey.clock, .exact = false},
                       .rewritten = entry.rewritten};
   for (const auto& [path, content] : entry.predating) copy.predating[path.moved(from, there.base)] = content;
+  for (const auto& [path, hash] : entry.neighbours) copy.neighbours[path.moved(from, there.base)] = hash;
   for (RewrittenFile& file : copy.rewritten) file.path = file.path.moved(from, there.base);
   if (survey.disk.bases.at(from).deepest != from) return copy;  // Nothing is left to compare with.
 

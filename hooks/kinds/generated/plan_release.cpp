@@ -29,7 +29,7 @@ class Resolver {
 
  private:
   void hold(const GeneratedEntry& entry, const Place& place, const std::string& why) {
-    draft_->mine_after().generated[entry.place.path] = entry;
+    (draft_->mine_after().generated[entry.place.path] = entry).held = true;
     draft_->say(Verdict::Held, place, why);
   }
 
