@@ -144,6 +144,30 @@ def test_generated_files_leave_the_copy_and_older_ones_are_not_lost(snap, reinst
     assert "older" in recoverable(snap)
 
 
+def test_a_match_that_only_the_copy_has_is_set_aside(snap):
+    snap.install(generated=[pattern("demo.d/*")])
+    refresh(snap, 2)
+    snap.write(f"{SNAP}/2/net/demo.d/token", "probably the product's")
+    snap.uninstall()
+    assert not snap.exists(f"{SNAP}/2/net/demo.d/token")
+    assert "probably the product's" in recoverable(snap)
+
+
+@pytest.mark.parametrize("old_revision", ["kept", "deleted"])
+@pytest.mark.parametrize("renamed_in", [1, 2])
+def test_our_entry_leaves_a_config_that_was_both_copied_and_renamed(snap, renamed_in, old_revision):
+    snap.install(**COPIED)
+    for revision in (1, 2):
+        if revision == 2:
+            refresh(snap, 2)
+        if revision == renamed_in:
+            snap.rename(f"{SNAP}/{revision}/net/10-site.conflist", f"{SNAP}/{revision}/net/site.off")
+    if old_revision == "deleted":
+        shutil.rmtree(snap.path(f"{SNAP}/1"))
+    snap.uninstall()
+    assert snap.texts(f"{SNAP}/2/net") == {"site.off": SITE_TEXT}
+
+
 def test_a_file_that_somebody_replaced_in_the_copy_stays(snap):
     snap.install([plugin("demo")])
     refresh(snap, 2)

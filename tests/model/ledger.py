@@ -196,7 +196,8 @@ class Ledger:
 
     def meet_records(self, path, data, past, begun, ended):
         claims = self.claims(path, data, past)
-        if begun and not (claims or past.held_for):  # What a product has made passes on to later records.
+        # What a product has made passes on to later records, and what hosthook has placed is nobody else's.
+        if begun and not (claims or past.held_for or past.placed):
             parts = content_of(data).parts
             for record in begun:
                 (record.older_contents if record.matches_name(path) else record.unmatched_contents).add(parts)

@@ -36,7 +36,8 @@ class Oracle:
         self.ledger = Ledger(world.snapshot())
         self.last = None  # The latest command that acted, and its result, unless people have acted since.
         self.dropped = []  # The records that it ended.
-        self.watched = None  # The version that the watcher installed, until it has to stop.
+        self.watched = None  # The version that the watcher installed.
+        self.watcher_may_write = False  # Only while that version is the one that was installed last.
 
     @property
     def now(self):
@@ -52,7 +53,7 @@ class Oracle:
         if command.verb in ("status", "doctor", "list") or result.code == 2:
             why = "exit 2" if result.code == 2 else command.verb
             check_unchanged(f"{why} changed the node", before.stamps, after.stamps)
-        if command.verb == "upkeep" and not self.watched:
+        if command.verb == "upkeep" and not self.watcher_may_write:
             # Like any run, it may still sweep up the temp files and the empty STATE of a killed one.
             kind = "a watcher wrote after a newer install or an uninstall"
             check_unchanged(kind, before.files | before.manifests, after.files | after.manifests)
@@ -76,12 +77,12 @@ class Oracle:
         if not self.watched or command.verb == "upkeep":
             return
         name = name_of(self.watched)
-        begun = before.manifests.get(name) != self.now.manifests.get(name)
-        upgrade = command.verb == "install" and command.version != self.watched
-        if begun and (
-            command.verb == "reset" or (command.name == name and (upgrade or command.verb == "uninstall"))
-        ):
-            self.watched = None
+        if before.manifests.get(name) == self.now.manifests.get(name):
+            return
+        if command.verb == "install" and command.name == name:
+            self.watcher_may_write = command.version == self.watched
+        elif command.verb == "reset" or (command.verb, command.name) == ("uninstall", name):
+            self.watcher_may_write = False
 
     # Nobody's bytes are lost
 

@@ -226,7 +226,7 @@ class Commands:
         else:
             result, self.world.watcher = watcher.finish(), None
         self.judge(Command("install", name_of(version), version), result)
-        self.oracle.watched = version if self.world.watcher else None
+        self.oracle.watched, self.oracle.watcher_may_write = version, True
 
     def wake(self):
         watcher = self.world.watcher

@@ -17,6 +17,9 @@ Result<> ChainKind::observe(Surveyor& surveyor) {
   for (const auto& [name, manifest] : surveyor.survey.stored.ledger) {
     for (const auto& [path, config] : manifest.chained) chained_dirs.insert(path.parent());
   }
+  for (const CopiedBase& copy : surveyor.copies) {
+    if (chained_dirs.contains(copy.from.path)) chained_dirs.insert(copy.to.path);
+  }
   for (const auto& [path, dir] : surveyor.survey.net_dirs) {
     if (chained_dirs.contains(path)) surveyor.observer.read_every_file(dir);
   }

@@ -40,19 +40,38 @@ bool is_same_config(const Survey& survey, const std::string& name, const Chained
          std::ranges::any_of(present, is_the_products);
 }
 
+/// The config's record for each file in `dir` that is this config under another name.
+std::vector<ChainedConfig> renamed_in(const Place& dir, const Survey& survey, const std::string& name,
+                                      const ChainedConfig& config, const ChainedList& list) {
+  std::vector<ChainedConfig> found;
+  for (const std::string& file : survey.disk.listings.at(dir.path).value_or(std::vector<std::string>{})) {
+    if (file.starts_with(survey.temp_prefix) || !is_same_config(survey, name, config, list, dir.path / file))
+      continue;
+    ChainedConfig& renamed = found.emplace_back(config);
+    renamed.place = dir / file;
+    renamed.converted_from.clear();  // Whoever renamed it knows it as a list.
+  }
+  return found;
+}
+
 /// None while the entries are still under the old name. A copy beside that is somebody's backup.
-std::vector<Place> new_names_of(const Survey& survey, const std::string& name, const ChainedConfig& config,
-                                const ChainedList& list) {
+std::vector<ChainedConfig> follow_rename(const Survey& survey, const std::string& name,
+                                         const ChainedConfig& config, const ChainedList& list) {
   if (std::ranges::find_first_of(list.present, config.entries, {}, &ChainEntry::type, &ChainEntry::type) !=
       list.present.end())
     return {};
-  std::vector<Place> places;
-  const Place dir = config.place.parent();
-  for (const std::string& file : survey.disk.listings.at(dir.path).value_or(std::vector<std::string>{})) {
-    if (!file.starts_with(survey.temp_prefix) && is_same_config(survey, name, config, list, dir.path / file))
-      places.push_back(dir / file);
-  }
-  return places;
+  return renamed_in(config.place.parent(), survey, name, config, list);
+}
+
+/// The config may have been renamed as well, before or after the copy was made.
+std::vector<ChainedConfig> follow_copy(const Survey& survey, const CopiedBase& copy, ChainedConfig config,
+                                       const ChainedList& list) {
+  const auto there = copy.copy_of(config.place);
+  if (!there) return {};
+  if (!is_same_config(survey, copy.name, config, list, there->path))
+    return renamed_in(there->parent(), survey, copy.name, config, list);
+  config.place = *there;
+  return {config};
 }
 
 }  // namespace
@@ -60,24 +79,16 @@ std::vector<Place> new_names_of(const Survey& survey, const std::string& name, c
 void ChainKind::follow(Survey& survey, const std::vector<CopiedBase>& copies) {
   const Ledger& ledger = survey.stored.ledger;
   const View view{survey, ledger};
-  std::vector<std::pair<std::string, ChainedConfig>> found;
-  for (const CopiedBase& copy : copies) {
-    for (const auto& [path, config] : ledger.at(copy.name).chained) {
-      const auto there = copy.copy_of(config.place);
-      if (!there || !view.lists.contains(path) ||
-          !is_same_config(survey, copy.name, config, view.lists.at(path), there->path))
-        continue;
-      found.emplace_back(copy.name, config).second.place = *there;
-    }
-  }
+  std::multimap<std::string, ChainedConfig> found;
   for (const auto& [name, manifest] : ledger) {
     for (const auto& [path, config] : manifest.chained) {
       if (!view.lists.contains(path)) continue;
-      for (const Place& place : new_names_of(survey, name, config, view.lists.at(path))) {
-        ChainedConfig& renamed = found.emplace_back(name, config).second;
-        renamed.place = place;
-        renamed.converted_from.clear();  // Whoever renamed it knows it as a list.
+      const ChainedList& list = view.lists.at(path);
+      for (const CopiedBase& copy : copies) {
+        if (copy.name != name) continue;
+        for (const ChainedConfig& copied : follow_copy(survey, copy, config, list)) found.emplace(name, copied);
       }
+      for (const ChainedConfig& renamed : follow_rename(survey, name, config, list)) found.emplace(name, renamed);
     }
   }
   for (const auto& [name, config] : found) {

@@ -14,8 +14,8 @@ bool is_another_directory(const Survey& survey, const Manifest& manifest, const 
          seen->second.identity != recorded->second && !survey.missing_disk(base);
 }
 
-/// Each match in the copy gets the age of the file that it is a copy of. One that is a copy of nothing is
-/// older.
+/// Each match in the copy gets the age of the file that it is a copy of. One that is a copy of nothing may have
+/// come with the new directory, or the product may have made it there, so its age is unknown.
 GeneratedEntry copied_pattern(const Survey& survey, const View& view, const GeneratedEntry& entry,
                               const Place& there) {
   const HostPath& from = entry.place.base;
@@ -34,7 +34,7 @@ GeneratedEntry copied_pattern(const Survey& survey, const View& view, const Gene
     const HostPath source = match.path.moved(there.base, from);
     const Seen& seen = view.at(match.path);
     if (!seen.movable() || !claims_on(survey.stored.ledger, match.path).empty()) continue;
-    const Age age = view.at(source).present() ? ages.of(source) : Age::Older;
+    const Age age = view.at(source).present() ? ages.of(source) : Age::Unknown;
     if (age == Age::Older) copy.predating.try_emplace(match.path, seen.file.content);
     if (age == Age::Newer && view.at(source).file.content.same_bytes(seen.file.content) &&
         seen.file.birth.known())
