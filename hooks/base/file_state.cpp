@@ -5,18 +5,18 @@
 namespace hosthook {
 
 Content Content::of_text(std::string_view text, unsigned mode) {
-  return {.kind = Kind::File, .sha256 = sha256_of(text), .mode = mode};
+  return {.kind = FileType::File, .sha256 = sha256_of(text), .mode = mode};
 }
 
-std::string_view describe(Kind kind) {
+std::string_view describe(FileType kind) {
   switch (kind) {
-    case Kind::File:
+    case FileType::File:
       return "a file";
-    case Kind::Symlink:
+    case FileType::Symlink:
       return "a symlink";
-    case Kind::Directory:
+    case FileType::Directory:
       return "a directory";
-    case Kind::Special:
+    case FileType::Special:
       break;
   }
   return "a FIFO, socket or device";

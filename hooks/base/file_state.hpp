@@ -9,11 +9,11 @@
 
 namespace hosthook {
 
-enum class Kind : std::uint8_t { File, Symlink, Directory, Special };
+enum class FileType : std::uint8_t { File, Symlink, Directory, Special };
 
 /// What a path holds, as far as ownership goes.
 struct Content {
-  Kind kind = Kind::File;
+  FileType kind = FileType::File;
   std::string sha256;  ///< Of a file.
   std::string target;  ///< Of a symlink.
   unsigned mode = 0;   ///< Permission bits; always 0 for a symlink.
@@ -76,6 +76,6 @@ struct Stamp {
 };
 
 /// "a file", "a symlink" and so on, for messages.
-[[nodiscard]] std::string_view describe(Kind kind);
+[[nodiscard]] std::string_view describe(FileType kind);
 
 }  // namespace hosthook

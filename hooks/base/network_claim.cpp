@@ -32,24 +32,24 @@ Result<> check_field(const ClaimForm& form, const std::string& field, const std:
 
 const std::vector<ClaimForm>& claim_forms() {
   static const std::vector<ClaimForm> forms{
-      {.key = "links", .kind = kinds::kLink, .fields = {"name", "type"}},
+      {.key = "links", .kind = claim_kinds::kLink, .fields = {"name", "type"}},
       {.key = "routes",
-       .kind = kinds::kRoute,
+       .kind = claim_kinds::kRoute,
        .fields = {"table", "protocol"},
        .required = 0,
        .numeric = true},
       {.key = "routingRules",
-       .kind = kinds::kRoutingRule,
+       .kind = claim_kinds::kRoutingRule,
        .fields = {"table", "priority", "mark"},
        .required = 0,
        .numeric = true},
-      {.key = "chains", .kind = kinds::kChain, .fields = {"name"}},
-      {.key = "firewallRules", .kind = kinds::kFirewallRule, .fields = {"comment"}},
-      {.key = "nftTables", .kind = kinds::kNftTable, .fields = {"name"}},
-      {.key = "ipsets", .kind = kinds::kIpset, .fields = {"name"}},
-      {.key = "ovsBridges", .kind = kinds::kOvsBridge, .fields = {"name"}},
-      {.key = "bpfPins", .kind = kinds::kBpfPin, .fields = {"name"}},
-      {.key = "conditions", .kind = kinds::kCondition, .fields = {"type", "reason"}, .required = 2}};
+      {.key = "chains", .kind = claim_kinds::kChain, .fields = {"name"}},
+      {.key = "firewallRules", .kind = claim_kinds::kFirewallRule, .fields = {"comment"}},
+      {.key = "nftTables", .kind = claim_kinds::kNftTable, .fields = {"name"}},
+      {.key = "ipsets", .kind = claim_kinds::kIpset, .fields = {"name"}},
+      {.key = "ovsBridges", .kind = claim_kinds::kOvsBridge, .fields = {"name"}},
+      {.key = "bpfPins", .kind = claim_kinds::kBpfPin, .fields = {"name"}},
+      {.key = "conditions", .kind = claim_kinds::kCondition, .fields = {"type", "reason"}, .required = 2}};
   return forms;
 }
 

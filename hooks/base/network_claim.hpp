@@ -11,7 +11,7 @@
 namespace hosthook {
 
 /// The kinds of network state that a recipe can name, as reports and manifests spell them.
-namespace kinds {
+namespace claim_kinds {
 inline constexpr const char* kLink = "link";
 inline constexpr const char* kRoute = "route";
 inline constexpr const char* kRoutingRule = "routing-rule";
@@ -22,7 +22,7 @@ inline constexpr const char* kIpset = "ipset";
 inline constexpr const char* kOvsBridge = "ovs-bridge";
 inline constexpr const char* kBpfPin = "bpf-pin";
 inline constexpr const char* kCondition = "condition";
-}  // namespace kinds
+}  // namespace claim_kinds
 
 /// Says that whatever is of this kind, and has all these fields, is a product's own.
 struct NetworkClaim {

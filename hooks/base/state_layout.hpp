@@ -10,6 +10,7 @@ namespace hosthook {
 /// The names inside `STATE`.
 struct StateLayout {
   static constexpr const char* kManifestSuffix = ".json";
+  static constexpr const char* kOlderNetworkSuffix = ".older-network";
   static constexpr const char* kRecordName = "record.json";
 
   Place top;
@@ -17,6 +18,9 @@ struct StateLayout {
   [[nodiscard]] Place manifests() const { return top / "manifests"; }
   [[nodiscard]] Place manifest(const std::string& name) const {
     return manifests() / (name + kManifestSuffix);
+  }
+  [[nodiscard]] Place older_network(const std::string& name) const {
+    return manifests() / (name + kOlderNetworkSuffix);
   }
   [[nodiscard]] Place backups() const { return top / "backups"; }
   [[nodiscard]] Place set_aside() const { return top / "set-aside"; }

@@ -37,7 +37,7 @@ void drop_conditions(Session& session, const std::vector<NetworkClaim>& conditio
     row.outcome = NodeRow::Outcome::Attention;
     row.lines.push_back({.verdict = Verdict::Unknown,
                          .reason = dropped.error().what + ": " + dropped.error().cause,
-                         .object = Object{.kind = kinds::kCondition, .name = "*"}});
+                         .object = Object{.kind = claim_kinds::kCondition, .name = "*"}});
   }
 }
 

@@ -22,7 +22,7 @@ Result<> copy_secret(Session& session, const Json& secret, const std::string& co
             {"type", json_at(secret, "type")},
             {"data", json_at(secret, "data")}};
   copy["metadata"]["ownerReferences"] = owner_references({job});
-  TRY(session.api.create({.plural = "secrets", .in = session.options.deferred_namespace}, copy));
+  TRY(session.api.create({.plural = "secrets", .namespace_name = session.options.deferred_namespace}, copy));
   return {};
 }
 

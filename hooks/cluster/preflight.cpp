@@ -14,8 +14,8 @@ Result<> check_permissions(Session& session, const std::vector<Permission>& need
   for (const auto& [resource, verbs, name] : needed) {
     for (const std::string& verb : verbs) {
       if (TRY(session.api.may(verb, resource, name))) continue;
-      missing.push_back(
-          fmt::format("{} {}{}", verb, resource.plural, resource.in.empty() ? "" : " in " + resource.in));
+      missing.push_back(fmt::format("{} {}{}", verb, resource.plural,
+                                    resource.namespace_name.empty() ? "" : " in " + resource.namespace_name));
     }
   }
   if (missing.empty()) return {};
@@ -25,7 +25,7 @@ Result<> check_permissions(Session& session, const std::vector<Permission>& need
 
 Result<> check_admission(Session& session, const std::string& namespace_name, Json pod) {
   pod["metadata"].erase("ownerReferences");
-  const auto tried = session.api.create({.plural = "pods", .in = namespace_name}, pod, true);
+  const auto tried = session.api.create({.plural = "pods", .namespace_name = namespace_name}, pod, true);
   if (tried) return {};
   if (tried.error().code == Errc::Unavailable) return Failure{tried.error()};
   return fail(
@@ -44,8 +44,8 @@ Result<std::optional<HelmRecord>> helm_record(Session& session, const Release& r
     return record;
   };
   for (const char* driver : {"secrets", "configmaps"}) {
-    const auto records =
-        TRY(session.api.collect<HelmRecord>({.plural = driver, .in = release.namespace_name}, query, read));
+    const auto records = TRY(session.api.collect<HelmRecord>(
+        {.plural = driver, .namespace_name = release.namespace_name}, query, read));
     // After a rollback, an older record may still say "uninstalling".
     if (!records.empty()) return *std::ranges::max_element(records, {}, &HelmRecord::revision);
   }

@@ -26,13 +26,13 @@ struct Session {
   std::string run;  ///< Unique, and part of the names of what this run makes.
 
   [[nodiscard]] kube::Resource core(const char* plural) const {
-    return {.plural = plural, .in = options.namespace_name};
+    return {.plural = plural, .namespace_name = options.namespace_name};
   }
   [[nodiscard]] static kube::Resource apps(const char* plural, const std::string& namespace_name) {
-    return {.group = "apps", .plural = plural, .in = namespace_name};
+    return {.group = "apps", .plural = plural, .namespace_name = namespace_name};
   }
   [[nodiscard]] kube::Resource jobs() const {
-    return {.group = "batch", .plural = "jobs", .in = options.deferred_namespace};
+    return {.group = "batch", .plural = "jobs", .namespace_name = options.deferred_namespace};
   }
 
   /// The Linux nodes that the options select, by name.

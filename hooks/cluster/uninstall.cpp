@@ -172,7 +172,7 @@ class Coordinator {
       const Recipe recipe = recipe_for({}, text, {}).value_or(Recipe{});
       if (!recipe.node_claims().empty()) target_.worker.host_network = true;
       for (const auto& [line, claim] : recipe.network) {
-        if (claim.kind == kinds::kCondition) conditions_.push_back(claim);
+        if (claim.kind == claim_kinds::kCondition) conditions_.push_back(claim);
       }
     }
     if (conditions_.empty()) return {};

@@ -11,7 +11,7 @@ std::vector<Permission> Writers::permissions(const std::vector<WriterSet>& sets,
   for (const WriterSet& set : sets) namespaces.insert(set.namespace_name);
   std::vector<Permission> needed;
   for (const std::string& namespace_name : namespaces) {
-    const kube::Resource pods{.plural = "pods", .in = namespace_name};
+    const kube::Resource pods{.plural = "pods", .namespace_name = namespace_name};
     needed.push_back({.resource = Session::apps("daemonsets", namespace_name), .verbs = {"get", "delete"}});
     needed.push_back({.resource = pods, .verbs = {"list", "watch", "delete"}});
     if (with_owner) needed.push_back({.resource = pods, .verbs = {"patch"}});
@@ -40,7 +40,7 @@ Result<std::vector<std::string>> Writers::hand_over(const kube::Resource& resour
 Result<> Writers::detach(const std::vector<WriterSet>& sets, const std::vector<Owner>& owners) {
   sets_ = sets;
   for (const WriterSet& set : sets) {
-    const kube::Resource pods{.plural = "pods", .in = set.namespace_name};
+    const kube::Resource pods{.plural = "pods", .namespace_name = set.namespace_name};
     const kube::Resource revisions = Session::apps("controllerrevisions", set.namespace_name);
     TRY(hand_over(pods, set, owners));
     const auto history = TRY(hand_over(revisions, set, owners));

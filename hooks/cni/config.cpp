@@ -177,8 +177,9 @@ std::optional<std::string> beyond_our_limits(std::string_view text) {
     return prefix + fmt::format("it is larger than {} MiB", limits::kConfigBytes / limits::kMiB);
   const auto config = parse_config(text);
   if (config || !is_well_formed_json(text)) return std::nullopt;
-  return prefix + (nests_too_deep(text) ? config.error().cause
-                                        : "it has a huge number, or an escape that is half of a character");
+  return prefix + (nests_too_deep(text)
+                       ? config.error().cause
+                       : "it has a number that is too large, or a \\u escape that is not a whole character");
 }
 
 std::optional<std::string> defect(std::string_view name, std::string_view text) {

@@ -5,19 +5,20 @@
 #include <boost/algorithm/string/erase.hpp>
 
 #include "base/log.hpp"
-#include "base/text.hpp"
+#include "commands/command_line.hpp"
 
 namespace hosthook {
 namespace {
 
 constexpr int kAttempts = 8;
 
+bool has_stored(const Applied& applied, const StateLayout& state, const std::string& set_aside_id) {
+  return applied.changed.contains(
+      {.name = (state.set_aside().path / set_aside_id / StateLayout::kRecordName).str()});
+}
+
 /// Keeps only the lines that came true.
-void keep_done(Report& report, const Applied& applied, const StateLayout& state) {
-  if (!report.set_aside_id.empty()) {
-    const HostPath record = state.set_aside().path / report.set_aside_id / StateLayout::kRecordName;
-    if (!applied.changed.contains({.name = record.str()})) report.set_aside_id.clear();
-  }
+void keep_done(Report& report, const Applied& applied) {
   std::erase_if(report.lines, [&](const Line& line) {
     return !is_change(line.verdict) || !applied.changed.contains(line.subject());
   });
@@ -32,12 +33,10 @@ std::pair<std::string, std::string> advice_on_set_aside(const NodeFlags& flags, 
 
 }  // namespace
 
-std::string command_line(const NodeFlags& flags, std::vector<std::string> words, const std::string& program) {
-  words.insert(words.begin(), program);
-  if (flags.root != "/") words.insert(words.end(), {"--root", flags.root});
-  if (!flags.state_dir.empty()) words.insert(words.end(), {"--state-dir", flags.state_dir});
-  if (flags.host_network) words.emplace_back("--host-network");
-  return shell_line(words);
+Driver Driver::for_part(RunOptions run, Report& into) const {
+  Driver part{*node, std::move(run), into};
+  part.changed_ = changed_;
+  return part;
 }
 
 Result<StateLock> Driver::lock(StateLock::Mode mode) const {
@@ -63,23 +62,24 @@ Result<> Driver::converge(StateLock::Mode mode, const Planner& planner) {
 
 Result<bool> Driver::attempt(const StateLock& held, const Planner& planner) {
   StoredState stored = held.held() ? TRY(load_stored_state(*node)) : StoredState{};
-  auto [plan, part, again, restorable] = TRY(planner(std::move(stored)));
+  auto [plan, part, again, set_aside_id, restorable] = TRY(planner(std::move(stored)));
   // With no STATE there is nothing to change, and no lock under which to change it.
   if (!held.exclusive() || !held.held()) {
     if (again)
       part.warnings.emplace_back("this only makes way; the rest of the plan follows once it is done");
-    part.set_aside_id.clear();
     add_to_report(std::move(part));
     return false;
   }
   Applied applied = apply(std::exchange(plan, {}), node->root, held);
   if (!applied.result) {
-    keep_done(part, applied, node->dirs.state);
+    keep_done(part, applied);
     part.primary.reset();
   }
-  if (!part.set_aside_id.empty())
-    part.next.push_back(advice_on_set_aside(options.node, part.set_aside_id, restorable));
-  changed_.merge(applied.changed);
+  if (!set_aside_id.empty() && (applied.result || has_stored(applied, node->dirs.state, set_aside_id))) {
+    report->set_aside_id = set_aside_id;
+    part.next.push_back(advice_on_set_aside(options.node, set_aside_id, restorable));
+  }
+  changed_->merge(applied.changed);
   add_to_report(std::move(part));
   TRY(std::move(applied.result));
   return again;
@@ -99,7 +99,6 @@ void Driver::add_to_report(Report part) {
   total.primary = std::move(part.primary);
   total.note = std::move(part.note);
   std::ranges::move(part.next, std::back_inserter(total.next));
-  if (!part.set_aside_id.empty()) total.set_aside_id = part.set_aside_id;
 }
 
 Applied Driver::carry_out(const Plan& plan) {
@@ -107,13 +106,13 @@ Applied Driver::carry_out(const Plan& plan) {
   const auto held = lock(StateLock::Mode::Change);
   if (!held) return {.result = Failure{held.error()}};
   Applied applied = apply(plan, node->root, *held);
-  changed_.insert(applied.changed.begin(), applied.changed.end());
+  changed_->insert(applied.changed.begin(), applied.changed.end());
   return applied;
 }
 
 Result<> Driver::run_unlocked(const RunProgram& program) {
-  changed_.insert(
-      {.kind = "program", .name = program.words.front()});  // Even one that fails may have done something.
+  // Even one that fails may have done something.
+  changed_->insert({.kind = "program", .name = program.words.front()});
   return run_program(program, node->root);
 }
 

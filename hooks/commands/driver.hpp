@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <set>
 #include <string>
 #include <vector>
@@ -16,15 +17,11 @@ struct RunOptions {
   Duration timeout = std::chrono::minutes{2};
 };
 
-/// A command line that acts on the same node as this run.
-[[nodiscard]] std::string command_line(const NodeFlags& flags, std::vector<std::string> words,
-                                       const std::string& program = "hosthook");
-
 /// Observes the node and plans, given what is in `STATE`. It is called with the lock held.
 using Planner = std::function<Result<Planned>(StoredState stored)>;
 
-/// Takes every node command through its steps: lock, observe, plan, apply, report. Nothing else calls the
-/// executor.
+/// Takes every node command through its steps: lock, observe, plan, apply, report. The executor has no other
+/// caller.
 class Driver {
  public:
   Driver(const Node& host, RunOptions run, Report& into)
@@ -33,6 +30,9 @@ class Driver {
   const Node* node;
   RunOptions options;
   Report* report;
+
+  /// For a part of the command that has a report of its own. What it changes counts as this driver's change.
+  [[nodiscard]] Driver for_part(RunOptions run, Report& into) const;
 
   /// Under the state lock, plans and applies until a plan goes through, and adds the outcome to the report.
   /// If the node changes under a plan, what was done so far stands and the rest is planned afresh.
@@ -45,7 +45,7 @@ class Driver {
   [[nodiscard]] Result<Ledger> read_ledger() const;
 
   /// What has been changed so far, as `Line::subject` names it.
-  [[nodiscard]] const std::set<Object>& changed() const { return changed_; }
+  [[nodiscard]] const std::set<Object>& changed() const { return *changed_; }
 
  private:
   [[nodiscard]] Result<StateLock> lock(StateLock::Mode mode) const;
@@ -53,7 +53,7 @@ class Driver {
   [[nodiscard]] Result<bool> attempt(const StateLock& held, const Planner& planner);
   void add_to_report(Report part);
 
-  std::set<Object> changed_;
+  std::shared_ptr<std::set<Object>> changed_ = std::make_shared<std::set<Object>>();
 };
 
 /// Opens the node and runs `body`, whose error becomes part of the report.

@@ -9,24 +9,25 @@
 
 namespace hosthook {
 
-Result<Payload> prepare_install(Driver& driver, const std::string& recipe) {
+Result<Payload> prepare_install(Driver& driver, const std::string& recipe, const std::string& given_name) {
   const Node& node = *driver.node;
-  Report& report = *driver.report;
   Payload payload = TRY(load_payload(recipe, node.dirs, false));
-  if (report.name.empty()) report.name = payload.recipe.name;
-  if (report.name.empty()) {
+  std::string& name = payload.recipe.name;
+  if (!given_name.empty()) name = given_name;
+  if (name.empty()) {
     return recipe_error(recipe, {.cause = "line 1: 'name' is missing", .remedy = "add it, or give --name"});
   }
-  TRY(check_name(report.name));
+  driver.report->name = name;
+  TRY(check_name(name));
   TRY(node.check_discovery());
   TRY(locate(payload, node, {}));
   TRY(check_lifelines(node, payload.recipe));
   return payload;
 }
 
-Result<Planned> plan_payload(const Node& node, StoredState stored, const Payload& payload,
-                             const std::string& name, InstallMode mode) {
-  mode.payload = payload.hash;
+Result<Planned> observe_and_plan_install(const Node& node, StoredState stored, const Payload& payload,
+                                         const std::string& name, InstallMode mode) {
+  mode.payload_hash = payload.hash;
   const Wanted wanted = TRY(locate(payload, node, stored.ledger));
   const Survey seen =
       TRY(survey(node, std::move(stored),
@@ -36,15 +37,17 @@ Result<Planned> plan_payload(const Node& node, StoredState stored, const Payload
 
 Result<> install_payload(Driver& driver, const InstallRequest& request, const Payload& payload) {
   const Node& node = *driver.node;
+  const std::string& name = payload.recipe.name;
   Report& report = *driver.report;
   const Planner planner = [&](StoredState stored) -> Result<Planned> {
-    const auto rival = rival_of(stored.ledger, report.name, {request.writer});
-    if (rival && TRY(is_watched(node, report.name))) {
-      return fail(Errc::Obstructed, fmt::format("cannot install {}; nothing was changed", report.name),
-                  *rival, "give this one another name, with --name or the chart's value hosthook.name");
+    const auto rival = rival_of(stored.ledger, name, {request.writer});
+    if (rival && TRY(is_watched(node, name))) {
+      return fail(Errc::Obstructed, fmt::format("cannot install {}; nothing was changed", name), *rival,
+                  "give this one another name, with --name or the chart's value hosthook.name");
     }
-    return plan_payload(node, std::move(stored), payload, report.name,
-                        {.adopt = request.adopt, .writer = request.writer, .watched = request.watch});
+    return observe_and_plan_install(
+        node, std::move(stored), payload, name,
+        {.adopt = request.adopt, .writer = request.writer, .watched = request.watch});
   };
   TRY(driver.converge(StateLock::Mode::Create, planner));
   if (report.has(Verdict::Held)) {
@@ -60,7 +63,7 @@ Result<bool> is_watched(const Node& node, const std::string& name) {
 
 Report install(const RunOptions& options, const InstallRequest& request) {
   return run_command(options, "install", request.name, [&](Driver& driver) -> Result<> {
-    const Payload payload = TRY(prepare_install(driver, request.recipe));
+    const Payload payload = TRY(prepare_install(driver, request.recipe, request.name));
     return install_payload(driver, request, payload);
   });
 }

@@ -9,15 +9,16 @@
 /// The parts of `install` that `--watch`, `hook` and `reset` use too.
 namespace hosthook {
 
-/// Reads an install's recipe, and refuses a bad one before `STATE` is made. It also gives the report its
-/// name.
-[[nodiscard]] Result<Payload> prepare_install(Driver& driver, const std::string& recipe);
+/// Reads an install's recipe, and refuses a bad one before `STATE` is made. A name that is given takes the
+/// place of the recipe's own.
+[[nodiscard]] Result<Payload> prepare_install(Driver& driver, const std::string& recipe,
+                                              const std::string& given_name);
 
-/// Observes and plans an install.
-[[nodiscard]] Result<Planned> plan_payload(const Node& node, StoredState stored, const Payload& payload,
-                                           const std::string& name, InstallMode mode);
+[[nodiscard]] Result<Planned> observe_and_plan_install(const Node& node, StoredState stored,
+                                                       const Payload& payload, const std::string& name,
+                                                       InstallMode mode);
 
-/// Installs under the report's name.
+/// Installs under the recipe's name.
 [[nodiscard]] Result<> install_payload(Driver& driver, const InstallRequest& request, const Payload& payload);
 
 /// True while an `install --watch` of that name is running.

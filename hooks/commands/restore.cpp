@@ -9,7 +9,8 @@
 namespace hosthook {
 namespace {
 
-Result<Planned> plan_from_record(const Node& node, const StoredState& stored, const RestoreRequest& request) {
+Result<Planned> observe_and_plan_restore(const Node& node, const StoredState& stored,
+                                         const RestoreRequest& request) {
   const auto found = std::ranges::find(stored.set_aside, request.id, &SetAside::id);
   if (found != stored.set_aside.end()) {
     const Survey seen = TRY(survey(node, stored, *found));
@@ -42,12 +43,12 @@ Report restore(const RunOptions& options, const RestoreRequest& request) {
   return run_command(options, "restore", request.id, [&](Driver& driver) -> Result<> {
     driver.report->body = RestoreBody{};
     const Planner act = [&](const StoredState& stored) {
-      return plan_from_record(*driver.node, stored, request);
+      return observe_and_plan_restore(*driver.node, stored, request);
     };
     const Planner list = [&](const StoredState& stored) -> Result<Planned> {
       Planned planned{.report = {.note = "nothing is set aside"}};
       auto& sets = planned.report.body.emplace<RestoreBody>().sets;
-      for (const SetAside& record : stored.set_aside) sets.push_back(describe(record));
+      for (const SetAside& record : stored.set_aside) sets.push_back(listing_of(record));
       for (const auto& [id, error] : stored.unreadable_set_aside)
         planned.report.lines.push_back({.verdict = Verdict::Unknown,
                                         .place = driver.node->dirs.state.set_aside() / id,

@@ -1,3 +1,4 @@
+#include "commands/command_line.hpp"
 #include "commands/commands.hpp"
 #include "commands/names.hpp"
 #include "observe/surveyor.hpp"

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "commands/command_line.hpp"
 #include "commands/install.hpp"
 #include "commands/names.hpp"
 #include "kinds/network/observe.hpp"
@@ -26,26 +27,22 @@ Result<> check_request(const UninstallRequest& request) {
   return {};
 }
 
-void withdraw_adoption(Manifest& manifest) {
-  for (auto& [path, pattern] : manifest.generated) pattern.adopted = false;
-  std::erase_if(manifest.directories, [](const auto& item) { return item.second.adopted; });
-}
-
-Result<Payload> load_evidence(const Node& node, const UninstallRequest& request) {
+Result<Payload> load_payload_to_adopt(const Node& node, const UninstallRequest& request) {
   const std::string source = TRY(recipe_to_adopt(request.name, request.recipe));
-  Payload evidence = TRY(load_payload(source, node.dirs, true));
+  Payload payload = TRY(load_payload(source, node.dirs, true));
   TRY(node.check_discovery());
-  TRY(check_lifelines(node, evidence.recipe));
-  return evidence;
+  TRY(check_lifelines(node, payload.recipe));
+  return payload;
 }
 
 }  // namespace
 
-Result<Planned> plan_removal(const Node& node, StoredState stored, const Removal& removal) {
-  const auto& [request, evidence, program, after_pods, spare_network] = removal;
+Result<Planned> observe_and_plan_uninstall(const Node& node, StoredState stored, const Removal& removal) {
+  const auto& [request, to_adopt, program, after_pods, spare_network] = removal;
   const bool recorded = stored.ledger.contains(request.name);
-  if (request.no_adopt && recorded) withdraw_adoption(stored.ledger.at(request.name));
-  const Wanted described = evidence ? TRY(locate(*evidence, node, stored.ledger)) : Wanted{};
+  if (request.no_adopt && recorded)
+    Kinds::each([&]<class K>(K) { K::withdraw_adoption(stored.ledger.at(request.name)); });
+  const Wanted described = to_adopt ? TRY(locate(*to_adopt, node, stored.ledger)) : Wanted{};
   const Focus focus{.goal = Goal::Uninstall,
                     .names = {request.name},
                     .from_package = program.has_value(),
@@ -67,22 +64,22 @@ Result<Planned> plan_removal(const Node& node, StoredState stored, const Removal
     return fail(Errc::Unavailable, fmt::format("cannot uninstall {}; nothing was changed", request.name),
                 "its install --watch is still running", "stop that, then run again");
   }
-  if (evidence || recorded) seen.pods = networked_pods(node);
-  return plan_uninstall(seen, request.name, evidence ? &described : nullptr, program);
+  if (to_adopt || recorded) seen.pods = networked_pods(node);
+  return plan_uninstall(seen, request.name, to_adopt ? &described : nullptr, program);
 }
 
 Result<> remove_installation(Driver& driver, const Removal& removal) {
   const Planner planner = [&](StoredState stored) {
-    return plan_removal(*driver.node, std::move(stored), removal);
+    return observe_and_plan_uninstall(*driver.node, std::move(stored), removal);
   };
-  return driver.converge(removal.evidence ? StateLock::Mode::Create : StateLock::Mode::Change, planner);
+  return driver.converge(removal.to_adopt ? StateLock::Mode::Create : StateLock::Mode::Change, planner);
 }
 
 Report uninstall(const RunOptions& options, const UninstallRequest& request) {
   return run_command(options, "uninstall", request.name, [&](Driver& driver) -> Result<> {
     TRY(check_request(request));
     Removal removal{.request = request};
-    if (request.adopt) removal.evidence = TRY(load_evidence(*driver.node, request));
+    if (request.adopt) removal.to_adopt = TRY(load_payload_to_adopt(*driver.node, request));
 
     // A writer is waited for without the lock, which it may need in order to stop.
     const Deadline deadline{options.timeout};

@@ -11,14 +11,14 @@ namespace hosthook {
 /// An uninstall, with what only other commands can ask of one.
 struct Removal {
   UninstallRequest request;
-  std::optional<Payload> evidence;  ///< The recipe to adopt by.
+  std::optional<Payload> to_adopt;  ///< What this describes counts as recorded.
   std::optional<Image> program;     ///< Our own binary, if a package's script runs it.
   bool after_pods = false;          ///< Every pod goes first, so none needs the network.
   bool spare_network = false;
 };
 
-/// Observes and plans it.
-[[nodiscard]] Result<Planned> plan_removal(const Node& node, StoredState stored, const Removal& removal);
+[[nodiscard]] Result<Planned> observe_and_plan_uninstall(const Node& node, StoredState stored,
+                                                         const Removal& removal);
 
 /// Plans it and applies the plan.
 [[nodiscard]] Result<> remove_installation(Driver& driver, const Removal& removal);

@@ -1,4 +1,4 @@
-// `install --watch`. It removes nothing when it stops, (rule 9), and writes nothing once a newer install or
+// `install --watch`. It removes nothing when it stops (rule 9), and writes nothing once a newer install or
 // an uninstall has begun (rule 14).
 
 #include <algorithm>
@@ -12,6 +12,7 @@
 #include "host/process.hpp"
 #include "kube/service_account.hpp"
 #include "observe/locator.hpp"
+#include "plan/upkeep.hpp"
 
 namespace hosthook {
 namespace {
@@ -21,28 +22,11 @@ using namespace std::chrono_literals;
 /// In case an event is missed, and to try again after a failure.
 constexpr Duration kIdle = 60s;
 
-bool records_all_of(const Manifest& manifest, const Wanted& wanted) {
-  std::map<HostPath, Content> recorded;
-  for (const auto& [path, entry] : manifest.found) recorded[entry.place.given] = entry.content;
-  for (const auto& [path, entry] : manifest.files) {
-    if (!entry.held) recorded[entry.place.given] = entry.placed;
-  }
-  const auto has_file = [&](const auto& item) {
-    const WantedPath& want = item.second;
-    const auto found = recorded.find(want.place.given);
-    if (found == recorded.end()) return want.optional || want.image->content.kind == Kind::Directory;
-    return want.kubeconfig || found->second == want.image->content;
-  };
-  const auto has_pattern = [&](const auto& item) { return manifest.generated.contains(item.first); };
-  return manifest.chain == wanted.chain && std::ranges::all_of(wanted.paths, has_file) &&
-         std::ranges::all_of(wanted.generated, has_pattern);
-}
-
 class Watcher {
  public:
-  Watcher(RunOptions options, std::string name, std::string writer, Payload payload)
+  Watcher(RunOptions options, std::string writer, Payload payload)
       : options_{std::move(options)},
-        name_{std::move(name)},
+        name_{payload.recipe.name},
         writer_{std::move(writer)},
         payload_{std::move(payload)} {}
 
@@ -109,7 +93,7 @@ class Watcher {
       const Planner planner = [&](StoredState stored) -> Result<Planned> {
         const auto mine = stored.ledger.find(name_);
         const Wanted wanted = TRY(locate(payload_, node, stored.ledger));
-        ours_ = mine != stored.ledger.end() && is_still_ours(mine->second, wanted);
+        ours_ = mine != stored.ledger.end() && is_still_watched(mine->second, wanted, writer_, payload_.hash);
         if (!ours_) return Planned{};
         paths_ = {node.dirs.state.manifest(name_).path};
         dirs_.clear();
@@ -118,21 +102,13 @@ class Watcher {
           if (want.kubeconfig) kubeconfigs_.insert(path);
           dirs_.insert(path.parent());
         }
-        return plan_payload(node, std::move(stored), payload_, name_,
-                            {.goal = Goal::Upkeep, .writer = writer_});
+        return observe_and_plan_install(node, std::move(stored), payload_, name_,
+                                        {.goal = Goal::Upkeep, .writer = writer_});
       };
       auto result = driver.converge(StateLock::Mode::Change, planner);
       repaired_ = first_repair(driver);
       return result;
     });
-  }
-
-  /// False once a newer install or any uninstall has begun (rule 14).
-  [[nodiscard]] bool is_still_ours(const Manifest& manifest, const Wanted& wanted) const {
-    if (manifest.phase == Phase::Uninstalling || manifest.writer.id != writer_) return false;
-    // An older release drops the hash whenever it rewrites the manifest, also for another installation's
-    // sake.
-    return manifest.payload.empty() ? records_all_of(manifest, wanted) : manifest.payload == payload_.hash;
   }
 
   /// Renewing a token is no repair, and nor is keeping the records.
@@ -192,15 +168,15 @@ std::optional<Report> install_and_watch(const RunOptions& options, const Install
   Payload payload;
   std::optional<Dir> state;  // While it is open and marked, a late cleanup waits for us.
   Report first = run_command(options, "install", request.name, [&](Driver& driver) -> Result<> {
-    payload = TRY(prepare_install(driver, request.recipe));
+    payload = TRY(prepare_install(driver, request.recipe, request.name));
     TRY(install_payload(driver, request, payload));
     state = TRY(driver.node->root.open(driver.node->dirs.state.top));
-    return state ? state->mark(driver.report->name) : Result<>{};
+    return state ? state->mark(payload.recipe.name) : Result<>{};
   });
   if (first.error || options.dry_run) return first;
   installed(first);
 
-  Watcher{options, first.name, request.writer, std::move(payload)}.watch();
+  Watcher{options, request.writer, std::move(payload)}.watch();
   state.reset();
   // Exiting would have the kubelet start us again, and install again.
   if (!process::stop_requested())

@@ -25,7 +25,7 @@ bool is_in_use(const Survey& survey, const Place& file) {
     const auto& [path, text] = item;
     const Seen& seen = survey.disk.at(path);
     const bool links_to_it =
-        seen.is(Kind::Symlink) && path.parent().follow(seen.file.content.target) == file.path;
+        seen.is(FileType::Symlink) && path.parent().follow(seen.file.content.target) == file.path;
     return survey.is_config(path) &&
            (links_to_it || cni::needs_of(text.value_or("")).paths.contains(file.given));
   });
@@ -97,7 +97,7 @@ std::vector<std::pair<std::string, RenamedConfig>> renamed_by_the_departed(const
 
 void check_renamed(Examination& exam) {
   // Beside a config that stays, one that was renamed long ago harms nothing, and reviving it might.
-  const Place& net_dir = exam.draft.node->dirs.net;
+  const Place& net_dir = exam.draft.survey->dirs.net;
   if (!exam.draft.configs_after(net_dir).map(&std::vector<Place>::empty).value_or(false)) return;
   for (const auto& [product, config] : renamed_by_the_departed(exam)) {
     const std::string evidence = fmt::format("{} renames configs so, and is gone", product);
@@ -118,7 +118,7 @@ void check_temp_files(Examination& exam) {
   for (const std::string& name :
        survey.disk.listings.at(survey.dirs.net.path).value_or(std::vector<std::string>{})) {
     const Place place = survey.dirs.net / name;
-    if (!cni::is_temp_name(name) || !survey.disk.at(place.path).is(Kind::File)) continue;
+    if (!cni::is_temp_name(name) || !survey.disk.at(place.path).is(FileType::File)) continue;
     if (is_in_use(survey, place)) continue;
     // A running installer may be about to rename it.
     const bool young = utc_time(survey.disk.at(place.path).stamp.changed.seconds + 60) > survey.now;
@@ -137,7 +137,7 @@ void check_temp_files(Examination& exam) {
 
 void check_caches(Examination& exam) {
   for (const Place& place : exam.evidence->damaged_caches) {
-    if (!exam.draft.view.at(place.path).is(Kind::File)) continue;
+    if (!exam.draft.view.at(place.path).is(FileType::File)) continue;
     const std::string evidence = "a CNI cache file that is empty or not JSON";
     exam.set_aside(place, evidence);
     exam.repairable(Verdict::SetAside, place, evidence, "its pod may never finish terminating",
@@ -160,7 +160,7 @@ void check_installations(Examination& exam) {
   const Survey& survey = exam.evidence->survey;
   for (const auto& [id, error] : survey.stored.unreadable_set_aside)
     exam.report(Verdict::Unknown, survey.dirs.state.set_aside() / id, error.cause,
-                "none, but its files cannot be restored", error.remedy);
+                "none on pods; the files in that folder cannot be restored", error.remedy);
   Inspection inspection{survey};
   for (const auto& [name, manifest] : survey.stored.ledger) {
     const Place record = survey.dirs.state.manifest(name);

@@ -122,7 +122,7 @@ std::string obstacle_to_fixing(const Examination& exam, const Diagnosis& config,
   if (fault.of_binary && survey.dirs.bin_is_a_guess)
     return "the bin dir is only a guess; give --cni-bin-dir, and --fix will act";
   const Seen& seen = survey.disk.at(config.place.path);
-  if (!seen.movable() || seen.read_only || (!config.dead.empty() && !seen.is(Kind::File))) {
+  if (!seen.movable() || seen.read_only || (!config.dead.empty() && !seen.is(FileType::File))) {
     return "it is mounted, read-only or a symlink, so mend it by hand";
   }
   return {};

@@ -33,7 +33,8 @@ Result<Planned> examine(const Evidence& evidence) {
 Result<> finish_uninstalls(Driver& driver, const std::vector<std::string>& names) {
   for (const std::string& name : names) {
     const Planner planner = [&](StoredState stored) -> Result<Planned> {
-      Planned planned = TRY(plan_removal(*driver.node, std::move(stored), {.request = {.name = name}}));
+      Planned planned =
+          TRY(observe_and_plan_uninstall(*driver.node, std::move(stored), {.request = {.name = name}}));
       std::erase_if(planned.report.lines, [](const Line& line) { return !is_change(line.verdict); });
       return planned;
     };

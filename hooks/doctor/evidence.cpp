@@ -16,8 +16,8 @@ void gather_config(const Node& node, const std::string& text, Evidence& evidence
   const cni::Needs needs = cni::needs_of(text);
   for (const std::string& plugin : needs.plugins) {
     for (const HostPath& path : paths_for(plugin, needs, node.dirs))
-      evidence.binaries.emplace(path,
-                                node.root.kind_of(path).map([](auto kind) { return kind == Kind::File; }));
+      evidence.binaries.emplace(
+          path, node.root.kind_of(path).map([](auto kind) { return kind == FileType::File; }));
   }
   for (const std::string& kubeconfig : needs.kubeconfigs) {
     const HostPath path = node.dirs.net.given.follow(kubeconfig);

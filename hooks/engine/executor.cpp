@@ -115,7 +115,7 @@ class Executor {
     const auto& [content, source, attributes] = *put.image;
     const std::string temp_name = fmt::format("{}{}.tmp", temp_prefix_, staged_.size());
     StagedFile staged = TRY(StagedFile::create(std::move(dir), temp_name, put.place.path.name(), content));
-    if (content.kind == Kind::File) {
+    if (content.kind == FileType::File) {
       TRY(std::visit([&](const auto& from) { return this->fill(staged.file(), from); }, source));
     }
     TRY(staged.seal(content.mode, attributes));
@@ -162,7 +162,7 @@ class Executor {
     if (!TRY(dir->make_directory(make.place.path.name(), make.mode))) return {};
     note("created", make.place);
     if (!make.attributes) return {};
-    const FileState state{.content = {.kind = Kind::Directory, .mode = make.mode},
+    const FileState state{.content = {.kind = FileType::Directory, .mode = make.mode},
                           .attributes = *make.attributes};
     return perform(SetDirectoryAttributes{.place = make.place, .state = state});
   }

@@ -29,7 +29,7 @@ Result<> make_path(const Root& root, const HostPath& state, std::vector<HostPath
     if (*created && path != state) made.push_back(path);
     TRY(parent->sync());
     const auto found = TRY(parent->stat(name));
-    if (found && found->kind != Kind::Directory) {
+    if (found && found->kind != FileType::Directory) {
       return fail(Errc::BadInput, "cannot keep state in " + state.str(),
                   fmt::format("{} is {}", path.str(), describe(found->kind)), "give another --state-dir");
     }

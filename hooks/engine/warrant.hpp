@@ -12,8 +12,9 @@ namespace hosthook {
 /// The reason why the bytes at a path may be destroyed (rule 13).
 ///
 /// The executor unlinks or overwrites nothing without one, and there is no default. A planner can get one
-/// only from the functions below, each of which asks for its evidence or leaves the executor something to
-/// check.
+/// only from the functions below. Most ask for their evidence, or leave the executor something to check. Two
+/// rest on the planner's word, `only_our_own_text` and `state_of_a_dead_pod`, so each new use of those needs
+/// a test.
 class Warrant {
  public:
   enum class Ground : std::uint8_t {

@@ -50,7 +50,7 @@ Result<std::vector<Place>> WarrantCheck::folders_of_copies() const {
   std::vector folders{state_.backups()};
   for (const std::string& id : TRY(root_->list(state_.set_aside().path))) {
     const Place folder = state_.set_aside() / id;
-    if (root_->kind_of(folder.path / StateLayout::kRecordName) == Kind::File) folders.push_back(folder);
+    if (root_->kind_of(folder.path / StateLayout::kRecordName) == FileType::File) folders.push_back(folder);
   }
   return folders;
 }

@@ -55,7 +55,7 @@ Result<std::optional<Dir>> Dir::child(const std::string& name) const {
   if (number == ENOENT) return std::nullopt;
   if (number != ENOTDIR && number != ELOOP) return Failure{dir.error()};
   const auto found = TRY(stat(name));
-  if (!found || found->kind != Kind::Symlink) return std::nullopt;
+  if (!found || found->kind != FileType::Symlink) return std::nullopt;
   const std::string link = (path_ / name).str();
   return fail(Errc::Obstructed, "cannot enter " + link, link + " is a symlink",
               "hosthook follows no symlink below a base directory; remove it, then run again");
@@ -97,14 +97,14 @@ Result<std::optional<Inspected>> Dir::inspect(const std::string& name) const {
                           .birth = {.inode = found->stamp.inode, .time = found->born}},
                  .stamp = found->stamp};
   auto& [content, attributes, birth] = seen.file;
-  if (content.kind == Kind::File) {
+  if (content.kind == FileType::File) {
     const Fd file = TRY(open_file(name));
     content.sha256 = TRY(file.hash());
     attributes.xattrs = TRY(Inode{file}.xattrs());
-  } else if (content.kind == Kind::Symlink) {
+  } else if (content.kind == FileType::Symlink) {
     content.target = TRY(read_link(name));
     attributes.xattrs = TRY(Inode{fd_, name}.xattrs());
-  } else if (content.kind == Kind::Directory) {
+  } else if (content.kind == FileType::Directory) {
     const Dir dir = TRY(open(fd(), name, O_NOFOLLOW, path_ / name));
     attributes.xattrs = TRY(Inode{dir.fd_}.xattrs());
   }

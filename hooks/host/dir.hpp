@@ -26,6 +26,7 @@ class Dir {
   [[nodiscard]] const Fd& handle() const { return fd_; }
   [[nodiscard]] const HostPath& path() const { return path_; }
   [[nodiscard]] std::uint64_t mount() const { return stat_.mount; }
+  [[nodiscard]] std::uint64_t device() const { return stat_.stamp.device; }
   [[nodiscard]] const Timestamp& born() const { return stat_.born; }
 
   /// Names this very directory, by whatever path or mount it is reached. Empty if it lives in memory,

@@ -63,9 +63,9 @@ Result<std::optional<HostPath>> path_on_own_disk(const Root& root, const HostPat
       TRY(local::read("/proc/self/mountinfo", limits::kListingBytes).and_then(parse_mountinfo));
   const auto mount = std::ranges::find(mounts, std::to_string(opened->mount()), &Mount::id);
   if (mount == mounts.end()) return std::nullopt;
-  // A container's mount of one of the host's directories has that directory's own path.
   const HostPath within = dir.moved(point, mount->source);
-  return within.str().ends_with(dir.str()) ? std::nullopt : std::optional{within};
+  if (!within.str().ends_with(dir.str())) return within;
+  return opened->device() != root.top().device() ? std::optional{dir} : std::nullopt;
 }
 
 Result<std::optional<std::string>> sign_of_missing_disk(const Root& root, const HostPath& dir) {

@@ -29,10 +29,10 @@ Result<> read_chunks(const Fd& file, Consumer consume) {
   }
 }
 
-Kind kind_of(unsigned mode) {
-  if (S_ISREG(mode)) return Kind::File;
-  if (S_ISLNK(mode)) return Kind::Symlink;
-  return S_ISDIR(mode) ? Kind::Directory : Kind::Special;
+FileType kind_of(unsigned mode) {
+  if (S_ISREG(mode)) return FileType::File;
+  if (S_ISLNK(mode)) return FileType::Symlink;
+  return S_ISDIR(mode) ? FileType::Directory : FileType::Special;
 }
 
 Timestamp timestamp(const statx_timestamp& time) {
@@ -78,8 +78,8 @@ Result<Fd> Fd::open_regular(int dir, const std::string& path, int flags, std::st
   if (fd < 0 && errno == EPERM) fd = ::openat(dir, path.c_str(), flags);
   if (fd < 0) return os_error(errno, "cannot open " + label);
   Fd file{fd, std::move(label)};
-  const Kind kind = TRY(file.stat()).kind;
-  if (kind != Kind::File) {
+  const FileType kind = TRY(file.stat()).kind;
+  if (kind != FileType::File) {
     return fail(Errc::Obstructed, "cannot read " + file.label(), fmt::format("it is {}", describe(kind)));
   }
   return file;

@@ -12,7 +12,7 @@
 namespace hosthook {
 
 struct Stat {
-  Kind kind = Kind::Special;
+  FileType kind = FileType::Special;
   unsigned mode = 0;
   Attributes attributes;  ///< Without extended attributes.
   Stamp stamp;

@@ -7,7 +7,7 @@
 namespace hosthook {
 
 Result<std::optional<int>> lock_holder(const Root& root, const HostPath& path) {
-  if (TRY(root.kind_of(path)) != Kind::File) return std::nullopt;
+  if (TRY(root.kind_of(path)) != FileType::File) return std::nullopt;
   const HostPath resolved = TRY(root.resolve(path)).path;
   const auto dir = TRY(root.open(Place::at(resolved.parent())));
   if (!dir) return std::nullopt;

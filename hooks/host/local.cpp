@@ -23,12 +23,12 @@ namespace fs = boost::filesystem;
 TreeEntry entry_for(const fs::path& path, const fs::file_status& status, std::string_view relative) {
   TreeEntry entry{.path = path.string(), .names = split_path(relative)};
   if (fs::is_symlink(status)) {
-    entry.content = {.kind = Kind::Symlink, .target = fs::read_symlink(path).string()};
+    entry.content = {.kind = FileType::Symlink, .target = fs::read_symlink(path).string()};
     return entry;
   }
-  entry.content = {.kind = Kind::Special, .mode = static_cast<unsigned>(status.permissions()) & 07777U};
-  if (fs::is_regular_file(status)) entry.content.kind = Kind::File;
-  if (fs::is_directory(status)) entry.content.kind = Kind::Directory;
+  entry.content = {.kind = FileType::Special, .mode = static_cast<unsigned>(status.permissions()) & 07777U};
+  if (fs::is_regular_file(status)) entry.content.kind = FileType::File;
+  if (fs::is_directory(status)) entry.content.kind = FileType::Directory;
   return entry;
 }
 

@@ -120,7 +120,7 @@ std::optional<int> reap(pid_t child, const Deadline& deadline) {
 Result<std::optional<HostPath>> find_program(const Root& root, const std::string& name) {
   for (const char* dir : kProgramDirs) {
     HostPath path = HostPath::literal(dir) / name;
-    if (TRY(root.kind_of(path)) == Kind::File) return path;
+    if (TRY(root.kind_of(path)) == FileType::File) return path;
   }
   return std::nullopt;
 }

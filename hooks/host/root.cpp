@@ -34,7 +34,7 @@ Result<Resolved> Root::resolve(const HostPath& path) const {
       continue;
     }
     const auto found = TRY(here().stat(name));
-    if (found && found->kind == Kind::Symlink) {
+    if (found && found->kind == FileType::Symlink) {
       if (++hops > limits::kSymlinkHops) return os_error(ELOOP, "cannot resolve " + path.str());
       const std::string target = TRY(here().read_link(name));
       if (target.starts_with('/')) trail.clear();
@@ -74,14 +74,14 @@ Result<std::optional<std::string>> Root::read(const HostPath& path, std::size_t 
   const auto dir = TRY(open(Place::at(resolved.path.parent())));
   if (!dir) return std::nullopt;
   const auto found = TRY(dir->stat(resolved.path.name()));
-  if (!found || found->kind != Kind::File) return std::nullopt;
+  if (!found || found->kind != FileType::File) return std::nullopt;
   const Fd file = TRY(dir->open_file(resolved.path.name()));
   return std::optional{TRY(file.read_all(max_bytes))};
 }
 
-Result<std::optional<Kind>> Root::kind_of(const HostPath& path) const {
+Result<std::optional<FileType>> Root::kind_of(const HostPath& path) const {
   const Resolved resolved = TRY(resolve(path));
-  if (resolved.is_directory()) return Kind::Directory;
+  if (resolved.is_directory()) return FileType::Directory;
   const auto dir = TRY(open(Place::at(resolved.path.parent())));
   const auto found = dir ? TRY(dir->stat(resolved.path.name())) : std::nullopt;
   return found ? std::optional{found->kind} : std::nullopt;

@@ -31,7 +31,7 @@ class Root {
   [[nodiscard]] Result<std::optional<std::string>> read(const HostPath& path, std::size_t max_bytes) const;
 
   /// What a path leads to, through symlinks and mounts. Empty if nothing.
-  [[nodiscard]] Result<std::optional<Kind>> kind_of(const HostPath& path) const;
+  [[nodiscard]] Result<std::optional<FileType>> kind_of(const HostPath& path) const;
   /// Likewise. A missing directory lists as empty.
   [[nodiscard]] Result<std::vector<std::string>> list(const HostPath& dir) const;
 

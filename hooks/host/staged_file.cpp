@@ -13,7 +13,7 @@ namespace hosthook {
 Result<StagedFile> StagedFile::create(std::shared_ptr<const Dir> dir, std::string temp_name, std::string name,
                                       const Content& content) {
   std::string label = (dir->path() / name).str();
-  const bool symlink = content.kind == Kind::Symlink;
+  const bool symlink = content.kind == FileType::Symlink;
   const int status =
       symlink ? ::symlinkat(content.target.c_str(), dir->fd(), temp_name.c_str())
               : ::openat(dir->fd(), temp_name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);

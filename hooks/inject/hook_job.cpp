@@ -70,7 +70,7 @@ Json coordinator_container(const Installation& installation) {
                  {"terminationMessagePolicy", "FallbackToLogsOnError"}};
   if (installation.is_on("adopt")) {
     container["args"].push_back("--adopt");
-    container["args"].push_back("--recipe=env:HOSTHOOK_RECIPE");
+    container["args"].push_back(std::string{"--recipe=env:"} + cluster::kRecipeVariable);
     container["env"].push_back(variable(cluster::kRecipeVariable, string_at(values, "recipe")));
   }
   return container;

@@ -86,7 +86,8 @@ Json installer_security(const Json& values) {
 
 Json installer_containers(const Installation& installation) {
   const Json& values = installation.values;
-  std::vector<std::string> arguments{"install", "env:HOSTHOOK_RECIPE", "--name=" + installation.name(),
+  std::vector<std::string> arguments{"install", std::string{"env:"} + cluster::kRecipeVariable,
+                                     "--name=" + installation.name(),
                                      "--writer=$(HOSTHOOK_POD_NAMESPACE)/$(HOSTHOOK_POD_UID)", "--hook"};
   if (installation.is_on("adopt")) arguments.emplace_back("--adopt");
 

@@ -17,7 +17,6 @@ class Inspection;
 class Locator;
 class RecordWriter;
 class Surveyor;
-struct CopiedBase;
 struct Payload;
 struct Survey;
 struct Variables;
@@ -26,7 +25,7 @@ struct Yaml;
 
 /// What a run is for.
 enum class Goal : std::uint8_t {
-  Look,  ///< It changes no installation.
+  Other,  ///< It changes no installation.
   Install,
   /// For `--watch`. It puts back what is missing and renews kubeconfigs. It takes no path back from whoever
   /// has replaced our file, since two watchers would fight over it for ever, and it drops no claim (rule 14).
@@ -42,9 +41,9 @@ template <class K>
 concept IsKind =
     requires(typename K::Rules& rules, typename K::Wishes& wishes, typename K::Record& record,
              typename K::Observed& observed, const Yaml& yaml, const Variables& variables, const Json& json,
-             const HostPath& path, const Payload& payload, const Wanted& wanted, RecordWriter& writer,
-             Locator& locator, Surveyor& surveyor, Survey& survey, const std::vector<CopiedBase>& copies,
-             BareDraft& bare, FinalDraft& final, Inspection& inspection) {
+             const HostPath& path, const Place& net_dir, const Payload& payload, const Wanted& wanted,
+             RecordWriter& writer, Locator& locator, Surveyor& surveyor, Survey& survey, BareDraft& bare,
+             FinalDraft& final, Inspection& inspection) {
       // Reads what a recipe has under this key.
       { K::kRecipeKey } -> std::convertible_to<std::string_view>;
       { K::parse(yaml, variables, rules) } -> std::same_as<Result<>>;
@@ -55,14 +54,19 @@ concept IsKind =
       { K::is_empty(record) } -> std::same_as<bool>;
       { K::places(record) } -> std::same_as<std::vector<Place>>;
       K::move_base(record, path, path);
+      // Takes back what an earlier `--adopt` recorded.
+      K::withdraw_adoption(record);
 
       // Finds where the recipe's entries are on this node, and reads all that the plans below depend on.
       { K::locate(payload, locator, wishes) } -> std::same_as<Result<>>;
       { K::observe(surveyor) } -> std::same_as<Result<>>;
 
       // Brings the records up to date with what others have renamed or copied since (rule 14).
-      K::follow(survey, copies);
+      K::follow(survey);
 
+      // Where an install would write, and whether that would cover what another installation has recorded.
+      { K::places_to_write(wishes, net_dir) } -> std::same_as<std::vector<Place>>;
+      { K::overlaps(wishes, record) } -> std::same_as<bool>;
       // Records what an install wants, and plans to put it in place.
       { K::claim(bare, wanted) } -> std::same_as<Result<>>;
       // Records what a recipe describes as the installation's own, for an uninstall that adopts it.
@@ -82,8 +86,17 @@ struct WithoutPaths {
   static std::vector<Place> places(const auto& /*record*/) { return {}; }
   static void move_base(auto& /*record*/, const HostPath& /*from*/, const HostPath& /*to*/) {}
 };
+struct WithoutWrites {
+  static std::vector<Place> places_to_write(const auto& /*wishes*/, const Place& /*net_dir*/) { return {}; }
+};
+struct WithoutOverlap {
+  static bool overlaps(const auto& /*wishes*/, const auto& /*record*/) { return false; }
+};
+struct WithoutWithdrawal {
+  static void withdraw_adoption(auto& /*record*/) {}
+};
 struct WithoutFollow {
-  static void follow(Survey& /*survey*/, const std::vector<CopiedBase>& /*copies*/) {}
+  static void follow(Survey& /*survey*/) {}
 };
 struct WithoutRelease {
   static void release(BareDraft& /*draft*/, const Wanted& /*wanted*/) {}

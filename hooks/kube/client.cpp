@@ -31,7 +31,7 @@ constexpr int kPageSize = 100;
 
 std::string describe(const char* verb, const Resource& resource, const std::string& name = {}) {
   return fmt::format("cannot {} {}{}{}", verb, resource.plural, name.empty() ? "" : '/' + name,
-                     resource.in.empty() ? "" : " in " + resource.in);
+                     resource.namespace_name.empty() ? "" : " in " + resource.namespace_name);
 }
 
 Failure refusal(const std::string& what, const http::Response& response) {
@@ -71,7 +71,7 @@ http::Request with_body(const char* method, std::string target, const char* type
 
 std::string Resource::path(const std::string& name) const {
   return fmt::format("{}{}/{}{}", group.empty() ? "/api/v1" : "/apis/" + group + "/v1",
-                     in.empty() ? "" : "/namespaces/" + http::escape(in), plural,
+                     namespace_name.empty() ? "" : "/namespaces/" + http::escape(namespace_name), plural,
                      name.empty() ? "" : '/' + http::escape(name));
 }
 
@@ -242,9 +242,9 @@ Result<> Client::remove(const Resource& resource, const std::string& name, const
   return {};
 }
 
-Result<std::string> Client::log_of(const std::string& in, const std::string& pod) {
+Result<std::string> Client::log_of(const std::string& namespace_name, const std::string& pod) {
   // Once only: logs come through the kubelet, and a broken network often cuts the way there.
-  const Resource pods{.plural = "pods", .in = in};
+  const Resource pods{.plural = "pods", .namespace_name = namespace_name};
   auto response = TRY(send_once({.target = pods.path(pod) + "/log"}));
   if (response.status / 100 != 2) return refusal(describe("read the log of", pods, pod), response);
   return std::move(response.body);
@@ -265,7 +265,7 @@ Result<bool> Client::may(const std::string& verb, const Resource& resource, cons
   review["spec"]["resourceAttributes"] = {{"verb", verb},
                                           {"group", resource.group},
                                           {"resource", resource.plural},
-                                          {"namespace", resource.in},
+                                          {"namespace", resource.namespace_name},
                                           {"name", name}};
   const Json answer =
       TRY(create({.group = "authorization.k8s.io", .plural = "selfsubjectaccessreviews"}, review));

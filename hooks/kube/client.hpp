@@ -15,7 +15,7 @@ namespace hosthook::kube {
 struct Resource {
   std::string group;  ///< Empty for the core group. Every group that we use is at v1.
   std::string plural;
-  std::string in;
+  std::string namespace_name;  ///< Empty for all namespaces, and for a resource that has none.
 
   [[nodiscard]] std::string path(const std::string& name = {}) const;
 };
@@ -70,7 +70,7 @@ class Client {
   [[nodiscard]] Result<> patch(const Resource& resource, const std::string& name, const Json& strategic,
                                const char* subresource = "");
   [[nodiscard]] Result<> remove(const Resource& resource, const std::string& name, const Deletion& how = {});
-  [[nodiscard]] Result<std::string> log_of(const std::string& in, const std::string& pod);
+  [[nodiscard]] Result<std::string> log_of(const std::string& namespace_name, const std::string& pod);
   [[nodiscard]] Result<bool> may(const std::string& verb, const Resource& resource,
                                  const std::string& name = {});
   /// False if the server rejects the credential twice. It does not wait for a server that is away.

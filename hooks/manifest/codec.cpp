@@ -101,16 +101,16 @@ Place read_place(const Json& object) {
 }
 
 void write_content(Json& object, const Content& content) {
-  if (content.kind == Kind::Symlink) {
+  if (content.kind == FileType::Symlink) {
     object["type"] = "symlink";
     object["target"] = write_bytes(content.target);
     return;
   }
-  if (content.kind == Kind::File) {
+  if (content.kind == FileType::File) {
     object["type"] = "file";
     object["sha256"] = content.sha256;
   } else {
-    object["type"] = content.kind == Kind::Directory ? "directory" : "special";
+    object["type"] = content.kind == FileType::Directory ? "directory" : "special";
   }
   object["mode"] = fmt::format("{:04o}", content.mode);
 }
@@ -119,7 +119,7 @@ Content read_content(const Json& object) {
   const auto type = object.at("type").get<std::string>();
   Content content;
   if (type == "symlink") {
-    content.kind = Kind::Symlink;
+    content.kind = FileType::Symlink;
     content.target = read_bytes(object.at("target"));
     return content;
   }
@@ -127,7 +127,7 @@ Content read_content(const Json& object) {
     content.sha256 = read_sha256(object.at("sha256"));
   } else {
     require(type == "directory" || type == "special", "a type is unknown");
-    content.kind = type == "directory" ? Kind::Directory : Kind::Special;
+    content.kind = type == "directory" ? FileType::Directory : FileType::Special;
   }
   const auto mode = object.at("mode").get<std::string>();
   require(mode.size() == 4 && mode.find_first_not_of("01234567") == std::string::npos, "a mode is not octal");

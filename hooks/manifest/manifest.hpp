@@ -42,7 +42,7 @@ struct Manifest : Kinds::Records {
   std::map<HostPath, std::string> bases;  ///< `Dir::identity` of each base that has one.
   std::map<HostPath, HostPath> disks;     ///< `path_on_own_disk` of each base that has one.
   /// A hash of what was installed, by which a watcher tells a newer install. Empty if none has watched.
-  std::string payload;
+  std::string payload_hash;
 
   /// True if nothing on the node is ours.
   [[nodiscard]] bool owns_nothing() const;

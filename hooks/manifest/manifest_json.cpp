@@ -57,7 +57,7 @@ Manifest read_manifest(const Json& json) {
     manifest.bases[read_path(base.at("resolved"))] = base.at("identity").get<std::string>();
   }
   manifest.disks = read_disks(read_optional_list(json, "disks"));
-  manifest.payload = string_at(json, "payload");
+  manifest.payload_hash = string_at(json, "payload");
   Kinds::each([&]<class K>(K) { K::read(json, manifest); });
   return manifest;
 }
@@ -79,7 +79,7 @@ std::string serialize(const Manifest& manifest, const std::optional<std::string>
     item = {{"resolved", write_bytes(base.first.str())}, {"identity", base.second}};
   });
   if (!manifest.disks.empty()) writer.add("disks", write_disks(manifest.disks));
-  if (!manifest.payload.empty()) writer.add("payload", manifest.payload);
+  if (!manifest.payload_hash.empty()) writer.add("payload", manifest.payload_hash);
   Kinds::each([&]<class K>(K) { K::write(manifest, writer); });
   return std::move(writer).finish();
 }

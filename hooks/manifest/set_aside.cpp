@@ -16,7 +16,7 @@ SetAside read_set_aside(const Json& json) {
     AsideItem& item = record.items.emplace_back();
     item.place = read_place(entry);
     item.file = read_file_state(entry);
-    require(item.file.content.kind != Kind::Special, "an item is not a file, symlink or directory");
+    require(item.file.content.kind != FileType::Special, "an item is not a file, symlink or directory");
     item.reason = entry.at("reason").get<std::string>();
     if (entry.contains("repairedTo")) item.repaired_to = read_sha256(entry["repairedTo"]);
   }

@@ -66,7 +66,7 @@ Part rule_of(const Statement& statement, FirewallSpot spot) {
       spot.target = words[at + 1];
     }
   }
-  rule.object = {.kind = kinds::kFirewallRule,
+  rule.object = {.kind = claim_kinds::kFirewallRule,
                  .name = fmt::format("{} {} {}", spot.program, spot.table, spot.rule)};
   rule.handle = std::move(spot);
   return rule;
@@ -133,7 +133,7 @@ Result<std::vector<Part>> parse_firewall(std::string_view dump, const FirewallSp
     } else if (words[1] == "-") {  // A built-in chain has a policy there.
       FirewallSpot chain = spot;
       chain.chain = words[0].substr(1);
-      parts.push_back({.object = {.kind = kinds::kChain,
+      parts.push_back({.object = {.kind = claim_kinds::kChain,
                                   .name = fmt::format("{} {} {}", spot.program, spot.table, chain.chain)},
                        .fields = {{"name", chain.chain}},
                        .handle = chain});

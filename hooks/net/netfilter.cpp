@@ -86,10 +86,11 @@ Result<std::vector<Part>> list_nft_tables() {
                                       {NFPROTO_BRIDGE, "bridge"}, {NFPROTO_NETDEV, "netdev"}};
   std::vector<Part> parts;
   for (const Table& table : TRY(tables())) {
-    parts.push_back({.object = {.kind = kinds::kNftTable, .name = families[table.family] + ' ' + table.name},
-                     .fields = {{"name", table.name}},
-                     .vital = table.is_of_iptables() ? "it holds everyone's firewall rules" : "",
-                     .handle = removal_of(table)});
+    parts.push_back(
+        {.object = {.kind = claim_kinds::kNftTable, .name = families[table.family] + ' ' + table.name},
+         .fields = {{"name", table.name}},
+         .vital = table.is_of_iptables() ? "it holds everyone's firewall rules" : "",
+         .handle = removal_of(table)});
   }
   return parts;
 }
@@ -105,9 +106,10 @@ Result<std::vector<Part>> list_ipsets() {
         .protocol = NETLINK_NETFILTER,
         .messages = {ipset_message(IPSET_CMD_DESTROY, attribute(IPSET_ATTR_SETNAME, name + '\0'))}};
     // A set cannot go while a list of sets holds it.
-    parts.insert(
-        set.text(IPSET_ATTR_TYPENAME) == "list:set" ? parts.begin() : parts.end(),
-        {.object = {.kind = kinds::kIpset, .name = name}, .fields = {{"name", name}}, .handle = removal});
+    parts.insert(set.text(IPSET_ATTR_TYPENAME) == "list:set" ? parts.begin() : parts.end(),
+                 {.object = {.kind = claim_kinds::kIpset, .name = name},
+                  .fields = {{"name", name}},
+                  .handle = removal});
   }
   return parts;
 }

@@ -25,7 +25,7 @@ Result<std::vector<Part>> list_bpf_pins(const Root& root) {
     const HostPath dir = HostPath::literal(text);
     for (const std::string& name : TRY(root.list(dir)))
       pins.push_back(
-          {.object = {.kind = kinds::kBpfPin, .name = (dir / name).str()}, .fields = {{"name", name}}});
+          {.object = {.kind = claim_kinds::kBpfPin, .name = (dir / name).str()}, .fields = {{"name", name}}});
   }
   return pins;
 }
@@ -53,7 +53,7 @@ std::vector<const Part*> Network::claimed_by(const std::vector<NetworkClaim>& cl
   std::set<std::tuple<std::string, std::string, std::string>> chains;
   for (const Part& part : parts) {
     const auto* spot = std::get_if<FirewallSpot>(&part.handle);
-    if (part.object.kind == kinds::kChain && named(part))
+    if (part.object.kind == claim_kinds::kChain && named(part))
       chains.emplace(spot->program, spot->table, spot->chain);
   }
 
@@ -64,8 +64,9 @@ std::vector<const Part*> Network::claimed_by(const std::vector<NetworkClaim>& cl
       return chains.contains({spot->program, spot->table, chain});
     };
     // The rules inside a chain go with it, and need no mention.
-    if (part.object.kind == kinds::kFirewallRule ? !goes(spot->chain) && (goes(spot->target) || named(part))
-                                                 : named(part))
+    if (part.object.kind == claim_kinds::kFirewallRule
+            ? !goes(spot->chain) && (goes(spot->target) || named(part))
+            : named(part))
       claimed.push_back(&part);
   }
   return claimed;
@@ -84,15 +85,15 @@ Network observe(const Root& root, const std::vector<NetworkClaim>& claims,
       if (!parts) network.unknown.emplace(kind, parts.error());
     }
   };
-  add({kinds::kChain, kinds::kFirewallRule}, [&] { return list_firewall(root); });
-  add({kinds::kNftTable}, list_nft_tables);
-  add({kinds::kIpset}, list_ipsets);
-  add({kinds::kRoutingRule, kinds::kRoute, kinds::kOvsBridge, kinds::kLink}, [&] {
+  add({claim_kinds::kChain, claim_kinds::kFirewallRule}, [&] { return list_firewall(root); });
+  add({claim_kinds::kNftTable}, list_nft_tables);
+  add({claim_kinds::kIpset}, list_ipsets);
+  add({claim_kinds::kRoutingRule, claim_kinds::kRoute, claim_kinds::kOvsBridge, claim_kinds::kLink}, [&] {
     const auto bridges = list_ovs_bridges(root, claims);
-    if (!bridges) add({kinds::kOvsBridge}, [&] { return Failure{bridges.error()}; });
+    if (!bridges) add({claim_kinds::kOvsBridge}, [&] { return Failure{bridges.error()}; });
     return list_routing(bridges.value_or(std::vector<SeenBridge>{}), addresses);
   });
-  add({kinds::kBpfPin}, [&] { return list_bpf_pins(root); });
+  add({claim_kinds::kBpfPin}, [&] { return list_bpf_pins(root); });
   return network;
 }
 
@@ -102,7 +103,7 @@ Result<> remove(const Root& root, const std::vector<Part>& parts) {
   if (const auto* request = std::get_if<netlink::Request>(&handle)) {
     removed = remove_from_kernel(*request);
     // A tunnel module's own first device survives its deletion, and no error says so.
-    if (removed && object.kind == kinds::kLink && ::if_nametoindex(object.name.c_str()) != 0)
+    if (removed && object.kind == claim_kinds::kLink && ::if_nametoindex(object.name.c_str()) != 0)
       removed = fail(Errc::Obstructed, {}, "it is there again, or the kernel keeps it",
                      "stop what makes it, or reboot");
   } else if (const auto* bridge = std::get_if<OvsBridge>(&handle)) {

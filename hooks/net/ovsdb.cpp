@@ -48,7 +48,7 @@ Result<> check_stopped_database(const Root& root, const std::vector<NetworkClaim
   for (const char* file : {"/etc/openvswitch/conf.db", "/var/lib/openvswitch/conf.db"}) {
     const std::string text = TRY(root.read(HostPath::literal(file), limits::kListingBytes)).value_or("");
     for (const NetworkClaim& claim : wanted) {
-      if (claim.kind != kinds::kOvsBridge) continue;
+      if (claim.kind != claim_kinds::kOvsBridge) continue;
       const std::string& name = claim.fields.at("name");
       if (text.find('"' + name.substr(0, name.find_first_of("*#%"))) == std::string::npos) continue;
       return fail(Errc::Unavailable, "cannot list the bridges of Open vSwitch",

@@ -126,7 +126,7 @@ Result<std::vector<Part>> list_routing(const std::vector<SeenBridge>& bridges,
   const Lifelines lifelines{routing, bridges, addresses};
   std::vector<Part> parts;
   for (const RoutingRule& rule : routing.rules) {
-    parts.push_back({.object = {.kind = kinds::kRoutingRule, .name = rule.text},
+    parts.push_back({.object = {.kind = claim_kinds::kRoutingRule, .name = rule.text},
                      .fields = {{"table", to_string(rule.table)},
                                 {"priority", to_string(rule.priority)},
                                 {"mark", to_string(rule.mark)}},
@@ -134,13 +134,13 @@ Result<std::vector<Part>> list_routing(const std::vector<SeenBridge>& bridges,
                      .handle = rule.removal});
   }
   for (const Route& route : routing.routes) {
-    parts.push_back({.object = {.kind = kinds::kRoute, .name = route.text},
+    parts.push_back({.object = {.kind = claim_kinds::kRoute, .name = route.text},
                      .fields = {{"table", to_string(route.table)}, {"protocol", to_string(route.protocol)}},
                      .vital = lifelines.of(route),
                      .handle = route.removal});
   }
   for (const SeenBridge& bridge : bridges) {
-    parts.push_back({.object = {.kind = kinds::kOvsBridge, .name = bridge.name},
+    parts.push_back({.object = {.kind = claim_kinds::kOvsBridge, .name = bridge.name},
                      .fields = {{"name", bridge.name}},
                      .vital = lifelines.of(bridge),
                      .handle = bridge.handle});
@@ -149,7 +149,7 @@ Result<std::vector<Part>> list_routing(const std::vector<SeenBridge>& bridges,
   for (const auto& [index, link] : routing.links) ++ports[link.master];
   for (const auto& [index, link] : routing.links) {
     parts.push_back(
-        {.object = {.kind = kinds::kLink, .name = link.name},
+        {.object = {.kind = claim_kinds::kLink, .name = link.name},
          .fields = {{"name", link.name}, {"type", link.type}, {"ports", to_string(ports[index])}},
          .vital = link.type.empty() ? "it is a device of the node's own" : lifelines.of_link(index),
          .handle = link.removal});

@@ -1,6 +1,7 @@
 #include "node/bases.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "base/time.hpp"
 #include "host/disks.hpp"
@@ -51,10 +52,36 @@ class BaseFinder {
   [[nodiscard]] bool is_unmounted(const Manifest& manifest, const HostPath& base) {
     const auto recorded = manifest.disks.find(base);
     const auto& found = find(base);
-    if (recorded == manifest.disks.end() || (found ? found->path != base : narrow_mounts_)) return false;
+    if (recorded == manifest.disks.end() || is_out_of_sight(base) ||
+        (found ? found->path != base : narrow_mounts_))
+      return false;
     const auto now = path_on_own_disk(node_->root, base);
     if (!now || *now == recorded->second) return false;
-    return !*now || !node_->root.is_mount_point(base).value_or(true);
+    const bool on_no_disk = !*now || (narrow_mounts_ && *now == base);
+    return on_no_disk || !node_->root.is_mount_point(base).value_or(true);
+  }
+
+  /// True if somebody has copied all our files off the base's disk since, in order to do without that disk.
+  [[nodiscard]] bool has_left_its_disk(const Manifest& manifest, const HostPath& base,
+                                       const Timestamp& written) const {
+    bool any = false;
+    for (const auto& [path, entry] : manifest.files) {
+      if (entry.place.base != base) continue;
+      const auto dir = node_->root.open(entry.place.parent()).value_or(std::nullopt);
+      const auto seen = dir ? dir->inspect(path.name()).value_or(std::nullopt) : std::nullopt;
+      if (!seen || !entry.is_ours(seen->file.content) || seen->stamp.changed < written) return false;
+      any = true;
+    }
+    return any;
+  }
+
+  /// A container lacks a base that it does not mount, or has a directory of its own there, on the way to a
+  /// mount.
+  [[nodiscard]] bool is_out_of_sight(const HostPath& base) {
+    if (!narrow_mounts_ || node_->root.is_mounted_in(base).value_or(false)) return false;
+    const NodeDirs& dirs = node_->dirs;
+    const auto is_below = [&](const Place* dir) { return dir->path != base && base.contains(dir->path); };
+    return !find(base) || std::ranges::any_of(std::array{&dirs.bin, &dirs.net, &dirs.state.top}, is_below);
   }
 
   /// Empty if there is none. An install ends such a doubt, by recording the directory that it finds.
@@ -62,7 +89,7 @@ class BaseFinder {
     const Root& root = node_->root;
     const auto& found = find(base.path);
     const auto recorded = manifest.bases.find(base.path);
-    if (!found && narrow_mounts_ && !root.is_mounted_in(base.path).value_or(false))
+    if (is_out_of_sight(base.path))
       return base.path.str() + " is not visible here; mount it, or run on the host";
     if (recorded == manifest.bases.end()) return {};
     if (!found) return sign_of_missing_disk(root, base.given).value_or(std::nullopt).value_or("");
@@ -96,8 +123,8 @@ class BaseFinder {
 }  // namespace
 
 Result<> find_bases(const Node& node, StoredState& stored) {
-  if (stored.ledger.empty()) return {};
-  BaseFinder finder{node, TRY(node.root.is_mount_point(node.dirs.state.top.path))};
+  stored.narrow_mounts = TRY(node.root.is_mount_point(node.dirs.state.top.path));
+  BaseFinder finder{node, stored.narrow_mounts};
   for (auto& [name, manifest] : stored.ledger) {
     finder.follow(manifest);
     const std::set<Place> used = manifest.base_places();
@@ -106,6 +133,10 @@ Result<> find_bases(const Node& node, StoredState& stored) {
     for (const Place& base : bases) {
       if (finder.is_recorded_one(manifest, base.path)) continue;
       const bool unmounted = finder.is_unmounted(manifest, base.path);
+      if (unmounted && finder.has_left_its_disk(manifest, base.path, stored.written.at(name))) {
+        manifest.disks.erase(base.path);
+        continue;
+      }
       std::string why = unmounted ? "the disk that held " + base.given.str() + " is not mounted" : "";
       if (unmounted) stored.unmounted[base.path] = why;
       if (!unmounted && used.contains(base)) why = finder.doubt_about(manifest, base);

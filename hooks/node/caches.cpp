@@ -49,7 +49,7 @@ Result<> visit_cache_dir(const Node& node, const HostPath& path, const CacheVisi
   if (!dir) return {};
   for (const std::string& name : TRY(dir->list())) {
     const auto found = TRY(dir->stat(name));
-    if (!found || found->kind != Kind::File) continue;
+    if (!found || found->kind != FileType::File) continue;
     visit(place / name,
           dir->open_file(name).and_then([](const Fd& file) { return file.read_all(limits::kCacheBytes); }));
   }

@@ -40,6 +40,8 @@ struct NodeDirs {
   bool bin_is_a_guess = false;
   std::string default_network;  ///< If set, the runtime uses the config of this name.
   RuntimeKind runtime = RuntimeKind::Unknown;
+
+  [[nodiscard]] bool is_cni_dir(const HostPath& dir) const { return dir == bin.path || dir == net.path; }
 };
 
 /// A host, and where things are on it.

@@ -90,7 +90,8 @@ void Observer::read_text(const HostPath& path) {
     snapshot_.texts.emplace(path, Failure{text.error()});
   } else if (auto& bytes = *text) {
     snapshot_.texts.emplace(path, *std::move(bytes));
-  } else if (snapshot_.at(path).is(Kind::Symlink) && root_->is_mount_point(path.parent()).value_or(true)) {
+  } else if (snapshot_.at(path).is(FileType::Symlink) &&
+             root_->is_mount_point(path.parent()).value_or(true)) {
     snapshot_.texts.emplace(path, fail(Errc::Obstructed, "cannot read " + path.str(),
                                        "it is a symlink whose target is missing, or not mounted here"));
   }
@@ -124,7 +125,7 @@ void Observer::read_every_file(const Place& dir) {
   for (const std::string& name : list(dir).value_or(std::vector<std::string>{})) files.push_back(dir / name);
   see(files);
   for (const Place& file : files) {
-    if (snapshot_.at(file.path).is(Kind::File)) read_text(file.path);
+    if (snapshot_.at(file.path).is(FileType::File)) read_text(file.path);
   }
 }
 
@@ -180,14 +181,14 @@ void Observer::see_matches(const Place& pattern, bool texts) {
   see(matches->paths);
   for (const Place& match : matches->paths) {
     if (texts) read_text(match.path);
-    if (snapshot_.at(match.path).is(Kind::Directory)) list(match);
+    if (snapshot_.at(match.path).is(FileType::Directory)) list(match);
   }
 }
 
 Result<Snapshot> Observer::finish() && {
   for (const auto& [path, text] : snapshot_.texts) {
     const Seen& seen = snapshot_.at(path);
-    if (text && seen.is(Kind::File) && seen.file.content.sha256 != sha256_of(*text)) {
+    if (text && seen.is(FileType::File) && seen.file.content.sha256 != sha256_of(*text)) {
       return changed_meanwhile(path.str());
     }
   }

@@ -23,9 +23,9 @@ struct Seen {
   [[nodiscard]] bool absent() const { return state == State::Absent; }
   [[nodiscard]] bool present() const { return state == State::Present; }
   [[nodiscard]] bool blocked() const { return state == State::Blocked; }
-  [[nodiscard]] bool is(Kind kind) const { return present() && file.content.kind == kind; }
+  [[nodiscard]] bool is(FileType kind) const { return present() && file.content.kind == kind; }
   /// A file or a symlink: something that we can save and put back.
-  [[nodiscard]] bool movable() const { return is(Kind::File) || is(Kind::Symlink); }
+  [[nodiscard]] bool movable() const { return is(FileType::File) || is(FileType::Symlink); }
 };
 
 struct SeenBase {

@@ -32,20 +32,42 @@ Result<Folder> open_folder(const Node& node, const Place& place, StoredState& st
   return folder;
 }
 
-/// Reads a record, which must call itself `expected`.
+Failure cannot_load(const Dir& dir, const std::string& file, Error error) {
+  error.what = fmt::format("cannot load {}; nothing was changed", (dir.path() / file).str());
+  return Failure{std::move(error)};
+}
+
 template <class Record>
-Result<Record> load(const Dir& dir, const std::string& file, Result<Record> (*parse)(std::string_view),
-                    std::string Record::* own_name, const std::string& expected) {
+Result<Record> load(const Dir& dir, const std::string& file, Result<Record> (*parse)(std::string_view)) {
   auto record = dir.open_file(file)
                     .and_then([](const Fd& opened) { return opened.read_all(limits::kRecordBytes); })
                     .and_then(parse);
-  if (record && (*record).*own_name != expected) {
-    record = fail(Errc::BadInput, {}, fmt::format("it is the record of '{}'", (*record).*own_name),
-                  "give it its own name back, or move it out of the state directory if it is a copy");
-  }
-  if (!record)
-    record.error().what = fmt::format("cannot load {}; nothing was changed", (dir.path() / file).str());
+  if (!record) return cannot_load(dir, file, record.error());
   return record;
+}
+
+/// The same for a record that must call itself `expected`.
+template <class Record>
+Result<Record> load(const Dir& dir, const std::string& file, Result<Record> (*parse)(std::string_view),
+                    std::string Record::* own_name, const std::string& expected) {
+  Record record = TRY(load(dir, file, parse));
+  if (record.*own_name == expected) return record;
+  return cannot_load(
+      dir, file,
+      {.code = Errc::BadInput,
+       .cause = fmt::format("it is the record of '{}'", record.*own_name),
+       .remedy = "give it its own name back, or move it out of the state directory if it is a copy"});
+}
+
+/// One that has no manifest was left by a killed run, or by an uninstall with release 0.1.0.
+Result<> load_older_network(const Node& node, const Dir& dir, const std::string& file, StoredState& stored) {
+  const auto owner = stored.ledger.find(file.substr(0, file.rfind('.')));
+  if (owner == stored.ledger.end()) {
+    stored.litter.push_back(node.dirs.state.manifests() / file);
+  } else if (owner->second.older_network.empty()) {
+    owner->second.older_network = TRY(load(dir, file, parse_older_network));
+  }
+  return {};
 }
 
 Result<> load_manifests(const Node& node, StoredState& stored) {
@@ -60,6 +82,9 @@ Result<> load_manifests(const Node& node, StoredState& stored) {
     for (auto& [path, pattern] : stored.ledger[name].generated) {
       if (!pattern.began) pattern.began = {.time = stored.written[name], .exact = false};
     }
+  }
+  for (const std::string& file : files) {
+    if (file.ends_with(StateLayout::kOlderNetworkSuffix)) TRY(load_older_network(node, *dir, file, stored));
   }
   return {};
 }
@@ -81,8 +106,9 @@ Result<> load_set_aside(const Node& node, StoredState& stored) {
   for (const std::string& id : TRY(open_folder(node, node.dirs.state.set_aside(), stored)).names) {
     auto loaded = load_set_aside_folder(node, id, stored);
     if (loaded) continue;
-    loaded.error().remedy =
-        "repair that record, or copy the files beside it back by hand; restore --discard gives them up";
+    loaded.error().remedy = fmt::format(
+        "repair that record, or copy the files beside it back by hand; restore {} --discard gives them up",
+        id);
     stored.unreadable_set_aside.emplace(id, loaded.error());
   }
   return {};
@@ -92,7 +118,8 @@ Result<> load_set_aside(const Node& node, StoredState& stored) {
 
 Result<StoredState> load_stored_state(const Node& node) {
   StoredState stored;
-  TRY(open_folder(node, node.dirs.state.top, stored));
+  const auto top = TRY(open_folder(node, node.dirs.state.top, stored)).dir;
+  stored.read_only = top && top->read_only();
   TRY(load_manifests(node, stored));
   TRY(load_set_aside(node, stored));
   for (std::string& name : TRY(open_folder(node, node.dirs.state.backups(), stored)).names) {

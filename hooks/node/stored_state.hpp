@@ -22,6 +22,9 @@ struct StoredState {
   std::vector<Place> litter;
   std::vector<Place> litter_folders;
   std::vector<Place> folders;  ///< Those that exist.
+  bool read_only = false;
+  /// This may be a container that has only some of the host's directories, since `STATE` is mounted in.
+  bool narrow_mounts = false;
   /// By manifest and base: why this process may be looking at another directory than the recorded one.
   std::map<std::string, std::map<HostPath, std::string>> doubts;
   /// The bases whose disk is not mounted, each with the words for that. Nothing may be placed in them.

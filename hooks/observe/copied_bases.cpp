@@ -29,7 +29,9 @@ std::vector<CopiedBase> find_copied_bases(const Node& node, const Ledger& ledger
   std::vector<CopiedBase> copies;
   std::map<HostPath, Result<Place>> leads_to;
   for (const auto& [name, manifest] : ledger) {
-    for (const Place& base : manifest.base_places()) {
+    std::set bases = manifest.base_places();
+    if (!manifest.renames.empty()) bases.insert(manifest.net_dir);
+    for (const Place& base : bases) {
       if (!leads_to.contains(base.given)) leads_to.emplace(base.given, node.locate(base.given));
       std::map<HostPath, Place> successors;
       if (const auto& now = leads_to.at(base.given)) successors.emplace(now->path, *now);

@@ -25,7 +25,7 @@ Result<std::vector<Payload::Item>> list_items(const FileRule& rule, const std::s
                                               bool paths_only) {
   using Items = std::vector<Payload::Item>;
   if (rule.source == FileRule::Source::Symlink) {
-    return Items{{.image = Image{.content = {.kind = Kind::Symlink, .target = rule.value}}}};
+    return Items{{.image = Image{.content = {.kind = FileType::Symlink, .target = rule.value}}}};
   }
   if (rule.source == FileRule::Source::Content || rule.value.empty()) {
     return Items{{.image = Image{.content = Content::of_text(rule.value, rule.mode.value_or(0644)),
@@ -38,11 +38,11 @@ Result<std::vector<Payload::Item>> list_items(const FileRule& rule, const std::s
 
   Items items;
   for (const auto& [path, names, content] : *tree) {
-    if (content.kind == Kind::Special) {
+    if (content.kind == FileType::Special) {
       return error_at(rule.where.line, fmt::format("{} is {}", path, describe(content.kind)));
     }
     Image image{.content = content};
-    if (content.kind == Kind::File) {
+    if (content.kind == FileType::File) {
       image.content.mode = rule.mode.value_or(content.mode);
       image.source = LocalSource{.path = path};
     }

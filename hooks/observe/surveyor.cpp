@@ -25,8 +25,8 @@ Surveyor::Surveyor(const Node& host, StoredState stored, Focus purpose, const Wa
     manifests.push_back(&found->second);
     add_directories_of(found->second);
   }
-  copies = find_copied_bases(host, survey.stored.ledger);
-  for (const CopiedBase& copy : copies) see_both(copy);
+  survey.copies = find_copied_bases(host, survey.stored.ledger);
+  for (const CopiedBase& copy : survey.copies) see_both(copy);
 }
 
 void Surveyor::add_directories_of(const Manifest& manifest) {
@@ -60,24 +60,24 @@ void Surveyor::add_net_dir(const Place& dir) {
 void Surveyor::see_with_directories(const std::vector<Place>& places) {
   observer.see(places);
   for (const Place& place : places) {
-    if (observer.snapshot().at(place.path).is(Kind::Directory)) observer.list(place);
+    if (observer.snapshot().at(place.path).is(FileType::Directory)) observer.list(place);
     observer.list(place.parent());
     for (const Place& dir : observer.snapshot().lineage(place)) observer.list(dir);
   }
 }
 
 void Surveyor::read_link_target(const HostPath& config, const Content& content) {
-  if (content.kind == Kind::Symlink) observer.read_text(config.parent().follow(content.target));
+  if (content.kind == FileType::Symlink) observer.read_text(config.parent().follow(content.target));
 }
 
 void Surveyor::read_stored_config(const HostPath& config, const Place& folder, const Content& content) {
   read_link_target(config, content);
-  if (content.kind == Kind::File) observer.read_text(folder.path / content.sha256);
+  if (content.kind == FileType::File) observer.read_text(folder.path / content.sha256);
 }
 
 Result<Survey> Surveyor::finish() && {
   survey.disk = TRY(std::move(observer).finish());
-  Kinds::each([&]<class K>(K) { K::follow(survey, copies); });
+  Kinds::each([&]<class K>(K) { K::follow(survey); });
   return std::move(survey);
 }
 
@@ -85,7 +85,7 @@ Result<Survey> survey(const Node& node, StoredState stored, const Focus& focus, 
   Surveyor surveyor{node, std::move(stored), focus, wanted};
   TRY(Kinds::try_each([&]<class K>(K) { return K::observe(surveyor); }));
   for (const Manifest* manifest : surveyor.manifests) surveyor.see_with_directories(manifest->places());
-  if (focus.goal != Goal::Look && (focus.from_package || has_packages(surveyor.survey.stored.ledger)))
+  if (focus.goal != Goal::Other && (focus.from_package || has_packages(surveyor.survey.stored.ledger)))
     surveyor.observer.see({node.dirs.state.own_copy()});
   return std::move(surveyor).finish();
 }
@@ -99,7 +99,7 @@ Result<Survey> survey(const Node& node, StoredState stored, const SetAside& reco
   std::vector<Place> places;
   for (const AsideItem& item : record.items) {
     places.push_back(item.place);
-    if (item.file.content.kind == Kind::File) places.push_back(folder / item.file.content.sha256);
+    if (item.file.content.kind == FileType::File) places.push_back(folder / item.file.content.sha256);
     if (!cni::is_config_name(item.place.path.name()) || item.place.path.parent() != item.place.base) continue;
     surveyor.add_net_dir(item.place.parent());
     surveyor.read_stored_config(item.place.path, folder, item.file.content);

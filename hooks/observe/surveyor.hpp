@@ -10,7 +10,7 @@ namespace hosthook {
 
 /// What a survey is for, which decides how much it has to read.
 struct Focus {
-  Goal goal = Goal::Look;
+  Goal goal = Goal::Other;
   std::vector<std::string> names;  ///< The installations whose things are observed.
   bool from_package = false;       ///< A package's script is running.
   bool after_pods = false;         ///< Every pod goes first, so none needs the network.
@@ -37,7 +37,6 @@ class Surveyor {
   Observer observer;
   Survey survey;
   std::vector<const Manifest*> manifests;  ///< Those in focus.
-  std::vector<CopiedBase> copies;  ///< Of any installation. Each entry in them is observed, at both places.
 
   void add_net_dir(const Place& dir);
   /// Also lists the directories on the way, which shows whether they will be empty, and the temp files of a

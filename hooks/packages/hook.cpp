@@ -9,6 +9,7 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "commands/command_line.hpp"
 #include "commands/install.hpp"
 #include "commands/names.hpp"
 #include "commands/uninstall.hpp"
@@ -115,11 +116,12 @@ Result<> install_for(Driver& driver, const HookCall& call) {
                 "no recipe is given, and none of that name is built in", "add --recipe FILE, before the --");
   }
   const Package package = package_of(node, call);
-  const Payload payload = TRY(prepare_install(driver, call.recipe.empty() ? call.name : call.recipe));
+  const Payload payload =
+      TRY(prepare_install(driver, call.recipe.empty() ? call.name : call.recipe, call.name));
   const Planner planner = [&](StoredState stored) -> Result<Planned> {
     InstallMode mode{.adopt = call.adopt, .package = package};
     mode.program = TRY(own_program());
-    return plan_payload(node, std::move(stored), payload, call.name, mode);
+    return observe_and_plan_install(node, std::move(stored), payload, call.name, mode);
   };
   TRY(driver.converge(StateLock::Mode::Create, planner));
   if (report.has(Verdict::Blocked))
@@ -136,7 +138,7 @@ bool is_from(const Manifest& manifest, const HookCall& call) {
          (named.empty() ? !owner.took_over || owner.name == call.name : owner.name == named);
 }
 
-Result<Planned> plan_own_removal(const Node& node, StoredState stored, const HookCall& call) {
+Result<Planned> observe_and_plan_removal(const Node& node, StoredState stored, const HookCall& call) {
   const StateLayout& state = node.dirs.state;
   if (const auto found = stored.ledger.find(call.name);
       found != stored.ledger.end() && !is_from(found->second, call)) {
@@ -149,7 +151,7 @@ Result<Planned> plan_own_removal(const Node& node, StoredState stored, const Hoo
   }
   // The binary may be the copy, which an earlier attempt of this run has removed.
   const auto program = own_program();
-  return plan_removal(
+  return observe_and_plan_uninstall(
       node, std::move(stored),
       {.request = {.name = call.name}, .program = program ? std::optional{*program} : std::nullopt});
 }
@@ -157,7 +159,9 @@ Result<Planned> plan_own_removal(const Node& node, StoredState stored, const Hoo
 Result<> uninstall_for(Driver& driver, const HookCall& call) {
   const Node& node = *driver.node;
   Report& report = *driver.report;
-  const Planner planner = [&](StoredState stored) { return plan_own_removal(node, std::move(stored), call); };
+  const Planner planner = [&](StoredState stored) {
+    return observe_and_plan_removal(node, std::move(stored), call);
+  };
   TRY(driver.converge(StateLock::Mode::Change, planner));
   if (!report.has(Verdict::Held)) return {};
   // By then, the copy may be the only hosthook on the node.

@@ -27,7 +27,7 @@ std::optional<std::string> missing_plugin(const Forecast& forecast, const HostPa
     if (std::ranges::any_of(needs.dirs_for(plugin), [&](const HostPath& dir) { return dir != bin_dir; }))
       continue;
     const auto has = [&](const Place& dir) { return forecast.exists_after(dir.path / plugin); };
-    if (has(Place::at(bin_dir)) || std::ranges::any_of(forecast.node->dirs.searched, has)) continue;
+    if (has(Place::at(bin_dir)) || std::ranges::any_of(forecast.survey->dirs.searched, has)) continue;
     return fmt::format("it calls {}, which is not in {}", plugin, bin_dir.str());
   }
   return std::nullopt;
@@ -35,7 +35,7 @@ std::optional<std::string> missing_plugin(const Forecast& forecast, const HostPa
 
 Result<std::vector<Place>> configs_in_runtime_order(const Forecast& forecast, const Place& net_dir) {
   std::vector<Place> configs = TRY(forecast.configs_after(net_dir));
-  const NodeDirs& dirs = forecast.node->dirs;
+  const NodeDirs& dirs = forecast.survey->dirs;
   const auto chosen = std::ranges::find_if(configs, [&](const Place& config) {
     const std::string text = forecast.text_after(config.path).value_or("").value_or("");
     if (!dirs.default_network.empty()) return cni::needs_of(text).network == dirs.default_network;
@@ -71,8 +71,8 @@ void name_affected_pods(const FinalDraft& draft, const Place& net_dir, Primary& 
     if (configs.empty()) return cni::Needs{};
     return cni::needs_of(state.text_after(configs.front().path).value_or("").value_or(""));
   };
-  if (draft.node->pods.empty()) return;
-  const cni::Needs before = needs_of_primary(Forecast{*draft.node});
+  if (draft.survey->pods.empty()) return;
+  const cni::Needs before = needs_of_primary(Forecast{*draft.survey});
   const cni::Needs after = needs_of_primary(draft);
 
   std::set<std::string> departed;
@@ -81,7 +81,7 @@ void name_affected_pods(const FinalDraft& draft, const Place& net_dir, Primary& 
   for (const auto& [path, entry] : draft.ahead.at(draft.name).files) {
     if (entry.plugin && !draft.exists_after(path)) departed.insert(path.name());
   }
-  for (const auto& [name, networks, plugins, replayed] : draft.node->pods) {
+  for (const auto& [name, networks, plugins, replayed] : draft.survey->pods) {
     const bool strands = replaced && !primary.config && !replayed;
     const bool lost_plugin =
         std::ranges::any_of(plugins, [&](const auto& plugin) { return departed.contains(plugin); });
@@ -105,7 +105,7 @@ void warn_about_config(FinalDraft& draft, const Place& config, const std::map<Ho
   if (const auto missing = missing_plugin(draft, draft.bin_dir, text)) warn(*missing);
   for (const auto& [path, file] : files) {
     const bool called = file.plugin && needs.certain.contains(path.name());
-    if (called && file.placed.kind == Kind::File && (file.placed.mode & 0111U) == 0)
+    if (called && file.placed.kind == FileType::File && (file.placed.mode & 0111U) == 0)
       warn(fmt::format(R"(it calls {}, which is not executable; give that file the mode "0755")",
                        path.name()));
   }

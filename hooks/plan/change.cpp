@@ -26,12 +26,8 @@ std::uint64_t serial_for(const Ledger& ledger, const Manifest& mine, const Wante
   for (const auto& [name, other] : ledger) {
     highest = std::max(highest, other.serial);
     if (other.serial <= mine.serial) continue;
-    const auto overlaps = [&](const auto& file) { return wanted.paths.contains(file.first); };
-    const auto chains = [&](const ChainEntry& entry) {
-      return std::ranges::find(wanted.chain, entry.type, &ChainEntry::type) != wanted.chain.end();
-    };
-    outranked =
-        outranked || std::ranges::any_of(other.files, overlaps) || std::ranges::any_of(other.chain, chains);
+    const Manifest& later = other;
+    Kinds::each([&]<class K>(K) { outranked = outranked || K::overlaps(wanted, later); });
   }
   return outranked ? highest + 1 : mine.serial;
 }
@@ -61,7 +57,7 @@ void record_bases(const Survey& survey, Manifest& manifest, const std::set<HostP
     if (!written.contains(base)) continue;
     const SeenBase& seen = survey.disk.bases.at(base);
     if (!seen.identity.empty()) manifest.bases[base] = seen.identity;
-    if (seen.on_disk) manifest.disks[base] = *seen.on_disk;
+    if (const auto disk = survey.disk_of(base)) manifest.disks[base] = *disk;
   }
 }
 
@@ -71,13 +67,16 @@ Result<std::set<HostPath>> bases_to_write(const Survey& survey, const std::strin
                                           const Wanted& wanted) {
   std::set<HostPath> bases;
   std::vector<Place> places;
-  if (!wanted.chain.empty() || !survey.missing_disk(survey.dirs.net.path)) places.push_back(survey.dirs.net);
-  for (const auto& [path, want] : wanted.paths) places.push_back(want.place);
-  for (const auto& [path, pattern] : wanted.generated) places.push_back(pattern.place);
+  if (!survey.missing_disk(survey.dirs.net.path)) places.push_back(survey.dirs.net);
+  Kinds::each([&]<class K>(K) {
+    std::ranges::move(K::places_to_write(wanted, survey.dirs.net), std::back_inserter(places));
+  });
   for (const Place& place : places) {
     if (const auto why = survey.missing_disk(place.path))
-      return fail(Errc::Obstructed, fmt::format("cannot install {}; nothing was changed", name), *why,
-                  "mount it, then run again");
+      return fail(
+          Errc::Obstructed, fmt::format("cannot install {}; nothing was changed", name), *why,
+          "mount it, then run again; if it is gone for good, remove it from \"disks\" in each file in " +
+              survey.dirs.state.manifests().given.str());
     bases.insert(place.base);
   }
   return bases;
@@ -100,7 +99,7 @@ void record_package(Draft& draft, std::optional<Package> package) {
 void warn_about_configs(FinalDraft& draft, const Wanted& wanted) {
   std::map<HostPath, Place> configs;
   for (const auto& [path, want] : wanted.paths) {
-    if (draft.node->is_config(path)) configs[path] = want.place;
+    if (draft.survey->is_config(path)) configs[path] = want.place;
   }
   for (const auto& [path, config] : draft.mine_after().chained) configs[path] = config.place;
   for (const auto& [path, place] : configs) warn_about_config(draft, place, draft.mine_after().files);
@@ -108,8 +107,8 @@ void warn_about_configs(FinalDraft& draft, const Wanted& wanted) {
 
 /// The config that an uninstall leaves in charge, and the pods that are the worse for it (rule 11).
 Primary outlook_for_pods(const FinalDraft& draft) {
-  const Survey& survey = *draft.node;
-  const Place& recorded = draft.ahead.at(draft.name).net_dir;
+  const Survey& survey = *draft.survey;
+  const Place recorded = survey.net_dirs_of(draft.ahead.at(draft.name)).back();
   const auto now = survey.leads_to.find(recorded.given);
   Place net_dir = survey.net_dirs.at(now != survey.leads_to.end() ? now->second : recorded.path);
   net_dir.given = recorded.given;
@@ -130,7 +129,7 @@ Result<Planned> plan_install(const Survey& survey, const std::string& name, cons
   if (mine.writer.since.empty() || mine.writer.id != mode.writer)
     mine.writer = {.id = mode.writer, .since = survey.now};
   if (mode.goal == Goal::Install) mine.serial = serial_for(survey.stored.ledger, mine, wanted);
-  if (mode.watched || !mine.payload.empty()) mine.payload = mode.payload;
+  if (mode.watched || !mine.payload_hash.empty()) mine.payload_hash = mode.payload_hash;
   mine.bin_dir = survey.dirs.bin;
   mine.net_dir = survey.dirs.net;
 
@@ -144,7 +143,8 @@ Result<Planned> plan_install(const Survey& survey, const std::string& name, cons
   draft.to_rewrite.insert(survey.stored.outdated.begin(), survey.stored.outdated.end());
   TRY(plan_own_copy(draft, mode.program));
 
-  draft.record([&](Manifest& manifest) { record_bases(survey, manifest, bases); });
+  if (!survey.stored.read_only)
+    draft.record([&](Manifest& manifest) { record_bases(survey, manifest, bases); });
   return schedule(std::move(draft));
 }
 

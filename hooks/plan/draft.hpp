@@ -26,17 +26,19 @@ class Draft : public Forecast {
  public:
   std::string name;  ///< Of the installation. Empty for a repair or a restore, which has no manifest.
   Goal goal;
+  bool adopting = false;  ///< What an earlier installer left at the wanted paths is the product's own.
 
   /// The manifests to write before the node changes. They cover both the old state and the new (rule 1).
   Ledger ahead;
   /// The manifests to write at the end.
   Ledger after;
-  /// Those to write at the end even if nothing in them changes, since their files are told by their time.
+  /// The manifests to write at the end even if this run changes nothing in them.
   std::set<std::string> to_rewrite;
   std::map<std::string, Source> backups;  ///< By hash.
   std::multimap<HostPath, PendingAside> aside;
   /// Files that no recipe wants any more, and whose fate is not yet decided.
   std::vector<FileEntry> leaving_files;
+  std::set<HostPath> of_unknown_age;  ///< Those of them that may not be the product's work.
   std::vector<Line> lines;
   std::vector<std::string> warnings;
 
@@ -65,7 +67,7 @@ class Draft : public Forecast {
 
  protected:
   /// With `hide_entries`, the view leaves out the recorded chain entries.
-  Draft(const Survey& survey, std::string installation, Goal purpose, Ledger ledger, bool hide_entries);
+  Draft(const Survey& seen, std::string installation, Goal purpose, Ledger ledger, bool hide_entries);
 
  private:
   void add_aside(const AsideItem& item, const Source& source);
@@ -78,8 +80,6 @@ class Draft : public Forecast {
 /// becomes of each config is decided in this phase, and the chain kind then plans to put the entries back.
 class BareDraft : public Draft {
  public:
-  bool adopting = false;  ///< What an earlier installer left at the wanted paths is the product's own.
-
   /// Whether this run lets go of an entry that is not wanted at its place. Upkeep does so only where `wanted`
   /// has the entry at another place, since its base has moved (rule 14).
   [[nodiscard]] bool lets_go_of(const Place& place, const auto& wanted) const {
@@ -88,7 +88,7 @@ class BareDraft : public Draft {
   }
 
   /// `mine` takes the place of the stored manifest of that name, if there is one.
-  BareDraft(const Survey& survey, const Manifest& mine, Goal purpose);
+  BareDraft(const Survey& seen, const Manifest& mine, Goal purpose);
 };
 
 /// The second phase. Its view is the disk as it is, and every config's end state is known, so it can tell
@@ -97,11 +97,11 @@ class FinalDraft : public Draft {
  public:
   explicit FinalDraft(BareDraft&& bare);
   /// For a repair or a restore.
-  explicit FinalDraft(const Survey& survey) : Draft{survey, "", Goal::Look, survey.stored.ledger, false} {}
+  explicit FinalDraft(const Survey& seen) : Draft{seen, "", Goal::Other, seen.stored.ledger, false} {}
 
-  Plan at_first;     ///< Before any manifest is written.
-  Plan after_files;  ///< Once the files have changed, and before the manifests say so.
-  Plan at_last;
+  Plan before_record;  ///< Before any manifest is written.
+  Plan after_files;    ///< Once the files have changed, and before the manifests say so.
+  Plan after_record;   ///< Once they do.
 };
 
 }  // namespace hosthook

@@ -33,7 +33,7 @@ std::optional<Result<std::string>> Forecast::text_after(const HostPath& path) co
     }
     const auto& image = change->second.image;
     if (!image) return std::nullopt;
-    if (image->content.kind == Kind::File) {
+    if (image->content.kind == FileType::File) {
       if (const auto* text = std::get_if<std::string>(&image->source)) return *text;
       break;
     }
@@ -45,7 +45,7 @@ std::optional<Result<std::string>> Forecast::text_after(const HostPath& path) co
 
 Result<std::vector<Place>> Forecast::configs_after(const Place& dir) const {
   std::set<std::string> names;
-  if (const auto listing = node->disk.listings.find(dir.path); listing != node->disk.listings.end()) {
+  if (const auto listing = survey->disk.listings.find(dir.path); listing != survey->disk.listings.end()) {
     if (!listing->second) return Failure{listing->second.error()};
     names.insert(listing->second->begin(), listing->second->end());
   }
@@ -58,7 +58,7 @@ Result<std::vector<Place>> Forecast::configs_after(const Place& dir) const {
   std::vector<Place> configs;
   for (const std::string& config : names) {
     const HostPath path = dir.path / config;
-    if (cni::is_config_name(config) && exists_after(path) && !view.at(path).is(Kind::Directory)) {
+    if (cni::is_config_name(config) && exists_after(path) && !view.at(path).is(FileType::Directory)) {
       configs.push_back(dir / config);
     }
   }

@@ -22,10 +22,10 @@ struct Edit {
 class Forecast {
  public:
   /// The view leaves out the chain entries that `ledger` records.
-  explicit Forecast(const Survey& survey, const Ledger& ledger = {})
-      : node{&survey}, view{survey, ledger}, bin_dir{survey.dirs.bin.path} {}
+  explicit Forecast(const Survey& seen, const Ledger& ledger = {})
+      : survey{&seen}, view{seen, ledger}, bin_dir{seen.dirs.bin.path} {}
 
-  const Survey* node;
+  const Survey* survey;
   View view;
   HostPath bin_dir;  ///< Where the plugins of the installation at hand are.
   std::map<HostPath, Edit> edits;

@@ -15,7 +15,7 @@ std::string may_need(const HostPath& path, const Error& error) {
 }  // namespace
 
 Holds::Holds(const Draft& draft, const std::set<HostPath>& ignored) : draft_{&draft} {
-  const Survey& node = *draft.node;
+  const Survey& node = *draft.survey;
   const Manifest& mine = draft.ahead.at(draft.name);
   bin_dirs_ = {mine.bin_dir.path};
   for (const Place& dir : node.dirs.searched) bin_dirs_.insert(dir.path);
@@ -36,7 +36,7 @@ Holds::Holds(const Draft& draft, const std::set<HostPath>& ignored) : draft_{&dr
 void Holds::add_caches() {
   const Manifest& mine = draft_->ahead.at(draft_->name);
   const auto called_by_configs = called_;
-  for (const auto& [path, replayed_by, needs, attachment] : draft_->node->caches) {
+  for (const auto& [path, replayed_by, needs, attachment] : draft_->survey->caches) {
     if (!replayed_by.empty() && !called_by_configs.contains(replayed_by)) continue;
     if (needs) add_needs(*needs, "a pod's cached config, " + path.str(), mine.net_dir.path);
     if (!needs) unknown_ = may_need(path, needs.error());
@@ -108,11 +108,11 @@ std::optional<std::string> Holds::link_at(const HostPath& path) const {
   const Seen& seen = draft_->view.at(path);
   if (const auto edit = draft_->edits.find(path); edit != draft_->edits.end()) {
     const auto& image = edit->second.image;
-    return image && image->content.kind == Kind::Symlink ? std::optional{image->content.target}
-                                                         : std::nullopt;
+    return image && image->content.kind == FileType::Symlink ? std::optional{image->content.target}
+                                                             : std::nullopt;
   }
-  if (seen.is(Kind::Symlink)) return seen.file.content.target;
-  const auto& links = draft_->node->disk.links;
+  if (seen.is(FileType::Symlink)) return seen.file.content.target;
+  const auto& links = draft_->survey->disk.links;
   const auto link = links.find(path);
   return link != links.end() ? std::optional{link->second} : std::nullopt;
 }

@@ -12,8 +12,8 @@ namespace hosthook {
 InstallationStatus Inspection::inspect(const Manifest& installation) {
   manifest = &installation;
   for (const Place& base : installation.base_places()) {
-    const auto now = node->leads_to.find(base.given);
-    if (now == node->leads_to.end() || now->second == base.path) continue;
+    const auto now = survey->leads_to.find(base.given);
+    if (now == survey->leads_to.end() || now->second == base.path) continue;
     say(Verdict::Moved, base,
         fmt::format("it now leads to {}; install places our files there", now->second.str()));
   }

@@ -20,13 +20,12 @@ struct PrimaryConfig {
 /// once.
 class Inspection {
  public:
-  explicit Inspection(const Survey& survey)
-      : node{&survey}, bare{survey, survey.stored.ledger}, real{survey} {}
+  explicit Inspection(const Survey& seen) : survey{&seen}, bare{seen, seen.stored.ledger}, real{seen} {}
 
   /// Has every kind check its part of the manifest.
   [[nodiscard]] InstallationStatus inspect(const Manifest& installation);
 
-  const Survey* node;
+  const Survey* survey;
   View bare;      ///< The node without anybody's chain entries.
   Forecast real;  ///< The node as it is.
   std::vector<std::string> warnings;
@@ -39,7 +38,7 @@ class Inspection {
   /// Calls `check` with each entry, or says why that entry cannot be judged from here.
   void each_in_sight(const auto& entries, const auto& check) {
     for (const auto& [path, entry] : entries) {
-      const auto doubt = node->doubt(manifest->name, entry.place);
+      const auto doubt = survey->doubt(manifest->name, entry.place);
       doubt ? say(Verdict::Unknown, entry.place, *doubt) : check(entry);
     }
   }

@@ -15,17 +15,17 @@ bool will_have_packages(const Draft& draft) {
 }  // namespace
 
 Result<> plan_own_copy(FinalDraft& draft, const std::optional<Image>& program) {
-  const Place place = draft.node->dirs.state.own_copy();
-  const Seen& seen = draft.node->disk.at(place.path);
-  const bool recorded = has_packages(draft.node->stored.ledger);
+  const Place place = draft.survey->dirs.state.own_copy();
+  const Seen& seen = draft.survey->disk.at(place.path);
+  const bool recorded = has_packages(draft.survey->stored.ledger);
   if (!program && !recorded) return {};
 
   // A run that was killed before the first manifest, or after the last, has left a copy that nothing records.
   const bool same_program = program && seen.present() && seen.file.content.same_bytes(program->content);
-  const bool private_file = seen.is(Kind::File) && seen.file.content.mode == kOwnCopyMode;
+  const bool private_file = seen.is(FileType::File) && seen.file.content.mode == kOwnCopyMode;
   const bool ours = private_file && (recorded || same_program);
   if (!will_have_packages(draft)) {
-    if (ours) draft.at_last.push_back({remove_from_state(place)});
+    if (ours) draft.after_record.push_back({remove_from_state(place)});
     return {};
   }
   if (!program || same_program || draft.goal != Goal::Install) return {};
@@ -44,7 +44,7 @@ Result<> plan_own_copy(FinalDraft& draft, const std::optional<Image>& program) {
     copy.expected = {.content = seen.file.content, .stamp = seen.stamp};
     draft.say(Verdict::SetAside, place, reason);
   }
-  draft.at_first.push_back({std::move(copy)});
+  draft.before_record.push_back({std::move(copy)});
   return {};
 }
 

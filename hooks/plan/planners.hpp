@@ -12,7 +12,7 @@ struct InstallMode {
   Goal goal = Goal::Install;
   bool adopt = false;
   std::string writer;
-  std::string payload;             ///< A hash of what is being installed.
+  std::string payload_hash;        ///< A hash of what is being installed.
   bool watched = false;            ///< This run goes on to watch.
   std::optional<Package> package;  ///< Whose script is installing.
   std::optional<Image> program;    ///< Our own binary, of which that package's last script needs a copy.
@@ -28,6 +28,6 @@ struct InstallMode {
 
 [[nodiscard]] Result<Planned> plan_restore(const Survey& survey, const SetAside& record);
 [[nodiscard]] Result<Planned> plan_discard(const Survey& survey, const SetAside& record);
-[[nodiscard]] StoredSet describe(const SetAside& record);
+[[nodiscard]] StoredSet listing_of(const SetAside& record);
 
 }  // namespace hosthook

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <ranges>
 
-#include <fmt/format.h>
-
 #include "base/sha256.hpp"
 #include "kinds/generated/plan_age.hpp"
 #include "plan/advice.hpp"
@@ -18,11 +16,11 @@ Failure obstacle(std::string why) { return fail(Errc::Obstructed, {}, std::move(
 /// The warrant to put the item in its place, or why it cannot go there.
 Result<Warrant> way_back(const Draft& draft, const View& bare, const AsideItem& item) {
   const Seen& seen = draft.view.at(item.place.path);
-  if (auto doubt = draft.node->doubt("", item.place)) return obstacle(*doubt);
+  if (auto doubt = draft.survey->doubt("", item.place)) return obstacle(*doubt);
   if (seen.read_only) return obstacle("that place is read-only");
-  for (const Place& dir : draft.node->disk.lineage(item.place)) {
+  for (const Place& dir : draft.survey->disk.lineage(item.place)) {
     const Seen& above = draft.view.at(dir.path);
-    if (!above.absent() && !above.is(Kind::Directory))
+    if (!above.absent() && !above.is(FileType::Directory))
       return obstacle(dir.path.str() + " is not a directory");
   }
   if (!draft.edits.contains(item.place.path)) {
@@ -32,7 +30,7 @@ Result<Warrant> way_back(const Draft& draft, const View& bare, const AsideItem& 
     if (seen.absent() && unchained.absent()) return Warrant::nothing_there();
     for (const Seen* form : {&seen, &unchained}) {
       const auto ours = Warrant::we_wrote(form->file.content, {Content{.sha256 = item.repaired_to}});
-      if (ours && form->is(Kind::File)) return *ours;
+      if (ours && form->is(FileType::File)) return *ours;
     }
   }
   return obstacle("something else is there now");
@@ -41,45 +39,46 @@ Result<Warrant> way_back(const Draft& draft, const View& bare, const AsideItem& 
 /// True for a directory that an interrupted restore has made, and not yet given its owner and attributes.
 bool is_half_restored(const Survey& survey, const AsideItem& item) {
   const Seen& seen = survey.disk.at(item.place.path);
-  if (!seen.is(Kind::Directory) || seen.file.content != item.file.content) return false;
+  if (!seen.is(FileType::Directory) || seen.file.content != item.file.content) return false;
   const auto& names = survey.disk.listings.at(item.place.path);
   return names && names->empty();
 }
 
 /// Tells whether the item is, or will be, back in its place.
 bool put_back(Draft& draft, const View& bare, const SetAside& record, const AsideItem& item) {
-  const Place folder = draft.node->dirs.state.set_aside() / record.id;
+  const Place folder = draft.survey->dirs.state.set_aside() / record.id;
   const Place& place = item.place;
   const auto& [content, attributes, birth] = item.file;
   const Seen& seen = draft.view.at(place.path);
   if (const auto disk = record.disks.find(place.base);
-      disk != record.disks.end() && draft.node->disk.bases.at(place.base).on_disk != disk->second) {
+      disk != record.disks.end() && draft.survey->disk.bases.at(place.base).on_disk != disk->second) {
     draft.say(Verdict::Blocked, place, "the disk that it came from is not mounted; it stays set aside");
     return false;
   }
-  if (is_half_restored(*draft.node, item)) {
+  if (is_half_restored(*draft.survey, item)) {
     draft.new_directories[place.path] = {.place = place, .mode = content.mode, .attributes = attributes};
     draft.say(Verdict::Restored, place);
     return true;
   }
   if (seen.present() && seen.file.content.same_bytes(content) && !draft.edits.contains(place.path)) {
+    if (seen.movable()) note_restored(draft, place.path, content);
     draft.say(Verdict::Unchanged, place, "it is already there");
     return true;
   }
-  const auto source = draft.node->stored_copy(folder, content);
+  const auto source = draft.survey->stored_copy(folder, content);
   const auto warrant =
       source ? way_back(draft, bare, item) : obstacle("its stored copy is missing or damaged");
   if (!warrant || !source) {
     draft.say(Verdict::Blocked, place, warrant.error().cause + "; it stays set aside");
     return false;
   }
-  for (const Place& dir : draft.node->disk.lineage(place)) {
+  for (const Place& dir : draft.survey->disk.lineage(place)) {
     if (draft.view.at(dir.path).absent() &&
         draft.new_directories.try_emplace(dir.path, MakeDirectory{.place = dir}).second) {
       draft.say(Verdict::Created, dir, "directory");
     }
   }
-  if (content.kind == Kind::Directory) {
+  if (content.kind == FileType::Directory) {
     draft.new_directories[place.path] = {.place = place, .mode = content.mode, .attributes = attributes};
   } else {
     draft.edit({.place = place,
@@ -112,7 +111,7 @@ void schedule_record(const Survey& survey, const SetAside& rest, Plan& plan) {
 
 }  // namespace
 
-StoredSet describe(const SetAside& record) {
+StoredSet listing_of(const SetAside& record) {
   StoredSet set{.id = record.id, .name = record.name, .created = record.created};
   for (const AsideItem& item : record.items) {
     set.lines.push_back({.verdict = Verdict::Stored, .place = item.place, .reason = item.reason});
@@ -135,18 +134,18 @@ Result<Planned> plan_restore(const Survey& survey, const SetAside& record) {
   Stage times;  // Filling a directory has moved its times on.
   for (const auto& [path, make] : draft.new_directories | std::views::reverse) {
     if (!make.attributes) continue;
-    const FileState state{.content = {.kind = Kind::Directory, .mode = make.mode},
+    const FileState state{.content = {.kind = FileType::Directory, .mode = make.mode},
                           .attributes = *make.attributes};
     times.emplace_back(SetDirectoryAttributes{.place = make.place, .state = state});
   }
   draft.after_files.push_back(std::move(times));
-  if (rest.items.size() != record.items.size()) schedule_record(survey, rest, draft.at_last);
+  if (rest.items.size() != record.items.size()) schedule_record(survey, rest, draft.after_record);
   return schedule(std::move(draft));
 }
 
 Result<Planned> plan_discard(const Survey& survey, const SetAside& record) {
   FinalDraft draft{survey};
-  schedule_record(survey, {.id = record.id}, draft.at_last);
+  schedule_record(survey, {.id = record.id}, draft.after_record);
   for (const AsideItem& item : record.items) draft.say(Verdict::Discarded, item.place, item.reason);
   return schedule(std::move(draft));
 }

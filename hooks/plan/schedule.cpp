@@ -49,8 +49,8 @@ Turn turn_of(const Survey& survey, const Edit& edit) {
   }
   if (cni::is_config_name(path.str())) return edit.withdraws ? Turn::WithdrawConfigPart : Turn::AddConfigPart;
   if (edit.withdraws)
-    return survey.disk.at(path).is(Kind::Symlink) ? Turn::WithdrawSymlink : Turn::WithdrawFile;
-  return edit.image && edit.image->content.kind == Kind::Symlink ? Turn::AddSymlink : Turn::AddFile;
+    return survey.disk.at(path).is(FileType::Symlink) ? Turn::WithdrawSymlink : Turn::WithdrawFile;
+  return edit.image && edit.image->content.kind == FileType::Symlink ? Turn::AddSymlink : Turn::AddFile;
 }
 
 std::set<std::string> hashes_in(const Ledger& ledger) {
@@ -64,12 +64,26 @@ std::set<std::string> hashes_in(const Ledger& ledger) {
   return hashes;
 }
 
+/// The copy of a manifest's older network changes just before the manifest does.
+Stage older_network_copies(const StateLayout& state, const Ledger& from, const Ledger& to) {
+  Stage stage;
+  for (const auto& [name, manifest] : to) {
+    const auto old = from.find(name);
+    const std::set<Object>& parts = manifest.older_network;
+    if (old != from.end() ? old->second.older_network == parts : parts.empty()) continue;
+    const Place copy = state.older_network(name);
+    stage.push_back(parts.empty() ? Action{remove_from_state(copy)}
+                                  : put_in_state(copy, serialize_older_network(parts)));
+  }
+  return stage;
+}
+
 /// Moves the manifests from one state to the next. A backup goes just before the last entry that needs it,
 /// so one that no manifest explains is never a crash's doing, and is never deleted.
 Result<> schedule_manifests(const Draft& draft, const Ledger& from, const Ledger& to,
                             const std::set<std::string>& forced, Plan& plan) {
-  const StateLayout& state = draft.node->dirs.state;
-  std::set<std::string> backups = draft.node->stored.backups;
+  const StateLayout& state = draft.survey->dirs.state;
+  std::set<std::string> backups = draft.survey->stored.backups;
   for (const auto& [hash, source] : draft.backups) backups.insert(hash);
   if (!backups.empty()) {
     const auto [before, after] = std::pair{hashes_in(from), hashes_in(to)};
@@ -89,12 +103,15 @@ Result<> schedule_manifests(const Draft& draft, const Ledger& from, const Ledger
       continue;
 
     const bool installing = draft.goal == Goal::Install && name == draft.name;
-    writes.emplace_back(TRY(put_record(state.manifest(name), serialize(manifest, draft.node->now),
+    writes.emplace_back(TRY(put_record(state.manifest(name), serialize(manifest, draft.survey->now),
                                        installing ? limits::kRecordReserve : 0)));
   }
+  add_in_folder(plan, {state.manifests()}, older_network_copies(state, from, to));
   add_in_folder(plan, {state.manifests()}, std::move(writes));
   for (const auto& [name, manifest] : from) {
-    if (!to.contains(name)) plan.push_back({remove_from_state(state.manifest(name))});
+    if (to.contains(name)) continue;
+    plan.push_back({remove_from_state(state.manifest(name))});
+    if (!manifest.older_network.empty()) plan.push_back({remove_from_state(state.older_network(name))});
   }
   return {};
 }
@@ -102,13 +119,13 @@ Result<> schedule_manifests(const Draft& draft, const Ledger& from, const Ledger
 /// False if the stored manifests already cover the whole run. An uninstall then writes nothing before it
 /// removes, and so works on a full disk.
 bool adds_to_the_record(const Draft& draft) {
-  const Ledger& stored = draft.node->stored.ledger;
+  const Ledger& stored = draft.survey->stored.ledger;
   return std::ranges::any_of(draft.ahead, [&](const auto& item) {
     const auto old = stored.find(item.first);
-    if (old == stored.end() || draft.node->stored.outdated.contains(item.first)) return true;
+    if (old == stored.end() || draft.survey->stored.outdated.contains(item.first)) return true;
     const auto record_of = [](const Manifest& manifest) {
-      return std::tie(manifest.serial, manifest.writer, manifest.payload, manifest.package, manifest.bases,
-                      manifest.disks, static_cast<const Kinds::Records&>(manifest));
+      return std::tie(manifest.serial, manifest.writer, manifest.payload_hash, manifest.package,
+                      manifest.bases, manifest.disks, static_cast<const Kinds::Records&>(manifest));
     };
     return record_of(item.second) != record_of(old->second);
   });
@@ -117,11 +134,12 @@ bool adds_to_the_record(const Draft& draft) {
 /// A watcher stops once the manifest says that an uninstall has begun, whether or not that ends well (rule
 /// 14).
 void tell_the_watcher(const Draft& draft, Plan& plan) {
-  const auto stored = draft.node->stored.ledger.find(draft.name);
-  if (stored == draft.node->stored.ledger.end() || stored->second.phase == Phase::Uninstalling) return;
+  const auto stored = draft.survey->stored.ledger.find(draft.name);
+  if (stored == draft.survey->stored.ledger.end() || stored->second.phase == Phase::Uninstalling) return;
   Manifest leaving = stored->second;
   leaving.phase = Phase::Uninstalling;
-  Put notice = put_in_state(draft.node->dirs.state.manifest(draft.name), serialize(leaving, draft.node->now));
+  Put notice =
+      put_in_state(draft.survey->dirs.state.manifest(draft.name), serialize(leaving, draft.survey->now));
   notice.only_if_room = true;
   plan.push_back({std::move(notice)});
 }
@@ -172,8 +190,8 @@ Plan schedule_changes(FinalDraft& draft) {
   std::map<Turn, Stage> turns;
   while (!draft.edits.empty()) {
     Edit edit = std::move(draft.edits.extract(draft.edits.begin()).mapped());
-    Stage& stage = turns[turn_of(*draft.node, edit)];
-    stage.push_back(action_for(*draft.node, std::move(edit)));
+    Stage& stage = turns[turn_of(*draft.survey, edit)];
+    stage.push_back(action_for(*draft.survey, std::move(edit)));
   }
   for (auto& [turn, stage] : turns) add(plan, std::move(stage));
 
@@ -210,7 +228,7 @@ Result<Put> put_record(const Place& place, std::string text, std::size_t reserve
 Remove remove_from_state(const Place& place) { return {.place = place, .warrant = Warrant::our_own_name()}; }
 
 Result<Planned> schedule(FinalDraft draft) {
-  const Survey& survey = *draft.node;
+  const Survey& survey = *draft.survey;
   std::erase_if(draft.after,
                 [&](const auto& item) { return item.first == draft.name && item.second.is_finished(); });
 
@@ -218,9 +236,9 @@ Result<Planned> schedule(FinalDraft draft) {
   Plan plan;
   if (!draft.aside.empty()) {
     planned.restorable = is_restorable(draft);
-    planned.report.set_aside_id = TRY(schedule_set_aside(draft, plan));
+    planned.set_aside_id = TRY(schedule_set_aside(draft, plan));
   }
-  add_all(plan, std::move(draft.at_first));
+  add_all(plan, std::move(draft.before_record));
   Plan changes = schedule_changes(draft);
   const bool write_ahead = !changes.empty() && adds_to_the_record(draft);
   if (write_ahead)
@@ -234,7 +252,7 @@ Result<Planned> schedule(FinalDraft draft) {
   add_all(plan, std::move(changes));
   TRY(schedule_manifests(draft, write_ahead ? draft.ahead : survey.stored.ledger, draft.after,
                          draft.to_rewrite, plan));
-  add_all(plan, std::move(draft.at_last));
+  add_all(plan, std::move(draft.after_record));
 
   planned.plan = recovery(survey, !plan.empty());
   add_all(planned.plan, std::move(plan));

@@ -9,7 +9,8 @@ struct Planned {
   Plan plan;
   Report report;
   bool again = false;  ///< This plan is not the last: the node has to be observed and planned for once more.
-  bool restorable = true;  ///< What it sets aside could be put back right away.
+  std::string set_aside_id;  ///< Empty if it sets nothing aside.
+  bool restorable = true;    ///< What it sets aside could be put back right away.
 };
 
 /// Orders a draft so that a crash after any action leaves a node from which either command ends correctly.

@@ -41,23 +41,21 @@ bool has_it_all(const SetAside& record, const Draft& draft) {
 }  // namespace
 
 Result<std::string> schedule_set_aside(const Draft& draft, Plan& plan) {
-  for (const SetAside& earlier : draft.node->stored.set_aside) {
-    if (earlier.id.starts_with(draft.node->set_aside_id) && has_it_all(earlier, draft)) return earlier.id;
+  for (const SetAside& earlier : draft.survey->stored.set_aside) {
+    if (earlier.id.starts_with(draft.survey->set_aside_id) && has_it_all(earlier, draft)) return earlier.id;
   }
-  const std::string id = new_id(*draft.node, actor(draft));
-  const StateLayout& state = draft.node->dirs.state;
+  const std::string id = new_id(*draft.survey, actor(draft));
+  const StateLayout& state = draft.survey->dirs.state;
   const Place folder = state.set_aside() / id;
-  SetAside record{.id = id, .name = actor(draft), .created = draft.node->now};
+  SetAside record{.id = id, .name = actor(draft), .created = draft.survey->now};
   Stage copies;
   std::set<std::string> copied;
   for (const auto& [path, pending] : draft.aside) {
     const auto& [item, source] = pending;
     record.items.push_back(item);
-    const auto base = draft.node->disk.bases.find(item.place.base);
-    if (const auto on_disk = base != draft.node->disk.bases.end() ? base->second.on_disk : std::nullopt)
-      record.disks[item.place.base] = *on_disk;
+    if (const auto disk = draft.survey->disk_of(item.place.base)) record.disks[item.place.base] = *disk;
     const Content& content = item.file.content;
-    if (content.kind == Kind::File && copied.insert(content.sha256).second) {
+    if (content.kind == FileType::File && copied.insert(content.sha256).second) {
       copies.emplace_back(put_in_state(folder / content.sha256, source));
     }
   }

@@ -5,7 +5,7 @@
 namespace hosthook {
 
 std::optional<Source> Survey::stored_copy(const Place& folder, const Content& content) const {
-  if (content.kind != Kind::File) return Source{};
+  if (content.kind != FileType::File) return Source{};
   const Place copy = folder / content.sha256;
   const Seen& seen = disk.at(copy.path);
   if (!seen.present() || !seen.file.content.same_bytes(content)) return std::nullopt;
@@ -46,6 +46,20 @@ std::optional<std::string> Survey::doubt(const std::string& name, const Place& p
   if (!seen.blocked()) return std::nullopt;
   return seen.obstacle->code == Errc::Obstructed ? seen.obstacle->cause + ", which has to go first"
                                                  : seen.obstacle->what + ": " + seen.obstacle->cause;
+}
+
+std::optional<HostPath> Survey::disk_of(const HostPath& base) const {
+  const auto seen = disk.bases.find(base);
+  if (seen == disk.bases.end() || (stored.narrow_mounts && seen->second.on_disk == base)) return std::nullopt;
+  return seen->second.on_disk;
+}
+
+std::vector<Place> Survey::net_dirs_of(const Manifest& manifest) const {
+  std::vector found{manifest.net_dir};
+  for (const CopiedBase& copy : copies) {
+    if (copy.name == manifest.name && copy.from.path == manifest.net_dir.path) found.push_back(copy.to);
+  }
+  return found;
 }
 
 std::vector<Place> Survey::temp_files() const {

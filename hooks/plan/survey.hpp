@@ -32,6 +32,7 @@ struct Survey : Kinds::Observed {
   NodeDirs dirs;
   StoredState stored;
   Snapshot disk;
+  std::vector<CopiedBase> copies;  ///< Of any installation. Each entry in them is observed, at both places.
   std::vector<CachedConfig> caches;
   std::map<HostPath, Place> net_dirs;     ///< Whose configs are in `disk`.
   std::map<HostPath, HostPath> leads_to;  ///< Where each recorded base, as given, leads now.
@@ -56,6 +57,13 @@ struct Survey : Kinds::Observed {
 
   /// Says so if the path is in a recorded base whose disk is not mounted.
   [[nodiscard]] std::optional<std::string> missing_disk(const HostPath& path) const;
+
+  /// What a record should say of the disk that a base is on. Empty if it has none of its own, or may have
+  /// none.
+  [[nodiscard]] std::optional<HostPath> disk_of(const HostPath& base) const;
+
+  /// The net dir that an installation recorded, and then each copy of it that the node has come to use.
+  [[nodiscard]] std::vector<Place> net_dirs_of(const Manifest& manifest) const;
 
   /// The temp files that a killed run left in the directories that were looked at.
   [[nodiscard]] std::vector<Place> temp_files() const;

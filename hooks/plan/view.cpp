@@ -55,7 +55,7 @@ void View::unchain(ChainedList& list, const std::vector<Unchained>& known, const
   auto config =
       list.why.empty() ? real_text->and_then(cni::PluginList::parse) : fail(Errc::Obstructed, {}, list.why);
   if (config) list.present = strip_entries(*config, list.recorded);
-  if (config && !real.is(Kind::File) && !list.present.empty())
+  if (config && !real.is(FileType::File) && !list.present.empty())
     config = fail(Errc::Obstructed, {}, "it is now a symlink");
   if (!config) {
     list.state = State::Unreadable;
@@ -71,7 +71,7 @@ void View::unchain(ChainedList& list, const std::vector<Unchained>& known, const
     return made;
   };
   const std::string inner = config->unwrap().value_or("");
-  list.pristine = list.single && real.is(Kind::File) && recognise(inner, known) != nullptr;
+  list.pristine = list.single && real.is(FileType::File) && recognise(inner, known) != nullptr;
   if (!list.pristine && list.present.empty()) return;
 
   // A list with somebody's edits gives way to its owner's new config, but not to an installation's.
@@ -115,7 +115,7 @@ const Result<std::string>* View::text(const HostPath& path) const {
 Image View::image(const Place& place) const {
   const Seen& seen = at(place.path);
   Image image{.content = seen.file.content, .attributes = seen.file.attributes};
-  if (!seen.is(Kind::File)) return image;
+  if (!seen.is(FileType::File)) return image;
   const auto* bytes = text(place.path);
   image.source =
       bytes != nullptr && *bytes ? Source{**bytes} : HostSource{.place = place, .stamp = seen.stamp};
@@ -131,7 +131,7 @@ bool View::became_a_list(const HostPath& path) const {
 
 bool View::is_our_kubeconfig(const HostPath& path) const {
   const auto* bytes = text(path);
-  return at(path).is(Kind::File) && bytes != nullptr && *bytes && kube::is_our_kubeconfig(**bytes);
+  return at(path).is(FileType::File) && bytes != nullptr && *bytes && kube::is_our_kubeconfig(**bytes);
 }
 
 std::optional<Source> View::bytes_of(const Place& place, const Content& content) const {

@@ -40,8 +40,8 @@ class Sweep {
       const Place item = place / name;
       const auto found = TRY(dir->stat(name));
       if (!found) continue;
-      const bool folder = found->kind == Kind::Directory && depth < kDeepest;
-      if (in_use_.contains(item.path) || (!folder && found->kind != Kind::File)) {
+      const bool folder = found->kind == FileType::Directory && depth < kDeepest;
+      if (in_use_.contains(item.path) || (!folder && found->kind != FileType::File)) {
         lines.push_back(
             {.verdict = Verdict::Kept,
              .place = item,
@@ -67,7 +67,8 @@ class Sweep {
 /// A namespace is a mount, whatever its maker has named it, or else `/proc/PID/ns/net`.
 bool is_alive(const Root& root, const std::vector<Mount>& mounts, const std::string& netns) {
   const HostPath path = HostPath{}.follow(netns);
-  if (netns.starts_with("/proc/")) return root.kind_of(path.parent()).value_or(Kind::Directory).has_value();
+  if (netns.starts_with("/proc/"))
+    return root.kind_of(path.parent()).value_or(FileType::Directory).has_value();
   return std::ranges::any_of(
       mounts, [&](const Mount& mount) { return mount.type == "nsfs" && mount.path.name() == path.name(); });
 }

@@ -34,7 +34,7 @@ std::set<Object> Pass::carry_out(const Plan& plan, std::vector<Line> lines) {
 
 bool Pass::attempt(const std::function<Result<>(Driver&)>& part) {
   Report own;
-  Driver own_driver{*node, options, own};
+  Driver own_driver = whole_run->for_part(options, own);
   const Result<> result = part(own_driver);
   std::ranges::move(own.lines, std::back_inserter(report.lines));
   std::ranges::move(own.next, std::back_inserter(report.next));
@@ -47,13 +47,15 @@ void Pass::note_failure(Error error) {
   if (!report.error) report.error = node->explain(std::move(error));
 }
 
-void Pass::uninstall(const std::string& name, const std::optional<Recipe>& product) {
+void Pass::uninstall(const std::string& name, std::optional<Payload> product) {
   // If the recipe names the uplink, the `network` step removes the rest of its network and says so.
   const bool with_network =
-      wants("network") && node->host_network && (!product || check_lifelines(*node, *product));
-  Removal removal{.request = {.name = name}, .after_pods = true, .spare_network = !with_network};
-  if (product) removal.evidence = Payload{.recipe = *product};
-  if (removal.evidence && !with_network) removal.evidence->recipe.network.clear();
+      wants("network") && node->host_network && (!product || check_lifelines(*node, product->recipe));
+  if (product && !with_network) product->recipe.network.clear();
+  const Removal removal{.request = {.name = name},
+                        .to_adopt = std::move(product),
+                        .after_pods = true,
+                        .spare_network = !with_network};
   attempt([&](Driver& own) { return remove_installation(own, removal); });
 }
 

@@ -1,11 +1,10 @@
-// What was installed, with a record or without, and its network.
+// What was installed, with a record or without.
 
 #include <algorithm>
 
 #include <fmt/format.h>
 
-#include "kinds/network/observe.hpp"
-#include "kinds/network/plan.hpp"
+#include "commands/command_line.hpp"
 #include "observe/locator.hpp"
 #include "observe/surveyor.hpp"
 #include "recipe/built_in.hpp"
@@ -54,12 +53,12 @@ Result<Traces> find_traces(const Node& node, const Recipe& product) {
   return traces;
 }
 
+}  // namespace
+
 std::string only_reported(const Pass& pass, const std::string& product) {
   return fmt::format("it looks like {0}'s, but no config or binary of {0} was here; to remove it: {1}",
                      product, command_line(pass.options.node, {"uninstall", product, "--adopt"}));
 }
-
-}  // namespace
 
 Result<Outset> observe_outset(const Driver& driver) {
   const Node& node = *driver.node;
@@ -94,7 +93,7 @@ Result<> remove_products(Pass& pass) {
       continue;
     }
     // Its network goes under the same record as its files, which are the only evidence for it (rule 1).
-    pass.uninstall(product.name, product);
+    pass.uninstall(product.name, TRY(load_payload(product.name, pass.node->dirs, true)));
   }
   return {};
 }
@@ -106,57 +105,6 @@ Result<> finish_uninstalls(Pass& pass) {
         (pass.wants("installations") || pass.outset->products.contains(name)))
       pass.uninstall(name);
   }
-  return {};
-}
-
-Result<> remove_network(Pass& pass) {
-  const std::vector<Recipe> products = built_in_recipes(variables_of(pass.node->dirs));
-  std::vector<NetworkClaim> bridges;
-  for (const std::string& bridge : pass.outset->bridges) {
-    // In a config it is a name, and in a claim it would be a pattern.
-    if (bridge.find_first_of("*#%") == std::string::npos)
-      bridges.push_back({.kind = kinds::kLink, .fields = {{"name", bridge}, {"type", "bridge"}}});
-  }
-  std::vector<NetworkClaim> all = bridges;
-  std::vector<NetworkClaim> proven;
-  for (const Recipe& product : products) {
-    std::ranges::copy(product.node_claims(), std::back_inserter(all));
-    if (pass.outset->products.contains(product.name))
-      std::ranges::copy(product.node_claims(), std::back_inserter(proven));
-  }
-  const auto network = observe_network(*pass.node, all);
-  if (!network) {
-    pass.report.lines.push_back({.verdict = Verdict::Skipped,
-                                 .reason = kNetworkOutOfSight,
-                                 .object = Object{.kind = "step", .name = "network"}});
-    return {};
-  }
-
-  std::vector<Line> lines = unknown_parts(*network);
-  std::vector<const net::Part*> parts = network->claimed_by(proven);
-  const std::set<const net::Part*> going{parts.begin(), parts.end()};
-  for (const Recipe& product : products) {
-    for (const net::Part* part : network->claimed_by(product.node_claims())) {
-      if (!going.contains(part) && part->vital.empty())
-        lines.push_back(
-            {.verdict = Verdict::Stale, .reason = only_reported(pass, product.name), .object = part->object});
-    }
-  }
-  // A bridge keeps its address, which the next cluster's plugin would refuse. A dry run's pods still use it.
-  for (const net::Part* bridge : network->claimed_by(bridges)) {
-    if (going.contains(bridge)) continue;
-    if (bridge->vital.empty() && bridge->fields.find("ports")->second == "0") {
-      parts.push_back(bridge);
-    } else {
-      lines.push_back({.verdict = Verdict::Kept,
-                       .reason = bridge->vital.empty() ? "it goes once it has no ports" : bridge->vital,
-                       .object = bridge->object});
-    }
-  }
-  if (!pass.wants("installations"))
-    spare_recorded(*network, TRY(pass.driver().read_ledger()), {}, parts, lines);
-  const Stage stage = tear_down(parts, lines);
-  pass.carry_out({stage}, std::move(lines));
   return {};
 }
 

@@ -114,7 +114,8 @@ Report run(const RunOptions& options, const Request& request) {
     TRY(check_kubelet(node, options.dry_run, report));
     TRY(node.check_discovery());
     Outset outset = TRY(observe_outset(driver));
-    Pass pass{.node = &node,
+    Pass pass{.whole_run = &driver,
+              .node = &node,
               .options = options,
               .request = &request,
               .outset = &outset,

@@ -61,7 +61,7 @@ bool place_stand_in(Pass& pass, const cri::Runtime& runtime) {
   const bool placed = pass.attempt([](Driver& driver) -> Result<> {
     const Payload payload = TRY(make_payload(kStandInRecipe, kStandIn, driver.node->dirs, false));
     return driver.converge(StateLock::Mode::Create, [&](StoredState stored) {
-      return plan_payload(*driver.node, std::move(stored), payload, kStandIn, {});
+      return observe_and_plan_install(*driver.node, std::move(stored), payload, kStandIn, {});
     });
   });
   if (!placed) return false;

@@ -7,7 +7,7 @@
 
 #include "commands/driver.hpp"
 #include "node/pods.hpp"
-#include "recipe/recipe.hpp"
+#include "observe/payload.hpp"
 #include "reset/reset.hpp"
 
 namespace hosthook::reset {
@@ -21,6 +21,7 @@ struct Outset {
 
 /// One pass through the steps, and what they have to say. In a dry run they only say it.
 struct Pass {
+  const Driver* whole_run;
   const Node* node;
   RunOptions options;
   const Request* request;
@@ -31,8 +32,8 @@ struct Pass {
   [[nodiscard]] bool wants(std::string_view step) const;
   [[nodiscard]] Census census() const;
 
-  /// It adds to this pass's report.
-  [[nodiscard]] Driver driver() { return {*node, options, report}; }
+  /// A driver that has this pass's options, and adds to its report.
+  [[nodiscard]] Driver driver() { return whole_run->for_part(options, report); }
   /// Applies a plan that needs no record, and tells what changed. A change that fails becomes a held line
   /// that says why.
   std::set<Object> carry_out(const Plan& plan, std::vector<Line> lines);
@@ -40,7 +41,7 @@ struct Pass {
   bool attempt(const std::function<Result<>(Driver&)>& part);
   void note_failure(Error error);
   /// Uninstalls what is recorded under a name, and sets aside what `product` describes.
-  void uninstall(const std::string& name, const std::optional<Recipe>& product = std::nullopt);
+  void uninstall(const std::string& name, std::optional<Payload> product = std::nullopt);
 };
 
 // sandboxes.cpp
@@ -58,9 +59,13 @@ struct Pass {
 [[nodiscard]] Result<Outset> observe_outset(const Driver& driver);
 [[nodiscard]] Result<> remove_installations(Pass& pass);
 [[nodiscard]] Result<> remove_products(Pass& pass);
-[[nodiscard]] Result<> remove_network(Pass& pass);
 /// Finishes the uninstalls whose files something held until a later step.
 [[nodiscard]] Result<> finish_uninstalls(Pass& pass);
+/// The reason for leaving something that may be a product's, with the command that would remove it.
+[[nodiscard]] std::string only_reported(const Pass& pass, const std::string& product);
+
+// network.cpp
+[[nodiscard]] Result<> remove_network(Pass& pass);
 
 // cni_state.cpp
 [[nodiscard]] Result<> remove_cni_state(Pass& pass);

@@ -291,3 +291,15 @@ def test_rule_13_our_list_stays_if_what_took_the_originals_name_is_no_config(nod
     else:
         node.install(chain=[ENTRY] if command == "install" else [], code=(0, 3))
     assert [name for name, text in node.texts(NET).items() if '"bridge"' in text]
+
+
+def test_a_config_that_replaced_ours_and_was_then_chained_is_given_back(node):
+    single = '{"cniVersion": "1.0.0", "name": "%s", "type": "bridge"}'
+    path = f"{NET}/10-net.conf"
+    node.install([config("10-net.conf", single % "ours")])
+    node.write(path, single % "theirs")
+    node.install([plugin("mesh")], name="mesh", chain=[{"type": "mesh"}])
+    node.install([config("10-net.conf", single % "mesh")], name="mesh")
+    node.uninstall()
+    node.uninstall("mesh")
+    assert node.texts(NET) == {"10-net.conf": single % "theirs"}

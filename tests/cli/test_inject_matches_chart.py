@@ -11,7 +11,7 @@ import yaml
 from support.node import BIN, BINARY, NET, PROJECT, cannot_run
 
 CHART = PROJECT / "charts/hosthook"
-HELM = Path(os.environ["HOSTHOOK_TOOLS"]) / "helm3/bin/helm"
+HELM = Path(os.environ.get("HOSTHOOK_TOOLS", "/var/tmp/hosthook-tools")) / "helm3/bin/helm"
 
 DAEMON_SET = """\
 kind: DaemonSet

@@ -164,6 +164,23 @@ def test_rule_10_a_node_is_never_clean_from_a_directory_that_is_not_the_recorded
     assert node.listdir(BIN) == []
 
 
+@pytest.mark.parametrize("base", ["/etc", "/var/lib"])
+def test_rule_10_a_containers_own_directory_above_a_mount_is_not_the_hosts(node, base):
+    path = f"{base}/demo.env"
+    node.install([{"path": path, "content": "ours"}])
+    assert container(node, {}).uninstall(code=3).verdicts(path) == ["held"]
+    node.unmount_all()
+    node.uninstall()
+    assert not node.exists(path)
+
+
+def test_an_install_that_has_nothing_to_change_works_on_a_read_only_state(node):
+    node.path(BIN).rmdir()
+    node.install(DEMO)
+    node.make_read_only(STATE)
+    assert node.install(DEMO).verdicts(f"{BIN}/demo") == ["unchanged"]
+
+
 def test_the_host_can_undo_an_install_whose_mount_hid_a_symlink(node):
     retarget(node, "a")
     current = f"{K3S}/current/bin"

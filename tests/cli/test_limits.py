@@ -87,6 +87,7 @@ def test_a_config_just_inside_the_limits_is_chained(node, name, text):
     node.write(f"{NET}/{name}", text)
     before = node.tree()
     node.install([plugin("mesh")], chain=[{"type": "mesh"}])
+    assert any('"mesh"' in each for each in node.texts(NET).values())
     node.uninstall()
     assert node.tree() == before
 
@@ -123,7 +124,7 @@ def test_matches_are_recorded_only_if_the_record_can_be_read_back(node, record):
     recipe = node.recipe(generated=[pattern("demo.d/*")])
     node.checked = False  # For speed.
     words = ["install"] if record == "manifest" else ["uninstall", "demo", "--adopt", "--recipe"]
-    node.run(*words, recipe, code=(0, 1, 2, 3))
+    node.run(*words, recipe, code=2)
     node.uninstall()
     restore_all(node)
     assert node.listdir(f"{NET}/demo.d") == names

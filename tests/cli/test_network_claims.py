@@ -208,3 +208,13 @@ def test_a_malformed_retraction_changes_nothing(node, retract):
     stamps = node.stamps()
     node.install(network={"retract": retract}, code=2)
     assert node.stamps() == stamps
+
+
+def test_an_install_that_could_not_see_the_network_spares_what_another_saw_was_there_first(net):
+    net.add_links("bridge", "demo1")
+    install(net, LINKS, name="sighted")
+    net.node.install(name="blind", network=LINKS)
+    net.add_links("bridge", "demo2")
+    for name in ("blind", "sighted"):
+        net.hosthook("uninstall", name)
+    assert (demo_links(net), net.node.exists(STATE)) == (["demo1"], False)

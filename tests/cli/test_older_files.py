@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from support.node import BIN, NET, STATE, config, conflist, pattern, plugin
+from support.node import BIN, NET, config, conflist, pattern, plugin
 from support.set_aside import recoverable, restore_all
 
 FOLDER = f"{NET}/demo.d"
@@ -287,6 +287,48 @@ def test_a_copy_of_an_older_file_that_matched_no_pattern_is_set_aside_if_it_is_t
     assert node.uninstall().verdicts(f"{BIN}/demo-copy") == ["set-aside" if last_copy else "removed"]
 
 
+def test_a_match_with_the_bytes_of_an_older_file_that_is_still_in_place_is_set_aside(lived_in):
+    lived_in.install(generated=GENERATED)
+    lived_in.write(MOVED, OLDER[FIRST])
+    report = lived_in.uninstall()
+    assert (report.verdicts(MOVED), lived_in.listdir(FOLDER)) == (["set-aside"], ["first", "second"])
+    assert report.reason(MOVED) == "hosthook cannot tell whether the product made this file"
+
+
+def test_an_adopted_match_is_said_to_be_adopted(lived_in):
+    report = lived_in.uninstall("demo", "--adopt", "--recipe", lived_in.recipe(generated=GENERATED))
+    assert report.reason(FIRST) == "adopted from an earlier installer"
+
+
+def test_a_match_that_may_be_an_edit_of_an_older_neighbour_that_has_gone_is_set_aside(node):
+    node.write(SITE, SITE_TEXT)
+    node.install(generated=[pattern("*.generated")])
+    node.write(f"{NET}/site.generated", edited := SITE_TEXT.replace("site", "edited"))
+    node.path(SITE).unlink()
+    node.uninstall()
+    assert edited in recoverable(node)
+
+
+@pytest.mark.parametrize("written", ["before the install", "since"])
+def test_a_file_that_was_moved_in_from_another_filesystem_is_judged_by_its_last_change(node, written):
+    node.path("/srv/data").mkdir(parents=True)
+    node.install(generated=[{"path": "/srv/data/*"}])
+    file = node.write("/srv/data/moved", "born now, with a time of long ago")
+    if written == "since":
+        file.touch()
+    assert node.uninstall().verdicts("/srv/data/moved") == ["removed" if written == "since" else "set-aside"]
+
+
+def test_a_file_that_restore_finds_already_in_place_is_not_the_products(node):
+    node.write(MOVED, "older")
+    earlier = node.uninstall("earlier", "--adopt", "--recipe", node.recipe("earlier", generated=GENERATED))
+    node.install(generated=GENERATED)
+    node.write(MOVED, "older")
+    node.run("restore", earlier["setAsideId"])
+    uninstall(node)
+    assert node.read(MOVED) == "older"
+
+
 GIVEN_STATE = "/opt/vendor"
 COMMANDS = {
     "an unknown name": ["uninstall nothing"],
@@ -306,5 +348,6 @@ def test_somebody_elses_file_in_a_given_state_dir_is_not_ours_by_its_name(node, 
     node.write(f"{GIVEN_STATE}/{name}", "the vendor's own", 0o755)
     node.flags = ["--state-dir", GIVEN_STATE]
     for command in COMMANDS[commands]:
-        node.run(*command.split(), code=(0, 1, 2, 3))
+        refused = name == "hosthook" and command.startswith("hook snap install")
+        node.run(*command.split(), code=1 if refused else 0)
     assert node.texts(GIVEN_STATE).get(name) == "the vendor's own"

@@ -244,3 +244,25 @@ def test_rule_13_holds_for_a_manifest_that_the_released_binary_wrote_last(node, 
     node.uninstall(code=(0, 3))
     assert not node.exists(f"{NET}/demo.d/token")
     assert {"older", "older, and outside the pattern"} <= recoverable(node)
+
+
+def test_an_older_link_is_still_known_after_the_released_binary_has_rewritten_the_manifest(net, use):
+    net.add_links("bridge", "demo0")
+    before = net.node.tree(), net.state()
+    install_every_kind(net)
+    use("released")
+    install_every_kind(net, files=[plugin("demo", "demo v2")])
+    assert "olderNetwork" not in net.node.manifest()
+    use("current")
+    net.hosthook("uninstall", "demo")
+    assert (net.node.tree(), net.state()) == before
+
+
+def test_the_list_of_older_links_that_the_released_binary_leaves_goes_with_the_next_run(net, use):
+    net.add_links("bridge", "demo0")
+    install_every_kind(net)
+    use("released")
+    net.hosthook("uninstall", "demo")
+    use("current")
+    net.hosthook("uninstall", "demo")
+    assert not net.node.exists(STATE)

@@ -102,7 +102,7 @@ def test_a_damaged_record_is_reported_until_it_is_discarded(damaged):
 
 def test_a_damaged_record_is_not_overwritten_by_a_run_that_asks_for_its_id(damaged):
     stored = stored_in(damaged, "bad")
-    set_aside(damaged, "bad", "set aside later", code=(0, 1, 2, 3))
+    set_aside(damaged, "bad", "set aside later")
     assert stored_in(damaged, "bad") == stored
     damaged.run("restore", "bad", "--discard")
     assert "set aside later" in recoverable(damaged)
@@ -155,6 +155,17 @@ def test_a_changed_file_that_two_installations_share_is_not_taken_for_an_origina
     node.uninstall("other")
     assert node.listdir(BIN) == []
     assert "corrupt" in recoverable(node)
+
+
+def test_a_file_that_took_the_place_of_ours_comes_back_though_our_manifest_was_written_since(node):
+    node.write(f"{BIN}/shared", "the original")
+    node.install([plugin("demo"), plugin("shared")])
+    node.write(f"{BIN}/demo", "somebody else's")
+    node.write(f"{BIN}/shared", "a new original")
+    node.install([plugin("shared", "the other's")], name="other")  # Both manifests note the new original.
+    node.install([plugin("demo", "demo v2")])
+    node.uninstall("demo")
+    assert node.read(f"{BIN}/demo") == "somebody else's"
 
 
 def paste_restore_lines(node, report):
@@ -234,5 +245,6 @@ def adoption_that_undoes_a_rename(node):
 def test_a_restore_line_is_printed_only_if_it_works_and_loses_nothing(node, run):
     report = run(node)
     theirs = set(node.texts().values()) - {"ours"}
-    paste_restore_lines(node, report)
+    assert "setAsideId" in report
+    assert paste_restore_lines(node, report) == 1
     assert theirs <= recoverable(node)

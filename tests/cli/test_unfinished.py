@@ -168,6 +168,22 @@ def test_our_entry_leaves_a_config_that_was_both_copied_and_renamed(snap, rename
     assert snap.texts(f"{SNAP}/2/net") == {"site.off": SITE_TEXT}
 
 
+@pytest.mark.parametrize("through", ["current", "the revision's own path"])
+def test_renames_are_undone_in_the_copy_and_its_config_is_reported(snap, through):
+    def use(revision):
+        top = f"{SNAP}/{'current' if through == 'current' else revision}"
+        snap.flags = ["--cni-bin-dir", f"{top}/bin", "--cni-net-dir", f"{top}/net"]
+        return f"{top}/net/10-site.conflist"
+
+    use(1)
+    snap.install(renames=[{"suffix": ".off"}])
+    snap.rename(f"{SNAP}/1/net/10-site.conflist", f"{SNAP}/1/net/10-site.conflist.off")
+    refresh(snap, 2)
+    live = use(2)
+    assert snap.uninstall()["primary"]["config"] == live
+    assert snap.texts(f"{SNAP}/1") == snap.texts(f"{SNAP}/2") == REVISION
+
+
 def test_a_file_that_somebody_replaced_in_the_copy_stays(snap):
     snap.install([plugin("demo")])
     refresh(snap, 2)

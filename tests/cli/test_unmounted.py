@@ -22,11 +22,12 @@ def furnish(node):
 def install_on_a_volume(node, mount_point, kind="disk"):
     """Leaves the volume unmounted. Returns the node as it was at first, and how to mount the volume again."""
     source = ["-o", "loop", node.make_disk("volume")]
-    if kind == "bind":
+    if kind != "disk":
         node.path("/mnt").mkdir()
         node.mount("/mnt", *source)
-        node.path("/mnt/part").mkdir()
-        source = ["--bind", node.path("/mnt/part")]
+        part = node.path("/mnt/part" if kind == "bind" else f"/mnt{mount_point}")
+        part.mkdir(parents=True)
+        source = ["--bind", part]
     node.path(mount_point).mkdir(parents=True, exist_ok=True)
     node.mount(mount_point, *source)
     furnish(node)
@@ -37,7 +38,7 @@ def install_on_a_volume(node, mount_point, kind="disk"):
     return before, lambda: node.mount(mount_point, *source)
 
 
-@pytest.mark.parametrize("kind", ["disk", "bind"])
+@pytest.mark.parametrize("kind", ["disk", "bind", "bind of the same path"])
 @pytest.mark.parametrize("mount_point", [BIN, "/opt", NET, "/etc/cni", "/srv/site", "/srv"])
 def test_an_uninstall_waits_for_the_volume_of_a_base(node, mount_point, kind):
     before, mount_again = install_on_a_volume(node, mount_point, kind)
@@ -77,6 +78,20 @@ def test_a_disk_that_comes_back_as_another_device_is_the_same_disk(node):
     node.unmount("/mnt")
     node.path("/mnt").rmdir()
     assert node.tree() == before
+
+
+@pytest.mark.parametrize("then", ["uninstall", "install"])
+def test_a_disk_may_go_for_good_once_our_files_have_been_copied_off_it(node, then):
+    node.mount(BIN, "-o", "loop", node.make_disk("retired"))
+    node.install(DEMO)
+    copy = shutil.copy2(node.path(f"{BIN}/demo"), node.home)
+    node.unmount(BIN)
+    assert "gone for good" in node.install(DEMO, code=1).error
+    shutil.copy2(copy, node.path(BIN))
+    if then == "install":
+        node.install(DEMO)
+    node.uninstall()
+    assert (node.texts(), node.exists(STATE)) == ({}, False)
 
 
 def behind_a_symlink(link):

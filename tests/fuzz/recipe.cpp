@@ -32,7 +32,7 @@ Manifest record_of(const Recipe& recipe) {
   manifest.renames = recipe.renames;
   manifest.chain = recipe.chain;
   for (const FileRule& rule : recipe.files) {
-    const Content link{.kind = Kind::Symlink,
+    const Content link{.kind = FileType::Symlink,
                        .target = rule.source == FileRule::Source::Symlink ? rule.value : "t"};
     manifest.files[rule.where.path] = {.place = place_of(rule.where), .placed = link};
   }

@@ -81,24 +81,24 @@ app.kubernetes.io/version: {{ toJson .Chart.AppVersion }}
 
 {{- define "hosthook.ownNotes" -}}
 {{- $release := .Release.Name }}
-{{- $in := .Release.Namespace }}
+{{- $namespace := .Release.Namespace }}
 {{- $job := include "hosthook.fullname" . }}
 {{- if .Values.cleanup.enabled -}}
 helm uninstall takes this release's files off every node, and prints each node's result.
 
 If it fails or times out, run it again to continue. The cause is in one of:
-  kubectl -n {{ $in }} logs job/{{ $job }}
-  kubectl -n {{ $in }} events | grep {{ $job }}    # if the hook's pod never started
-  kubectl -n {{ $in }} get configmap {{ include "hosthook.reportName" . }} -o yaml
+  kubectl -n {{ $namespace }} logs job/{{ $job }}
+  kubectl -n {{ $namespace }} events | grep {{ $job }}    # if the hook's pod never started
+  kubectl -n {{ $namespace }} get configmap {{ include "hosthook.reportName" . }} -o yaml
 
 To remove the release without cleaning:
-  helm uninstall {{ $release }} -n {{ $in }} --no-hooks
+  helm uninstall {{ $release }} -n {{ $namespace }} --no-hooks
 That leaves every file and manifest on the nodes, and a leftover CNI config can stop new pods.
 {{- else -}}
 The cleanup hook is off, so helm uninstall will leave this release's files on the nodes.
 {{- end }}
 To clean them by hand:
-  hosthook cluster uninstall {{ include "hosthook.name" . }} -n {{ $in }} --image {{ include "hosthook.imageName" . }}
+  hosthook cluster uninstall {{ include "hosthook.name" . }} -n {{ $namespace }} --image {{ include "hosthook.imageName" . }}
 {{- with without (list .Values.hostCNIBinDir) "" "/opt/cni/bin" }} --cni-bin-dir {{ first . | squote }}{{ end }}
 {{- with without (list .Values.hostCNINetDir) "" "/etc/cni/net.d" }} --cni-net-dir {{ first . | squote }}{{ end }}
 {{- with without (list .Values.stateDir) "/var/lib/hosthook" }} --state-dir {{ first . | squote }}{{ end }}

@@ -22,8 +22,8 @@ struct Unchained {
 struct ChainedConfig {
   Place place;
   std::string converted_from;  ///< The name of the single-plugin config that this list was made of.
-  std::string
-      network;  ///< Its network's name, which helps to know it again. Release 0.1.0 does not record it.
+  /// Its network's name, which helps to know it again. Release 0.1.0 does not record it.
+  std::string network;
   std::vector<ChainEntry> entries;   ///< During an upgrade, both the old and the new values.
   std::vector<Unchained> unchained;  ///< Likewise.
   bool adopted = false;
@@ -31,7 +31,7 @@ struct ChainedConfig {
 };
 
 /// Our entries in a config that is somebody else's, or another installation's (rule 6).
-struct ChainKind : WithoutFinish {
+struct ChainKind : WithoutWithdrawal, WithoutFinish {
   static constexpr std::string_view kRecipeKey = "chain";
 
   struct Rules {
@@ -57,8 +57,10 @@ struct ChainKind : WithoutFinish {
 
   static Result<> locate(const Payload& payload, Locator& locator, Wishes& wishes);
   static Result<> observe(Surveyor& surveyor);
-  static void follow(Survey& survey, const std::vector<CopiedBase>& copies);
+  static void follow(Survey& survey);
 
+  static std::vector<Place> places_to_write(const Wishes& wishes, const Place& net_dir);
+  static bool overlaps(const Wishes& wishes, const Record& record);
   static Result<> claim(BareDraft& draft, const Wanted& wanted);
   static Result<> adopt(BareDraft& draft, const Wanted& described);
   static void release(BareDraft& draft, const Wanted& wanted);

@@ -17,7 +17,7 @@ Result<> ChainKind::observe(Surveyor& surveyor) {
   for (const auto& [name, manifest] : surveyor.survey.stored.ledger) {
     for (const auto& [path, config] : manifest.chained) chained_dirs.insert(path.parent());
   }
-  for (const CopiedBase& copy : surveyor.copies) {
+  for (const CopiedBase& copy : surveyor.survey.copies) {
     if (chained_dirs.contains(copy.from.path)) chained_dirs.insert(copy.to.path);
   }
   for (const auto& [path, dir] : surveyor.survey.net_dirs) {

@@ -19,7 +19,7 @@ Result<Spot> spot_for(const BareDraft& draft, const Place& base) {
     return refuse(draft.view.at(base.path).obstacle->cause);
   }
   const auto image = draft.image_after(base);
-  if (!image || image->content.kind != Kind::File)
+  if (!image || image->content.kind != FileType::File)
     return refuse(image ? "it is a symlink" : "it is not a regular file");
   const std::string text = TRY(draft.text_after(base.path).value_or(refuse("it cannot be read")));
   // A list that carries entries may have been renamed to anything.
@@ -55,7 +55,7 @@ std::optional<std::string> beyond_limits_once_chained(const BareDraft& draft, co
 
 /// The spot in the primary config. Says why if there is none.
 std::optional<Spot> find_target(BareDraft& draft, const std::vector<ChainEntry>& wanted) {
-  const Place& net_dir = draft.node->dirs.net;
+  const Place& net_dir = draft.survey->dirs.net;
   const auto configs = configs_in_runtime_order(draft, net_dir);
   if (!configs || configs->empty()) {
     draft.say(Verdict::Blocked, net_dir,
@@ -85,7 +85,7 @@ std::optional<Spot> current_spot(const BareDraft& draft, const ChainedList& list
 void plan_other_list(BareDraft& draft, const ChainedList& list, bool leaves) {
   const HostPath& path = list.place.path;
   const bool stuck =
-      list.state == State::Unreadable || (!list.present.empty() && draft.node->disk.at(path).read_only);
+      list.state == State::Unreadable || (!list.present.empty() && draft.survey->disk.at(path).read_only);
   const bool rewritten = draft.edits.contains(path);
   if (stuck && !rewritten) {
     const std::string why = list.why.empty() ? "it is read-only" : list.why;

@@ -12,10 +12,10 @@ namespace {
 void adopt_entries(BareDraft& draft, const Wanted& described, bool only_primary) {
   // The view leaves out the entries that are recorded already.
   Manifest& manifest = draft.mine_ahead();
-  for (const Place& place : draft.configs_after(draft.node->dirs.net).value_or(std::vector<Place>{})) {
+  for (const Place& place : draft.configs_after(draft.survey->dirs.net).value_or(std::vector<Place>{})) {
     const auto* text = draft.view.text(place.path);
-    const bool list =
-        text != nullptr && cni::is_list_name(place.path.str()) && draft.view.at(place.path).is(Kind::File);
+    const bool list = text != nullptr && cni::is_list_name(place.path.str()) &&
+                      draft.view.at(place.path).is(FileType::File);
     const auto config = list ? text->and_then(cni::PluginList::parse) : Failure{Error{}};
     // A config that is the product's own goes whole.
     const bool own = std::ranges::any_of(
@@ -31,10 +31,19 @@ void adopt_entries(BareDraft& draft, const Wanted& described, bool only_primary)
     if (only_primary) break;
   }
   draft.mine_after().chained = manifest.chained;
-  draft.view = View{*draft.node, draft.ahead};
+  draft.view = View{*draft.survey, draft.ahead};
 }
 
 }  // namespace
+
+std::vector<Place> ChainKind::places_to_write(const Wishes& wishes, const Place& net_dir) {
+  return wishes.chain.empty() ? std::vector<Place>{} : std::vector{net_dir};
+}
+
+bool ChainKind::overlaps(const Wishes& wishes, const Record& record) {
+  return std::ranges::find_first_of(record.chain, wishes.chain, {}, &ChainEntry::type, &ChainEntry::type) !=
+         record.chain.end();
+}
 
 Result<> ChainKind::claim(BareDraft& draft, const Wanted& wanted) {
   draft.record([&](Manifest& mine) { mine.chain = wanted.chain; });
@@ -60,7 +69,7 @@ void report_entries_left(FinalDraft& draft, const std::vector<ChainEntry>& descr
   }
   if (types.empty()) return;
 
-  const Place& net_dir = draft.node->dirs.net;
+  const Place& net_dir = draft.survey->dirs.net;
   const auto configs = draft.configs_after(net_dir);
   if (!configs) return draft.say(Verdict::Unknown, net_dir, configs.error().cause);
   for (const Place& config : *configs) {

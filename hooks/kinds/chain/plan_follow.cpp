@@ -16,7 +16,7 @@ bool is_same_config(const Survey& survey, const std::string& name, const Chained
                     const ChainedList& list, const HostPath& path) {
   const Seen& seen = survey.disk.at(path);
   const auto text = survey.disk.texts.find(path);
-  if (!seen.is(Kind::File) || text == survey.disk.texts.end()) return false;
+  if (!seen.is(FileType::File) || text == survey.disk.texts.end()) return false;
   auto parsed = text->second.and_then(cni::PluginList::parse);
   if (!parsed) return false;
   std::vector<ChainEntry> present = strip_entries(*parsed, list.recorded);
@@ -76,7 +76,7 @@ std::vector<ChainedConfig> follow_copy(const Survey& survey, const CopiedBase& c
 
 }  // namespace
 
-void ChainKind::follow(Survey& survey, const std::vector<CopiedBase>& copies) {
+void ChainKind::follow(Survey& survey) {
   const Ledger& ledger = survey.stored.ledger;
   const View view{survey, ledger};
   std::multimap<std::string, ChainedConfig> found;
@@ -84,11 +84,13 @@ void ChainKind::follow(Survey& survey, const std::vector<CopiedBase>& copies) {
     for (const auto& [path, config] : manifest.chained) {
       if (!view.lists.contains(path)) continue;
       const ChainedList& list = view.lists.at(path);
-      for (const CopiedBase& copy : copies) {
+      for (const CopiedBase& copy : survey.copies) {
         if (copy.name != name) continue;
-        for (const ChainedConfig& copied : follow_copy(survey, copy, config, list)) found.emplace(name, copied);
+        for (const ChainedConfig& copied : follow_copy(survey, copy, config, list))
+          found.emplace(name, copied);
       }
-      for (const ChainedConfig& renamed : follow_rename(survey, name, config, list)) found.emplace(name, renamed);
+      for (const ChainedConfig& renamed : follow_rename(survey, name, config, list))
+        found.emplace(name, renamed);
     }
   }
   for (const auto& [name, config] : found) {

@@ -49,7 +49,7 @@ class Rechain {
   }
 
   void plan() {
-    const Image real = View{*draft_->node, {}}.image(list_->place);  // With no ledger, nothing is masked.
+    const Image real = View{*draft_->survey, {}}.image(list_->place);  // With no ledger, nothing is masked.
     unchain();
     if (spot_) chain(*spot_, real);
     drop_idle_edits();
@@ -202,7 +202,7 @@ class Rechain {
     for (const auto& [path, involved] : involved_) {
       const auto change = draft_->edits.find(path);
       if (change == draft_->edits.end()) continue;
-      const Seen& real = draft_->node->disk.at(path);
+      const Seen& real = draft_->survey->disk.at(path);
       const auto& image = change->second.image;
       const bool idle =
           image ? !placed_.empty() && real.present() && real.file.content == image->content : real.absent();
@@ -230,9 +230,10 @@ class Rechain {
     const auto mine = records_.find(draft_->name);
     std::string reason;
     if (list_->state == State::Superseded && list_->pristine && !list_->same_network) {
-      reason = "our copy of a config whose name another network's config has taken";
+      reason = "the list that we had made of a config; that config's file now holds another network";
     } else if (list_->state == State::Superseded && !list_->pristine) {
-      reason = "our copy of a config that its owner has written again, with somebody's edits";
+      reason =
+          "the list that we had made of a config; somebody edited it, and the config has been written again";
     } else if (mine != records_.end() && mine->second.adopted && !list_->present.empty()) {
       reason = "the config as it was, with the adopted entries";
       const auto record = draft_->mine_after().chained.find(list_->place.path);

@@ -41,6 +41,9 @@ struct FileEntry {
   Content placed;
   std::vector<Content> earlier;  ///< Ours too, until the upgrade that replaces them finishes (rule 1).
   Shared<Original> original;     ///< Every manifest that shares the path has the same one.
+  /// A file at this path that was born later is somebody else's. It is absent from the manifest that is
+  /// written just after the file, whose own time then stands for it.
+  std::optional<Timestamp> placed_by;
   bool plugin = false;           ///< Directly in the bin dir, so a config may call it.
   bool kubeconfig = false;       ///< Its token changes by design, so its signature proves it too (rule 4).
   bool generated = false;        ///< A match of a pattern, recorded here since it is held.
@@ -92,11 +95,14 @@ struct FilesKind {
   static bool is_empty(const Record& record) { return record.files.empty() && record.directories.empty(); }
   static std::vector<Place> places(const Record& record);
   static void move_base(Record& record, const HostPath& from, const HostPath& to);
+  static void withdraw_adoption(Record& record);
 
   static Result<> locate(const Payload& payload, Locator& locator, Wishes& wishes);
   static Result<> observe(Surveyor& surveyor);
-  static void follow(Survey& survey, const std::vector<CopiedBase>& copies);
+  static void follow(Survey& survey);
 
+  static std::vector<Place> places_to_write(const Wishes& wishes, const Place& net_dir);
+  static bool overlaps(const Wishes& wishes, const Record& record);
   static Result<> claim(BareDraft& draft, const Wanted& wanted);
   static Result<> adopt(BareDraft& draft, const Wanted& described);
   static void release(BareDraft& draft, const Wanted& wanted);

@@ -10,7 +10,7 @@ using namespace codec;
 
 Content read_placeable(const Json& json) {
   Content content = read_content(json);
-  require(content.kind == Kind::File || content.kind == Kind::Symlink,
+  require(content.kind == FileType::File || content.kind == FileType::Symlink,
           "a file entry is not a file or symlink");
   return content;
 }
@@ -22,6 +22,7 @@ void write_file(Json& json, const FileEntry& entry) {
     write_file_state(json["original"], entry.original->file);
     write_flag(json["original"], "adopted", entry.original->adopted);
   }
+  if (entry.placed_by) json["placedBy"] = write_timestamp(*entry.placed_by);
   write_flag(json, "plugin", entry.plugin);
   write_flag(json, "kubeconfig", entry.kubeconfig);
   write_flag(json, "generated", entry.generated);
@@ -40,6 +41,7 @@ void read_file(const Json& json, FileEntry& entry) {
     original.adopted = json["original"].value("adopted", false);
     entry.original = std::move(original);
   }
+  if (json.contains("placedBy")) entry.placed_by = read_timestamp(json["placedBy"]);
   entry.plugin = json.value("plugin", false);
   entry.kubeconfig = json.value("kubeconfig", false);
   entry.generated = json.value("generated", false);
@@ -85,6 +87,10 @@ void FilesKind::move_base(Record& record, const HostPath& from, const HostPath& 
   move_entries(record.files, from, to);
   move_entries(record.found, from, to);
   move_entries(record.directories, from, to);
+}
+
+void FilesKind::withdraw_adoption(Record& record) {
+  std::erase_if(record.directories, [](const auto& item) { return item.second.adopted; });
 }
 
 }  // namespace hosthook

@@ -15,7 +15,7 @@ Result<> check_none_below_a_file(const FilesKind::Wishes& wishes, const std::map
   for (const auto& [path, line] : lines) {
     for (HostPath above = path.parent(); !above.is_root(); above = above.parent()) {
       const auto other = wishes.paths.find(above);
-      if (other == wishes.paths.end() || other->second.image->content.kind == Kind::Directory) continue;
+      if (other == wishes.paths.end() || other->second.image->content.kind == FileType::Directory) continue;
       return error_at(line, fmt::format("{} is below the file of line {}", path.str(), lines.at(above)));
     }
   }
@@ -62,7 +62,7 @@ Result<> FilesKind::locate(const Payload& payload, Locator& locator, Wishes& wis
   std::map<HostPath, int> lines;
   for (std::size_t index = 0; index < payload.items.size(); ++index) {
     const FileRule& rule = payload.recipe.files[index];
-    const bool tree = payload.items[index].front().image->content.kind == Kind::Directory;
+    const bool tree = payload.items[index].front().image->content.kind == FileType::Directory;
     const Place top = TRY(locator.place(rule.where, tree ? rule.where.path : rule.where.path.parent()));
     if (payload.items[index].front().unlisted && TRY(locator.node().root.resolve(top.path)).is_directory()) {
       return error_at(rule.where.line,
@@ -73,7 +73,7 @@ Result<> FilesKind::locate(const Payload& payload, Locator& locator, Wishes& wis
     for (const auto& [names, image, unlisted] : payload.items[index]) {
       Place place = top;
       for (const std::string& name : names) place = place / name;
-      const bool directory = image->content.kind == Kind::Directory;
+      const bool directory = image->content.kind == FileType::Directory;
       TRY(locator.check(place, directory, rule.where.line));
       if (place.path == place.base) continue;  // A directory that merges into its base.
 
@@ -82,7 +82,7 @@ Result<> FilesKind::locate(const Payload& payload, Locator& locator, Wishes& wis
                                  .image = image,
                                  .optional = rule.optional,
                                  .kubeconfig = rule.source == FileRule::Source::Kubeconfig});
-      if (!added && (!directory || slot->second.image->content.kind != Kind::Directory)) {
+      if (!added && (!directory || slot->second.image->content.kind != FileType::Directory)) {
         return error_at(rule.where.line,
                         fmt::format("{} is repeated from line {}", place.given.str(), lines[place.path]));
       }
@@ -106,7 +106,7 @@ Result<> FilesKind::observe(Surveyor& surveyor) {
       if (entry.kubeconfig) surveyor.observer.read_text(path);
     }
   }
-  for (const CopiedBase& copy : surveyor.copies) {
+  for (const CopiedBase& copy : surveyor.survey.copies) {
     for (const auto& [path, entry] : survey.stored.ledger.at(copy.name).files) {
       if (const auto there = copy.copy_of(entry.place); there && entry.kubeconfig)
         surveyor.observer.read_text(there->path);

@@ -18,7 +18,7 @@ void adopt_file(Draft& draft, const Place& place) {
   const auto mine = files.find(place.path);
   const Standing standing = draft.standing(place.path);
   if (mine == files.end() && seen.blocked()) {
-    draft.say(Verdict::Unknown, place, draft.node->doubt(draft.name, place).value_or(""));
+    draft.say(Verdict::Unknown, place, draft.survey->doubt(draft.name, place).value_or(""));
   } else if (mine != files.end()) {
     auto& original = mine->second.original;
     if (original) original = Original{.file = original->file, .adopted = true};
@@ -29,7 +29,7 @@ void adopt_file(Draft& draft, const Place& place) {
   files[place.path] = {.place = place,
                        .placed = seen.file.content,
                        .original = Original{.file = seen.file, .adopted = true},
-                       .plugin = place.path.parent() == draft.node->dirs.bin.path};
+                       .plugin = place.path.parent() == draft.survey->dirs.bin.path};
 }
 
 }  // namespace
@@ -39,7 +39,7 @@ Result<> FilesKind::adopt(BareDraft& draft, const Wanted& described) {
     const Place& place = want.place;
     const Seen& seen = draft.view.at(path);
     claim_lineage(draft, place);
-    if (seen.is(Kind::Directory)) claim_directory(draft, place);
+    if (seen.is(FileType::Directory)) claim_directory(draft, place);
     adopt_file(draft, place);
   }
   return {};

@@ -26,7 +26,7 @@ Line check_content(const View& view, const Place& place, const Content& recorded
 
 void check_file(Inspection& inspection, const FileEntry& entry) {
   const View& view = inspection.bare;
-  const Ledger& ledger = inspection.node->stored.ledger;
+  const Ledger& ledger = inspection.survey->stored.ledger;
   const Place& place = entry.place;
   if (entry.held)
     return inspection.say(Verdict::Held, place,
@@ -34,7 +34,7 @@ void check_file(Inspection& inspection, const FileEntry& entry) {
   if (entry.original && !entry.original->adopted && !view.bytes_of(place, entry.original->file.content)) {
     return inspection.say(Verdict::Missing, place, "the backup of the original is missing or damaged");
   }
-  for (const FileEntry& copy : renamed_copies(*inspection.node, view, entry)) {
+  for (const FileEntry& copy : renamed_copies(*inspection.survey, view, entry)) {
     if (view.at(place.path).absent())
       inspection.say(Verdict::Moved, copy.place,
                      "another product has renamed " + place.path.name() + " to this");
@@ -43,7 +43,7 @@ void check_file(Inspection& inspection, const FileEntry& entry) {
   if (const auto* text = view.text(place.path); entry.kubeconfig && text != nullptr && *text &&
                                                 standing_of(view, ledger, place.path) == Standing::Ours) {
     const auto expiry = kube::token_expiry(**text);
-    if (expiry && *expiry <= inspection.node->now) {
+    if (expiry && *expiry <= inspection.survey->now) {
       return inspection.say(Verdict::Expired, place,
                             fmt::format("its token expired at {}; is install --watch running?", *expiry));
     }
@@ -70,7 +70,7 @@ void FilesKind::check(Inspection& inspection) {
   inspection.each_in_sight(manifest.directories, [&](const DirectoryEntry& entry) {
     // Those on the way to a pattern are the product's to make.
     const auto inside = [&](const auto& pattern) { return entry.place.path.contains(pattern.first); };
-    if (!inspection.bare.at(entry.place.path).is(Kind::Directory) &&
+    if (!inspection.bare.at(entry.place.path).is(FileType::Directory) &&
         std::ranges::none_of(manifest.generated, inside))
       inspection.say(Verdict::Missing, entry.place, "directory");
   });

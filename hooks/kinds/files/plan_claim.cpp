@@ -12,10 +12,10 @@
 namespace hosthook {
 namespace {
 
-Failure in_the_way(const Place& wanted, const HostPath& obstacle, Kind kind) {
+Failure in_the_way(const Place& wanted, const HostPath& obstacle, FileType kind) {
   return fail(Errc::Obstructed, "cannot place " + wanted.given.str() + "; nothing was changed",
               fmt::format("{} is {}", obstacle.str(), describe(kind)),
-              kind == Kind::Symlink
+              kind == FileType::Symlink
                   ? "hosthook follows no symlink below a base directory; remove it, then run again"
                   : "move it away, then run again");
 }
@@ -24,7 +24,7 @@ Failure in_the_way(const Place& wanted, const HostPath& obstacle, Kind kind) {
 Result<> need_directory(Draft& draft, const Place& dir, unsigned mode, const Place& wanted) {
   const Seen& seen = draft.view.at(dir.path);
   if (seen.blocked()) return Failure{*seen.obstacle};
-  if (seen.present() && !seen.is(Kind::Directory))
+  if (seen.present() && !seen.is(FileType::Directory))
     return in_the_way(wanted, dir.path, seen.file.content.kind);
   if (seen.absent() &&
       draft.new_directories.emplace(dir.path, MakeDirectory{.place = dir, .mode = mode}).second) {
@@ -33,15 +33,18 @@ Result<> need_directory(Draft& draft, const Place& dir, unsigned mode, const Pla
   return {};
 }
 
-void record_file(Draft& draft, const WantedPath& want, const Shared<Original>& original) {
+void record_file(Draft& draft, const WantedPath& want, const Shared<Original>& original, bool already_there) {
   const HostPath& path = want.place.path;
   FileEntry entry{.place = want.place,
                   .placed = want.image->content,
                   .original = original,
-                  .plugin = path.parent() == draft.node->dirs.bin.path,
+                  .plugin = path.parent() == draft.survey->dirs.bin.path,
                   .kubeconfig = want.kubeconfig};
+  const auto old = draft.mine_ahead().files.find(path);
+  const bool recorded = old != draft.mine_ahead().files.end();
+  if (recorded && already_there) entry.placed_by = old->second.placed_by;
   draft.mine_after().files[path] = entry;
-  if (const auto old = draft.mine_ahead().files.find(path); old != draft.mine_ahead().files.end()) {
+  if (recorded) {
     entry.earlier = old->second.versions();
     std::erase(entry.earlier, entry.placed);
   }
@@ -90,26 +93,25 @@ class FileClaim {
     // Another installation's record of an original outweighs evidence.
     if (original_ && adopt && (theirs || sharer_.empty()))
       original_ = Original{.file = original_->file, .adopted = true};
-    record_file(*draft_, *want_, original_);
-    if (!fits) {
-      draft_->edit({.place = place, .image = want_->image, .warrant = draft_->warrant_for(place)});
-      draft_->to_rewrite.insert(draft_->name);
-    }
+    record_file(*draft_, *want_, original_, fits);
+    if (!fits) draft_->edit({.place = place, .image = want_->image, .warrant = draft_->warrant_for(place)});
     report(fits, theirs, adopt);
     if (!theirs && original_ && !original_->adopted && !draft_->view.bytes_of(place, original_->file.content))
       draft_->say(Verdict::Missing, place, "the backup of the original is missing or damaged");
   }
 
  private:
-  /// A manifest is written after its files, so a file that somebody put in the place of ours is younger than
-  /// it.
+  /// An edit in place keeps a file's birth time. A file that somebody put in the place of ours is younger.
   [[nodiscard]] bool is_ours_but_changed() const {
     const FileState& file = seen_->file;
-    if (!seen_->is(Kind::File) || (original_ && original_->file.birth.is(file.birth))) return false;
-    const auto& written = draft_->node->stored.written;
+    if (!seen_->is(FileType::File) || (original_ && original_->file.birth.is(file.birth))) return false;
+    // Chaining has written it anew, so its birth time says nothing.
+    if (file.content != draft_->survey->disk.at(want_->place.path).file.content) return false;
+    const auto& written = draft_->survey->stored.written;
     return std::ranges::any_of(draft_->claims(want_->place.path), [&](const Claim& claim) {
       const auto manifest = written.find(claim.name);
-      return manifest != written.end() && (seen_->stamp.size == 0 || file.birth.time <= manifest->second);
+      if (manifest == written.end()) return false;
+      return seen_->stamp.size == 0 || file.birth.time <= claim.entry->placed_by.value_or(manifest->second);
     });
   }
 
@@ -177,15 +179,15 @@ Result<> claim_path(BareDraft& draft, const WantedPath& want, const std::set<std
   const HostPath& path = want.place.path;
   const Seen& seen = draft.view.at(path);
   const Content& content = want.image->content;
-  const bool directory = content.kind == Kind::Directory;
-  const bool fits = directory ? seen.is(Kind::Directory) : seen.present() && seen.file.content == content;
+  const bool directory = content.kind == FileType::Directory;
+  const bool fits = directory ? seen.is(FileType::Directory) : seen.present() && seen.file.content == content;
   if (seen.read_only && !fits) {
     if (!want.optional)
       return os_error(EROFS, "cannot place " + want.place.given.str() + "; nothing was changed");
     draft.say(Verdict::Skipped, want.place, "optional, and that place is read-only");
     return {};
   }
-  for (const Place& dir : draft.node->disk.lineage(want.place))
+  for (const Place& dir : draft.survey->disk.lineage(want.place))
     TRY(need_directory(draft, dir, 0755, want.place));
   claim_lineage(draft, want.place);
   if (directory) {
@@ -193,7 +195,7 @@ Result<> claim_path(BareDraft& draft, const WantedPath& want, const std::set<std
     claim_directory(draft, want.place);
     return {};
   }
-  if (draft.node->is_config(path)) TRY(check_readable(want));
+  if (draft.survey->is_config(path)) TRY(check_readable(want));
   if (seen.blocked()) return Failure{*seen.obstacle};
   if (seen.present() && !seen.movable()) return in_the_way(want.place, path, seen.file.content.kind);
   FileClaim{draft, want}.take(draft.adopting, our_plugins);
@@ -215,7 +217,7 @@ std::set<std::string> plugins_of(Draft& draft, const Wanted& wanted) {
     if (entry.plugin) plugins.insert(path.name());
   }
   for (const auto& [path, want] : wanted.paths) {
-    if (path.parent() == draft.node->dirs.bin.path && draft.view.at(path).absent())
+    if (path.parent() == draft.survey->dirs.bin.path && draft.view.at(path).absent())
       plugins.insert(path.name());
   }
   return plugins;
@@ -225,10 +227,21 @@ std::set<std::string> plugins_of(Draft& draft, const Wanted& wanted) {
 
 bool calls_any(const Draft& draft, const HostPath& path, const std::set<std::string>& plugins) {
   const auto* text = draft.view.text(path);
-  if (!draft.node->is_config(path) || !draft.view.at(path).movable() || text == nullptr || !*text)
+  if (!draft.survey->is_config(path) || !draft.view.at(path).movable() || text == nullptr || !*text)
     return false;
   return std::ranges::any_of(cni::needs_of(**text).plugins,
                              [&](const auto& name) { return plugins.contains(name); });
+}
+
+std::vector<Place> FilesKind::places_to_write(const Wishes& wishes, const Place& /*net_dir*/) {
+  std::vector<Place> places;
+  for (const auto& [path, want] : wishes.paths) places.push_back(want.place);
+  return places;
+}
+
+bool FilesKind::overlaps(const Wishes& wishes, const Record& record) {
+  return std::ranges::any_of(record.files,
+                             [&](const auto& file) { return wishes.paths.contains(file.first); });
 }
 
 Result<> FilesKind::claim(BareDraft& draft, const Wanted& wanted) {

@@ -9,7 +9,7 @@ namespace {
 
 /// The bin dir and net dir never go, whoever made them, and so neither do their parents.
 bool must_stay(const Draft& draft, const HostPath& dir) {
-  const NodeDirs& dirs = draft.node->dirs;
+  const NodeDirs& dirs = draft.survey->dirs;
   if (dir.contains(dirs.bin.path) || dir.contains(dirs.net.path) || dir.contains(dirs.state.top.path))
     return true;
   return std::ranges::any_of(draft.ahead, [&](const auto& item) {
@@ -29,7 +29,7 @@ std::vector<HostPath> contents_after(const Draft& draft, const HostPath& dir,
                                      const std::vector<std::string>& names) {
   std::vector<HostPath> left;
   for (const std::string& name : names) {
-    if (!name.starts_with(draft.node->temp_prefix) && draft.exists_after(dir / name))
+    if (!name.starts_with(draft.survey->temp_prefix) && draft.exists_after(dir / name))
       left.push_back(dir / name);
   }
   const std::string inside = dir.str() + '/';
@@ -46,14 +46,14 @@ void release_directory(Draft& draft, const DirectoryEntry& entry) {
     draft.mine_after().directories[place.path] = entry;
     draft.say(Verdict::Held, place, why);
   };
-  if (const auto doubt = draft.node->doubt(draft.name, place)) return hold(*doubt);
+  if (const auto doubt = draft.survey->doubt(draft.name, place)) return hold(*doubt);
   const Seen& seen = draft.view.at(place.path);
   if (seen.absent() || must_stay(draft, place.path)) return;
-  if (!seen.is(Kind::Directory)) return draft.say(Verdict::Kept, place, "someone replaced our directory");
+  if (!seen.is(FileType::Directory)) return draft.say(Verdict::Kept, place, "someone replaced our directory");
   if (const auto owner = other_owner(draft, place.path))
     return draft.say(Verdict::Shared, place, "still used by " + *owner);
 
-  const auto& names = draft.node->disk.listings.at(place.path);
+  const auto& names = draft.survey->disk.listings.at(place.path);
   if (!names) return hold(names.error().what + ": " + names.error().cause);
   const auto left = contents_after(draft, place.path, *names);
   const Manifest& mine = draft.mine_after();
@@ -84,7 +84,8 @@ void claim_directory(BareDraft& draft, const Place& dir) {
     entry.adopted = draft.after.at(*owner).directories.at(dir.path).adopted;
   } else if (!seen.absent()) {
     // The kubelet's own folders are no product's, however empty.
-    if (!draft.adopting || !seen.is(Kind::Directory) || dir.path.parent() == draft.node->dirs.kubelet.path)
+    if (!draft.adopting || !seen.is(FileType::Directory) ||
+        dir.path.parent() == draft.survey->dirs.kubelet.path)
       return;
     entry.adopted = true;
   }
@@ -93,7 +94,7 @@ void claim_directory(BareDraft& draft, const Place& dir) {
 }
 
 void claim_lineage(BareDraft& draft, const Place& place) {
-  for (const Place& dir : draft.node->disk.lineage(place)) claim_directory(draft, dir);
+  for (const Place& dir : draft.survey->disk.lineage(place)) claim_directory(draft, dir);
 }
 
 void release_directories(FinalDraft& draft, const std::vector<DirectoryEntry>& leaving) {

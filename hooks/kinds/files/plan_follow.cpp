@@ -1,4 +1,4 @@
-// Our files are ours in a copy of their base too (rule 14).
+// Our files are ours in a copy of their base too, and a record keeps their age (rule 14).
 
 #include <algorithm>
 
@@ -41,19 +41,32 @@ std::vector<FileEntry> copied_files(const View& view, const Ledger& ledger, cons
     const auto there = copy.copy_of(entry.place);
     if (!there || !is_copy_of_ours(view, ledger, path, there->path)) continue;
     entries.emplace_back(entry).place = *there;
+    entries.back().placed_by.reset();
     proven = proven || !cni::plugin_facts().reference.contains(path.name()) ||
              is_untouched(view.at(path).file, view.at(there->path).file);
   }
   return proven ? entries : std::vector<FileEntry>{};
 }
 
+/// A manifest's time says how old its files are only until it is next written, so each entry takes it over.
+/// An interrupted install may have placed files since it wrote the manifest.
+void date_the_files(StoredState& stored) {
+  for (auto& [name, manifest] : stored.ledger) {
+    if (manifest.phase == Phase::Installing) continue;
+    for (auto& [path, entry] : manifest.files) {
+      if (!entry.placed_by) entry.placed_by = stored.written.at(name);
+    }
+  }
+}
+
 }  // namespace
 
-void FilesKind::follow(Survey& survey, const std::vector<CopiedBase>& copies) {
-  if (copies.empty()) return;
+void FilesKind::follow(Survey& survey) {
+  date_the_files(survey.stored);
+  if (survey.copies.empty()) return;
   const Ledger before = survey.stored.ledger;
   const View view{survey, before};
-  for (const CopiedBase& copy : copies) {
+  for (const CopiedBase& copy : survey.copies) {
     const Manifest& recorded = before.at(copy.name);
     Manifest& manifest = survey.stored.ledger.at(copy.name);
     const bool base_is_gone = survey.disk.bases.at(copy.from.path).deepest != copy.from.path;
@@ -61,7 +74,7 @@ void FilesKind::follow(Survey& survey, const std::vector<CopiedBase>& copies) {
       manifest.files.emplace(entry.place.path, entry);
     for (const auto& [path, entry] : recorded.directories) {
       const auto there = copy.copy_of(entry.place);
-      if (there && view.at(there->path).is(Kind::Directory) &&
+      if (there && view.at(there->path).is(FileType::Directory) &&
           is_younger(view.at(there->path), view.at(path)))
         manifest.directories.emplace(there->path, DirectoryEntry{.place = *there, .adopted = entry.adopted});
     }

@@ -10,10 +10,10 @@ namespace {
 std::set<HostPath> own_obstacles(const Survey& survey, const Manifest& mine, const Wanted& wanted) {
   std::set<HostPath> obstacles;
   for (const auto& [path, want] : wanted.paths) {
-    const bool directory = want.image->content.kind == Kind::Directory;
+    const bool directory = want.image->content.kind == FileType::Directory;
     const Seen& seen = survey.disk.at(path);
     if (directory ? seen.movable() && mine.files.contains(path)
-                  : seen.is(Kind::Directory) && mine.directories.contains(path)) {
+                  : seen.is(FileType::Directory) && mine.directories.contains(path)) {
       obstacles.insert(path);
     }
     for (const Place& dir : survey.disk.lineage(want.place)) {

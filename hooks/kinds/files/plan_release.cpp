@@ -1,9 +1,5 @@
 // Letting go of files: rules 4, 5 and 7, on the way out.
 
-#include <algorithm>
-
-#include <fmt/format.h>
-
 #include "kinds/files/plan.hpp"
 #include "kinds/generated/plan_age.hpp"
 #include "plan/holds.hpp"
@@ -18,8 +14,8 @@ void hold(Draft& draft, FileEntry entry, const std::string& why) {
 }
 
 bool was_installed_whole(const Draft& draft) {
-  const auto stored = draft.node->stored.ledger.find(draft.name);
-  return stored != draft.node->stored.ledger.end() && stored->second.phase != Phase::Installing;
+  const auto stored = draft.survey->stored.ledger.find(draft.name);
+  return stored != draft.survey->stored.ledger.end() && stored->second.phase != Phase::Installing;
 }
 
 /// A lost backup matters only if an install got as far as displacing the original.
@@ -43,15 +39,16 @@ void keep(Draft& draft, const FileEntry& entry) {
 }
 
 bool has_directory(const Draft& draft, const Place& place) {
-  const auto lineage = draft.node->disk.lineage(place);
-  return lineage.empty() || draft.view.at(lineage.back().path).is(Kind::Directory);
+  const auto lineage = draft.survey->disk.lineage(place);
+  return lineage.empty() || draft.view.at(lineage.back().path).is(FileType::Directory);
 }
 
 /// Empties the path for good.
 void remove(Draft& draft, const FileEntry& entry) {
   const bool present = draft.view.at(entry.place.path).present();
-  const char* reason = entry.generated ? "the product may not have made it after the install"
-                                       : "adopted from an earlier installer";
+  const char* reason = draft.of_unknown_age.contains(entry.place.path)
+                           ? "hosthook cannot tell whether the product made this file"
+                           : "adopted from an earlier installer";
   const bool adopted =
       entry.original && entry.original->adopted && draft.set_aside(entry.place, *entry.original, reason);
   if (present)
@@ -101,7 +98,7 @@ bool vacate(Draft& draft, const FileEntry& entry) {
                 .image = successor->image,
                 .warrant = draft.warrant_for(place),
                 .withdraws = seen.present()});
-    if (!successor->name.empty()) draft.to_rewrite.insert(successor->name);
+    if (!successor->name.empty()) draft.after.at(successor->name).files.at(place.path).placed_by.reset();
     if (successor->name.empty() && entry.original)
       carry_age(draft, place.path, entry.original->file, place.path);
     draft.say(Verdict::Restored, place,
@@ -111,7 +108,7 @@ bool vacate(Draft& draft, const FileEntry& entry) {
          "the backup of the original is missing or damaged; remove this file yourself to give it up");
   } else if (lost) {
     report_lost(draft, entry, *entry.original);
-  } else if (seen.present() && !draft.node->is_config(place.path)) {
+  } else if (seen.present() && !draft.survey->is_config(place.path)) {
     return true;
   } else {
     remove(draft, entry);
@@ -123,7 +120,7 @@ bool vacate(Draft& draft, const FileEntry& entry) {
 std::map<HostPath, std::string> configs_named_by_others(const Draft& draft) {
   std::set<HostPath> leaving;
   for (const FileEntry& entry : draft.leaving_files) {
-    if (draft.node->is_config(entry.place.path)) leaving.insert(entry.place.path);
+    if (draft.survey->is_config(entry.place.path)) leaving.insert(entry.place.path);
   }
   std::map<HostPath, std::string> named;
   if (leaving.empty()) return named;
@@ -167,7 +164,7 @@ std::set<HostPath> directories_of(const Survey& survey, const Wanted& wanted) {
   };
   for (const auto& [path, want] : wanted.paths) {
     add(want.place);
-    if (want.image->content.kind == Kind::Directory) dirs.insert(path);
+    if (want.image->content.kind == FileType::Directory) dirs.insert(path);
   }
   for (const auto& [path, pattern] : wanted.generated) add(pattern.place);
   return dirs;
@@ -181,7 +178,7 @@ void release_files(BareDraft& draft) {
   const std::map<HostPath, std::string> named = configs_named_by_others(draft);
   for (FileEntry entry : std::exchange(draft.leaving_files, {})) {
     const Place& place = entry.place;
-    if (const auto doubt = draft.node->doubt(draft.name, place)) {
+    if (const auto doubt = draft.survey->doubt(draft.name, place)) {
       hold(draft, entry, *doubt);
       continue;
     }
@@ -193,13 +190,14 @@ void release_files(BareDraft& draft) {
         draft.view.at(place.path).movable()) {
       // Such a file changes by design, but this one has done so since its product left, so it is set aside.
       entry.original = Original{.file = draft.view.at(place.path).file, .adopted = true};
+      draft.of_unknown_age.insert(place.path);
       standing = Standing::Ours;
     }
     if (standing == Standing::Original) {
       draft.say(Verdict::Kept, place, "the original is in place");
     } else if (standing == Standing::Ours && named.contains(place.path) && !successor_of(draft, entry)) {
       hold(draft, entry, named.at(place.path));
-    } else if (standing == Standing::Foreign && draft.node->is_config(place.path) &&
+    } else if (standing == Standing::Foreign && draft.survey->is_config(place.path) &&
                !named.contains(place.path)) {
       edited_configs.push_back(entry);
     } else if (standing == Standing::Foreign) {
@@ -229,7 +227,7 @@ std::vector<FileEntry> renamed_copies(const Survey& survey, const View& view, co
   for (const std::string& suffix : survey.rename_suffixes) {
     const Place place = entry.place.parent() / (entry.place.path.name() + suffix);
     const Seen& seen = view.at(place.path);
-    if (seen.is(Kind::File) && entry.is_ours(seen.file.content) &&
+    if (seen.is(FileType::File) && entry.is_ours(seen.file.content) &&
         claims_on(survey.stored.ledger, place.path).empty()) {
       copies.push_back({.place = place, .placed = seen.file.content});
     }
@@ -243,11 +241,11 @@ void FilesKind::release(BareDraft& draft, const Wanted& wanted) {
   std::map<HostPath, FileEntry> leaving;
   for (const auto& [path, entry] : draft.mine_ahead().files) {
     const auto want = wanted.paths.find(path);
-    if (want != wanted.paths.end() && want->second.image->content.kind != Kind::Directory) continue;
+    if (want != wanted.paths.end() && want->second.image->content.kind != FileType::Directory) continue;
     if (!entry.held && !draft.lets_go_of(entry.place, wanted.paths)) continue;
     leaving.emplace(path, entry);
     draft.mine_after().files.erase(path);
-    for (const FileEntry& copy : renamed_copies(*draft.node, draft.view, entry))
+    for (const FileEntry& copy : renamed_copies(*draft.survey, draft.view, entry))
       leaving.emplace(copy.place.path, copy);
   }
   std::erase_if(draft.leaving_files,
@@ -259,7 +257,7 @@ void FilesKind::release(BareDraft& draft, const Wanted& wanted) {
 Result<> FilesKind::finish(FinalDraft& draft, const Wanted& wanted) {
   remove_or_hold(draft);
   if (draft.goal == Goal::Upkeep) return {};
-  const std::set<HostPath> needed = directories_of(*draft.node, wanted);
+  const std::set<HostPath> needed = directories_of(*draft.survey, wanted);
   std::vector<DirectoryEntry> leaving;
   for (const auto& [path, entry] : draft.mine_ahead().directories) {
     if (!needed.contains(path)) leaving.push_back(entry);

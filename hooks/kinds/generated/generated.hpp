@@ -57,7 +57,7 @@ struct GeneratedEntry {
 };
 
 /// Files that a product writes itself. They change by design, so they are known by path, age and signature.
-struct GeneratedKind : WithoutFinish {
+struct GeneratedKind : WithoutOverlap, WithoutFinish {
   static constexpr std::string_view kRecipeKey = "generated";
 
   struct Rules {
@@ -71,8 +71,8 @@ struct GeneratedKind : WithoutFinish {
     friend bool operator==(const Record&, const Record&) = default;
   };
   struct Observed {
-    std::map<HostPath, std::vector<Place>>
-        neighbours;  ///< By pattern, for those that an install is about to record.
+    /// By pattern, for those that an install is about to record.
+    std::map<HostPath, std::vector<Place>> neighbours;
   };
 
   static Result<> parse(const Yaml& value, const Variables& variables, Rules& rules);
@@ -82,11 +82,13 @@ struct GeneratedKind : WithoutFinish {
   static bool is_empty(const Record& record) { return record.generated.empty(); }
   static std::vector<Place> places(const Record& record);
   static void move_base(Record& record, const HostPath& from, const HostPath& to);
+  static void withdraw_adoption(Record& record);
 
   static Result<> locate(const Payload& payload, Locator& locator, Wishes& wishes);
   static Result<> observe(Surveyor& surveyor);
-  static void follow(Survey& survey, const std::vector<CopiedBase>& copies);
+  static void follow(Survey& survey);
 
+  static std::vector<Place> places_to_write(const Wishes& wishes, const Place& net_dir);
   static Result<> claim(BareDraft& draft, const Wanted& wanted);
   static Result<> adopt(BareDraft& draft, const Wanted& described);
   static void release(BareDraft& draft, const Wanted& wanted);

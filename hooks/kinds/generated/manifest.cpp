@@ -74,4 +74,8 @@ void GeneratedKind::move_base(Record& record, const HostPath& from, const HostPa
   move_entries(record.generated, from, to);
 }
 
+void GeneratedKind::withdraw_adoption(Record& record) {
+  for (auto& [path, pattern] : record.generated) pattern.adopted = false;
+}
+
 }  // namespace hosthook

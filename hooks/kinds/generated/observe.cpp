@@ -20,17 +20,17 @@ Place place_in(const Place& pattern, const HostPath& path) {
   return {.given = path, .base = pattern.base, .path = path};
 }
 
-/// Elsewhere a directory may hold gigabytes, and the birth times alone have to do.
+/// Elsewhere a directory may hold gigabytes, and the times alone have to do.
 void see_neighbours(Surveyor& surveyor, const Place& pattern) {
-  const NodeDirs& dirs = surveyor.node->dirs;
-  if (pattern.base != dirs.bin.path && pattern.base != dirs.net.path) return;
+  if (!surveyor.node->dirs.is_cni_dir(pattern.base)) return;
   std::vector<Place> files = surveyor.observer.find(pattern.parent() / "*").value_or(Matches{}).paths;
   std::erase_if(files, [&](const Place& file) { return fits_pattern(pattern, file.path); });
   surveyor.observer.see(files);
   surveyor.survey.neighbours[pattern.path] = std::move(files);
 }
 
-/// Only the neighbours that a match may be a copy of are hashed again.
+/// Only the neighbours that a match may be a copy of are hashed again. Of the rest, it is enough to see which
+/// have gone.
 void see_sources_of_matches(Surveyor& surveyor, const GeneratedEntry& entry) {
   if (entry.neighbours.empty()) return;
   const Snapshot& disk = surveyor.observer.snapshot();
@@ -39,7 +39,8 @@ void see_sources_of_matches(Surveyor& surveyor, const GeneratedEntry& entry) {
     hashes.insert(disk.at(match.path).file.content.sha256);
   std::vector<Place> sources;
   for (const auto& [path, hash] : entry.neighbours) {
-    if (hashes.contains(hash) && entry.place.base.contains(path))
+    if (!entry.place.base.contains(path)) continue;
+    if (hashes.contains(hash) || surveyor.node->root.kind_of(path) == std::nullopt)
       sources.push_back(place_in(entry.place, path));
   }
   surveyor.observer.see(sources);
@@ -87,7 +88,7 @@ Result<> GeneratedKind::observe(Surveyor& surveyor) {
       see_sources_of_matches(surveyor, entry);
     }
   }
-  for (const CopiedBase& copy : surveyor.copies) {
+  for (const CopiedBase& copy : surveyor.survey.copies) {
     for (const auto& [path, entry] : surveyor.survey.stored.ledger.at(copy.name).generated) {
       const auto there = copy.copy_of(entry.place);
       if (!there) continue;

@@ -10,14 +10,25 @@ namespace {
 /// Empty where the bytes say nothing of which file it is: for an empty file, and for what is no file at all.
 std::string bytes_key(const Content& content) {
   static const std::string of_nothing = sha256_of("");
-  if (content.kind == Kind::Symlink) return "-> " + content.target;
+  if (content.kind == FileType::Symlink) return "-> " + content.target;
   return content.sha256 == of_nothing ? "" : content.sha256;
+}
+
+bool is_in_place(const View& view, const HostPath& path, const Content& content) {
+  const Seen& seen = view.at(path);
+  return seen.present() && seen.file.content.same_bytes(content);
 }
 
 Age age_by_birth(const GeneratedEntry& entry, const Birth& birth) {
   if (!birth.known() || !entry.began) return Age::Unknown;
   if (birth.time > entry.began->time || entry.inherited.contains(birth)) return Age::Newer;
   return entry.began->exact ? Age::Older : Age::Unknown;
+}
+
+/// A move from another filesystem gives a file a new birth time, and keeps the time of its last change.
+bool has_older_contents(const GeneratedEntry& entry, const FileState& file) {
+  const auto& times = file.attributes.times;
+  return times && entry.began && times->modified < entry.began->time && !entry.inherited.contains(file.birth);
 }
 
 Age age_before_rewriting(const GeneratedEntry& entry, const HostPath& path, const FileState& file) {
@@ -48,11 +59,15 @@ void each_pattern(Draft& draft, const auto& change) {
 }  // namespace
 
 AgeTest::AgeTest(const Survey& survey, const View& view, const GeneratedEntry& entry)
-    : view_{&view}, entry_{&entry} {
-  for (const auto& [path, content] : entry.predating) older_bytes_.insert(bytes_key(content));
-  for (const RewrittenFile& file : entry.rewritten)
-    (file.surely_older ? older_bytes_ : doubtful_bytes_).insert(bytes_key(file.content));
-  older_bytes_.erase("");
+    : view_{&view}, entry_{&entry}, knows_neighbours_{survey.dirs.is_cni_dir(entry.place.base)} {
+  // While an older file is in its place, a match with its bytes may be a copy, or the product's own work.
+  const auto note_bytes = [&](const HostPath& path, const Content& content, bool surely_older) {
+    const std::string bytes = bytes_key(content);
+    const bool proves_age = surely_older && !bytes.empty() && !is_in_place(view, path, content);
+    if (!surely_older || !bytes.empty()) (proves_age ? older_bytes_ : doubtful_bytes_).insert(bytes);
+  };
+  for (const auto& [path, content] : entry.predating) note_bytes(path, content, true);
+  for (const RewrittenFile& file : entry.rewritten) note_bytes(file.path, file.content, file.surely_older);
   for (const auto& [path, hash] : entry.neighbours) {
     if (view.at(path).file.content.sha256 != hash) doubtful_bytes_.insert(hash);
   }
@@ -60,18 +75,18 @@ AgeTest::AgeTest(const Survey& survey, const View& view, const GeneratedEntry& e
 }
 
 void AgeTest::find_lost_files(const Survey& survey) {
-  std::vector<std::pair<HostPath, Content>> matches_astray;
+  std::vector<std::pair<HostPath, Content>> changed_matches;
   for (const auto& [path, content] : entry_->predating) {
-    const Seen& seen = view_->at(path);
-    const bool is_file = content.kind == Kind::File || content.kind == Kind::Symlink;
-    const bool in_place = seen.present() && seen.file.content.same_bytes(content);
-    if (is_file && !in_place && claims_on(survey.stored.ledger, path).empty())
-      matches_astray.emplace_back(path, content);
+    const bool is_file = content.kind == FileType::File || content.kind == FileType::Symlink;
+    if (is_file && !is_in_place(*view_, path, content) && claims_on(survey.stored.ledger, path).empty())
+      changed_matches.emplace_back(path, content);
   }
-  std::vector<RewrittenFile> others_astray = entry_->rewritten;
-  std::erase_if(others_astray, [&](const RewrittenFile& file) { return !view_->at(file.path).absent(); });
-  a_match_is_astray_ = !matches_astray.empty();
-  if (matches_astray.empty() && others_astray.empty()) return;
+  std::vector<RewrittenFile> missing_others = entry_->rewritten;
+  for (const auto& [path, hash] : entry_->neighbours)
+    missing_others.push_back({.path = path, .content = {.sha256 = hash}});
+  std::erase_if(missing_others, [&](const RewrittenFile& file) { return !view_->at(file.path).absent(); });
+  an_older_match_has_changed_ = !changed_matches.empty();
+  if (changed_matches.empty() && missing_others.empty()) return;
 
   std::set<std::string> somewhere;
   std::set<std::string> in_older_files;  // Those that were only renamed, as against copied.
@@ -82,10 +97,10 @@ void AgeTest::find_lost_files(const Survey& survey) {
     if (age_by_birth(*entry_, seen.file.birth) == Age::Older)
       in_older_files.insert(bytes_key(seen.file.content));
   }
-  for (const auto& [path, content] : matches_astray) {
+  for (const auto& [path, content] : changed_matches) {
     if (!in_older_files.contains(bytes_key(content))) lost_.insert(path);
   }
-  for (const RewrittenFile& file : others_astray) {
+  for (const RewrittenFile& file : missing_others) {
     if (!somewhere.contains(bytes_key(file.content))) lost_from_.insert(file.path.parent());
   }
 }
@@ -106,8 +121,9 @@ Age AgeTest::of(const HostPath& match) const {
   const std::string bytes = bytes_key(seen.file.content);
   if (older_bytes_.contains(bytes) || is_named_after_a_lost_file(match)) return Age::Older;
   const Age age = age_by_birth(*entry_, seen.file.birth);
-  const bool may_be_an_older_file =
-      doubtful_bytes_.contains(bytes) || a_match_is_astray_ || lost_from_.contains(match.parent());
+  const bool may_be_an_older_file = doubtful_bytes_.contains(bytes) || an_older_match_has_changed_ ||
+                                    lost_from_.contains(match.parent()) ||
+                                    (!knows_neighbours_ && has_older_contents(*entry_, seen.file));
   return age == Age::Newer && may_be_an_older_file ? Age::Unknown : age;
 }
 

@@ -9,8 +9,7 @@
 namespace hosthook {
 
 enum class Age : std::uint8_t {
-  Older,    ///< It was there before the pattern was recorded, or `restore` put it back. It is not the
-            ///< product's.
+  Older,    ///< It was there before the pattern was recorded, or `restore` put it back, so it stays.
   Newer,    ///< It was made since, and may be deleted.
   Unknown,  ///< It may be either, so it is set aside.
 };
@@ -32,11 +31,12 @@ class AgeTest {
 
   const View* view_;
   const GeneratedEntry* entry_;
+  bool knows_neighbours_;
   std::set<std::string> older_bytes_;
   std::set<std::string> doubtful_bytes_;
-  std::set<HostPath> lost_;         ///< Where the older files were that cannot be found.
-  std::set<HostPath> lost_from_;    ///< The directories of those.
-  bool a_match_is_astray_ = false;  ///< An older match is no longer at its path with its bytes.
+  std::set<HostPath> lost_;                  ///< Where the older files were that cannot be found.
+  std::set<HostPath> lost_from_;             ///< The directories of those.
+  bool an_older_match_has_changed_ = false;  ///< An older match is no longer at its path with its bytes.
 };
 
 /// For a plan that writes somebody's file anew, at `to`. Each recorded pattern keeps the age that the file

@@ -14,8 +14,8 @@ bool is_another_directory(const Survey& survey, const Manifest& manifest, const 
          seen->second.identity != recorded->second && !survey.missing_disk(base);
 }
 
-/// Each match in the copy gets the age of the file that it is a copy of. One that is a copy of nothing may have
-/// come with the new directory, or the product may have made it there, so its age is unknown.
+/// Each match in the copy gets the age of the file that it is a copy of. One that is a copy of nothing may
+/// have come with the new directory, or the product may have made it there, so its age is unknown.
 GeneratedEntry copied_pattern(const Survey& survey, const View& view, const GeneratedEntry& entry,
                               const Place& there) {
   const HostPath& from = entry.place.base;
@@ -45,17 +45,17 @@ GeneratedEntry copied_pattern(const Survey& survey, const View& view, const Gene
 
 }  // namespace
 
-void GeneratedKind::follow(Survey& survey, const std::vector<CopiedBase>& copies) {
+void GeneratedKind::follow(Survey& survey) {
   for (auto& [name, manifest] : survey.stored.ledger) {
     for (auto& [path, entry] : manifest.generated) {
       if (is_another_directory(survey, manifest, entry.place.base))
         entry.began = {.time = survey.clock, .exact = false};
     }
   }
-  if (copies.empty()) return;
+  if (survey.copies.empty()) return;
 
   const View view{survey, survey.stored.ledger};
-  for (const CopiedBase& copy : copies) {
+  for (const CopiedBase& copy : survey.copies) {
     auto& patterns = survey.stored.ledger.at(copy.name).generated;
     for (const auto& [path, entry] : std::map{patterns}) {
       const auto there = copy.copy_of(entry.place);

@@ -19,8 +19,8 @@ std::vector<Place> visible_matches(const Draft& draft, const Place& pattern, std
   }
   std::erase_if(matches, [&](const Place& match) {
     return draft.view.at(match.path).absent() || !draft.claims(match.path).empty() ||
-           match.path.name().starts_with(draft.node->temp_prefix) ||
-           draft.node->dirs.state.top.path.contains(match.path);
+           match.path.name().starts_with(draft.survey->temp_prefix) ||
+           draft.survey->dirs.state.top.path.contains(match.path);
   });
   return matches;
 }
@@ -49,7 +49,7 @@ std::optional<Generators::Found> Generators::of(const Place& file,
   for (const Pattern& pattern : patterns_) {
     if (pattern.name != only.value_or(pattern.name) || !fits_pattern(pattern.entry->place, file.path))
       continue;
-    if (!pattern.ages) pattern.ages.emplace(*draft_->node, draft_->view, *pattern.entry);
+    if (!pattern.ages) pattern.ages.emplace(*draft_->survey, draft_->view, *pattern.entry);
     const Age age = pattern.ages->of(file.path);
     if (age == Age::Older || !has_signature(draft_->view, *pattern.entry, file).value_or(false)) continue;
     if (!found || age == Age::Unknown) found = {.name = pattern.name, .age = age};

@@ -10,11 +10,11 @@ class Resolver {
   explicit Resolver(Draft& draft) : draft_{&draft}, staying_{draft, draft.after} {}
 
   void resolve(const GeneratedEntry& entry) {
-    const auto& matches = draft_->node->disk.matches.at(entry.place.path);
-    if (const auto doubt = draft_->node->doubt(draft_->name, entry.place))
+    const auto& matches = draft_->survey->disk.matches.at(entry.place.path);
+    if (const auto doubt = draft_->survey->doubt(draft_->name, entry.place))
       return hold(entry, entry.place, *doubt);
     if (!matches) return hold(entry, entry.place, matches.error().cause);
-    const AgeTest ages{*draft_->node, draft_->view, entry};
+    const AgeTest ages{*draft_->survey, draft_->view, entry};
     for (const Place& match : visible_matches(*draft_, entry.place, matches->paths)) {
       if (!taken_.contains(match.path)) judge(entry, match, ages.of(match.path));
     }
@@ -49,28 +49,30 @@ class Resolver {
       return refuse(changed ? changed->verdict : Verdict::Kept, match,
                     changed ? changed->reason : "older than the first install, so not ours");
     }
-    if (const auto doubt = draft_->node->doubt(draft_->name, match)) return hold(entry, match, *doubt);
+    if (const auto doubt = draft_->survey->doubt(draft_->name, match)) return hold(entry, match, *doubt);
     const auto signature = has_signature(draft_->view, entry, match);
     if (!signature) return hold(entry, match, "cannot tell whose it is: " + signature.error().cause);
     if (!*signature) return refuse(Verdict::Kept, match, "not a config of this product");
     if (draft_->dead_sockets.contains(match.path)) return;
-    if (draft_->view.at(match.path).is(Kind::Special))
+    if (draft_->view.at(match.path).is(FileType::Special))
       return refuse(Verdict::Kept, match, "a FIFO, socket or device");
-    take(entry, match, age != Age::Newer);
+    take(entry, match, age);
   }
 
-  /// What is `adopted` is set aside when it goes. The rest is deleted.
-  void take(const GeneratedEntry& entry, const Place& match, bool adopted) {
+  /// Only a newer file is deleted when it goes. Any other is set aside, as an adopted one is.
+  void take(const GeneratedEntry& entry, const Place& match, Age age) {
+    const bool adopted = age != Age::Newer;
+    if (age == Age::Unknown && !entry.adopted) draft_->of_unknown_age.insert(match.path);
     taken_.insert(match.path);
     const Seen& seen = draft_->view.at(match.path);
-    if (seen.is(Kind::Directory)) {
+    if (seen.is(FileType::Directory)) {
       take_directory(match, adopted);
     } else {
       FileEntry file{
           .place = match,
           .placed = seen.file.content,
           .plugin = match.path.parent() == draft_->mine_ahead().bin_dir.path ||
-                    std::ranges::count(draft_->node->dirs.searched, match.path.parent(), &Place::path) != 0,
+                    std::ranges::count(draft_->survey->dirs.searched, match.path.parent(), &Place::path) != 0,
           .generated = true};
       if (adopted) file.original = Original{.file = seen.file, .adopted = true};
       draft_->leaving_files.push_back(std::move(file));

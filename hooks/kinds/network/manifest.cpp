@@ -1,3 +1,5 @@
+#include "manifest/manifest.hpp"
+
 #include "kinds/network/network.hpp"
 #include "manifest/entries.hpp"
 
@@ -17,21 +19,40 @@ NetworkClaim read_claim(const Json& json) {
   return claim;
 }
 
-}  // namespace
-
-void NetworkKind::write(const Record& record, RecordWriter& writer) {
-  if (!record.network.empty()) writer.add_list("network", record.network, write_claim);
-  if (record.older_network.empty()) return;
-  writer.add_list("olderNetwork", record.older_network, [](Json& json, const Object& part) {
+void write_older(RecordWriter& writer, const std::set<Object>& parts) {
+  writer.add_list("olderNetwork", parts, [](Json& json, const Object& part) {
     json = {{"kind", part.kind}, {"name", write_bytes(part.name)}};
   });
 }
 
+std::set<Object> read_older(const Json& json) {
+  std::set<Object> parts;
+  for (const Json& part : read_optional_list(json, "olderNetwork"))
+    parts.insert({.kind = part.at("kind").get<std::string>(), .name = read_bytes(part.at("name"))});
+  return parts;
+}
+
+}  // namespace
+
+void NetworkKind::write(const Record& record, RecordWriter& writer) {
+  if (!record.network.empty()) writer.add_list("network", record.network, write_claim);
+  if (!record.older_network.empty()) write_older(writer, record.older_network);
+}
+
 void NetworkKind::read(const Json& json, Record& record) {
   for (const Json& claim : read_optional_list(json, "network")) record.network.push_back(read_claim(claim));
-  for (const Json& part : read_optional_list(json, "olderNetwork"))
-    record.older_network.insert(
-        {.kind = part.at("kind").get<std::string>(), .name = read_bytes(part.at("name"))});
+  record.older_network = read_older(json);
+}
+
+std::string serialize_older_network(const std::set<Object>& parts) {
+  RecordWriter writer;
+  writer.add("version", kManifestFormat);
+  write_older(writer, parts);
+  return std::move(writer).finish();
+}
+
+Result<std::set<Object>> parse_older_network(std::string_view text) {
+  return read_record(text, kManifestFormat, read_older);
 }
 
 }  // namespace hosthook

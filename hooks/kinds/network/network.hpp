@@ -25,7 +25,13 @@ struct NetworkUser {
 
 /// Links, routes, firewall rules and the like (rule 12). The product makes them, and nothing brings them
 /// back.
-struct NetworkKind : WithoutFollow, WithoutPaths, WithoutRelease, WithoutCheck {
+struct NetworkKind : WithoutWrites,
+                     WithoutOverlap,
+                     WithoutWithdrawal,
+                     WithoutFollow,
+                     WithoutPaths,
+                     WithoutRelease,
+                     WithoutCheck {
   static constexpr std::string_view kRecipeKey = "network";
 
   struct Rules {
@@ -41,8 +47,8 @@ struct NetworkKind : WithoutFollow, WithoutPaths, WithoutRelease, WithoutCheck {
   };
   struct Record {
     std::vector<NetworkClaim> network;
-    std::set<Object>
-        older_network;  ///< What a claim matched when the install recorded it. It stays (rule 13).
+    /// What a claim matched when the install recorded it. It stays (rule 13).
+    std::set<Object> older_network;
     friend bool operator==(const Record&, const Record&) = default;
   };
   struct Observed {
@@ -63,5 +69,10 @@ struct NetworkKind : WithoutFollow, WithoutPaths, WithoutRelease, WithoutCheck {
   static Result<> adopt(BareDraft& draft, const Wanted& described);
   static Result<> finish(FinalDraft& draft, const Wanted& wanted);
 };
+
+/// `older_network` is also kept in a file of its own, since release 0.1.0 drops it from any manifest that it
+/// rewrites, and nothing else could tell afterwards which links were there first.
+[[nodiscard]] std::string serialize_older_network(const std::set<Object>& parts);
+[[nodiscard]] Result<std::set<Object>> parse_older_network(std::string_view text);
 
 }  // namespace hosthook

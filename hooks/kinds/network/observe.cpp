@@ -56,7 +56,7 @@ Result<> NetworkKind::locate(const Payload& payload, Locator& /*locator*/, Wishe
 
 Result<> NetworkKind::observe(Surveyor& surveyor) {
   const Focus& focus = surveyor.focus;
-  if (focus.goal == Goal::Look || focus.goal == Goal::Upkeep || focus.spare_network) return {};
+  if (focus.goal == Goal::Other || focus.goal == Goal::Upkeep || focus.spare_network) return {};
   std::vector<NetworkClaim> claims = surveyor.wanted->network;
   for (const Manifest* manifest : surveyor.manifests)
     std::ranges::copy(manifest->network, std::back_inserter(claims));

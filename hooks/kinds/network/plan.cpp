@@ -45,8 +45,8 @@ std::optional<std::string> why_in_use(const Holds& holds, const NetworkUser& use
 /// A network cannot be restored, so it outlasts whatever would hold a binary (rule 7).
 bool hold_what_is_used(FinalDraft& draft, const net::Network& network,
                        const std::vector<NetworkClaim>& claims, std::vector<const net::Part*>& parts) {
-  if (parts.empty() || !draft.node->network_users) return false;
-  std::vector<NetworkUser> users = *draft.node->network_users;
+  if (parts.empty() || !draft.survey->network_users) return false;
+  std::vector<NetworkUser> users = *draft.survey->network_users;
   NetworkUser& own = users.emplace_back(NetworkUser{.claims = claims});
   for (const auto& [path, file] : draft.mine_after().files) {
     if (file.plugin) own.plugins.insert(path.name());
@@ -69,10 +69,10 @@ bool hold_what_is_used(FinalDraft& draft, const net::Network& network,
 /// known to be.
 std::set<Object> older_parts(BareDraft& draft, const std::vector<NetworkClaim>& claims) {
   std::set<Object> older = draft.mine_ahead().older_network;
-  const auto& network = draft.node->network;
+  const auto& network = draft.survey->network;
   if (!network) return older;
   const auto is_a_products = [&](const net::Part& part) {
-    return std::ranges::any_of(draft.node->stored.ledger, [&](const auto& item) {
+    return std::ranges::any_of(draft.survey->stored.ledger, [&](const auto& item) {
       return net::is_named_by(part, item.second.network) && !item.second.older_network.contains(part.object);
     });
   };
@@ -85,6 +85,16 @@ std::set<Object> older_parts(BareDraft& draft, const std::vector<NetworkClaim>& 
     }
   }
   return older;
+}
+
+/// An installation whose install could not see the network relies on what the others saw was there first.
+void learn_older_parts(FinalDraft& draft, const net::Network& network) {
+  std::set<Object>& older = draft.mine_after().older_network;
+  for (const net::Part* part : network.claimed_by(draft.mine_after().network)) {
+    for (const auto& [name, other] : draft.survey->stored.ledger) {
+      if (other.older_network.contains(part->object)) older.insert(part->object);
+    }
+  }
 }
 
 /// What an earlier version made is still there after an upgrade, so its claims stay unless they are retracted
@@ -158,7 +168,7 @@ Result<> NetworkKind::claim(BareDraft& draft, const Wanted& wanted) {
 
 Result<> NetworkKind::adopt(BareDraft& draft, const Wanted& described) {
   std::vector<NetworkClaim>& claims = draft.mine_after().network;
-  if (!draft.node->network) {
+  if (!draft.survey->network) {
     if (claims.empty() && !described.network.empty()) say_out_of_sight(draft, Verdict::Skipped);
     return {};
   }
@@ -171,12 +181,13 @@ Result<> NetworkKind::adopt(BareDraft& draft, const Wanted& described) {
 Result<> NetworkKind::finish(FinalDraft& draft, const Wanted& /*wanted*/) {
   std::vector<NetworkClaim> claims = draft.mine_after().network;
   if (draft.goal != Goal::Uninstall || claims.empty()) return {};
-  const auto& network = draft.node->network;
+  const auto& network = draft.survey->network;
   if (!network) {
     say_out_of_sight(draft, Verdict::Held);
     return {};
   }
 
+  if (!draft.adopting) learn_older_parts(draft, *network);
   const std::set<Object>& older = draft.mine_after().older_network;
   for (const net::Part& part : network->parts) {
     if (older.contains(part.object))

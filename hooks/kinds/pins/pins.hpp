@@ -26,7 +26,12 @@ struct Pins {
 
 /// The locks that keep packages at their versions. They come from the `pin` command, so no recipe has a key
 /// for them.
-struct PinsKind : WithoutFollow, WithoutPaths, WithoutRelease {
+struct PinsKind : WithoutWrites,
+                  WithoutOverlap,
+                  WithoutWithdrawal,
+                  WithoutFollow,
+                  WithoutPaths,
+                  WithoutRelease {
   static constexpr std::string_view kRecipeKey{};
 
   struct Rules {};

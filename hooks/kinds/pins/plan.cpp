@@ -66,9 +66,9 @@ Line check_lock(const Database& database, const std::string& name, const Pin& pi
 
 Result<> set_locks(FinalDraft& draft, const std::string& name, const std::map<std::string, Locks>& locks) {
   if (locks.empty()) return {};
-  const Database database = TRY(Result<Database>{draft.node->packages.at(name)});
+  const Database database = TRY(Result<Database>{draft.survey->packages.at(name)});
   if (database.manager == Manager::Apt) draft.after_files.push_back(set_holds(database, locks));
-  if (database.list) draft.after_files.push_back(TRY(edit_list(*draft.node, *database.list, locks)));
+  if (database.list) draft.after_files.push_back(TRY(edit_list(*draft.survey, *database.list, locks)));
   return {};
 }
 
@@ -124,7 +124,7 @@ Result<> PinsKind::adopt(BareDraft& draft, const Wanted& /*described*/) {
 Result<> PinsKind::finish(FinalDraft& draft, const Wanted& /*wanted*/) {
   const auto& pins = draft.mine_ahead().pins;
   if (!pins) return {};
-  const Survey& survey = *draft.node;
+  const Survey& survey = *draft.survey;
   const Phase stored_phase = survey.stored.ledger.at(draft.name).phase;
   const auto& database = survey.packages.at(draft.name);
   if (!database) {
@@ -145,8 +145,8 @@ void PinsKind::check(Inspection& inspection) {
   const Manifest& manifest = *inspection.manifest;
   if (!manifest.pins) return;
   std::vector<Line>& lines = inspection.lines;
-  const auto& database = inspection.node->packages.at(manifest.name);
-  if (!database) return lines.push_back(out_of_reach(*inspection.node, manifest.name, database.error()));
+  const auto& database = inspection.survey->packages.at(manifest.name);
+  if (!database) return lines.push_back(out_of_reach(*inspection.survey, manifest.name, database.error()));
   for (const auto& [package, pin] : manifest.pins->packages) {
     const std::string now = database->version_of(package);
     if (database->has(package, pin.version)) {

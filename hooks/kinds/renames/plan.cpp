@@ -25,16 +25,28 @@ bool stands_as_a_list(const Draft& draft, const HostPath& path) {
   });
 }
 
+void undo_renames(FinalDraft& draft, const Place& net_dir, bool product_was_here) {
+  for (const auto& [suffix, only_if_no_config] : draft.mine_after().renames) {
+    const bool emptied =
+        product_was_here && draft.configs_after(net_dir).map(&std::vector<Place>::empty).value_or(false);
+    if (only_if_no_config && !emptied) continue;
+    for (const RenamedConfig& config : renamed_configs(draft, net_dir, suffix)) {
+      config.obstacle.empty() ? rename_back(draft, config)
+                              : draft.say(Verdict::Kept, config.now, "not renamed back: " + config.obstacle);
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<RenamedConfig> renamed_configs(const FinalDraft& draft, const Place& net_dir,
                                            const std::string& suffix) {
   std::vector<RenamedConfig> found;
   for (const std::string& name :
-       draft.node->disk.listings.at(net_dir.path).value_or(std::vector<std::string>{})) {
+       draft.survey->disk.listings.at(net_dir.path).value_or(std::vector<std::string>{})) {
     const std::string former = name.substr(0, name.size() - std::min(name.size(), suffix.size()));
     const HostPath path = net_dir.path / name;
-    if (!name.ends_with(suffix) || !cni::is_config_name(former) || !draft.view.at(path).is(Kind::File) ||
+    if (!name.ends_with(suffix) || !cni::is_config_name(former) || !draft.view.at(path).is(FileType::File) ||
         !draft.exists_after(path))
       continue;
 
@@ -87,7 +99,7 @@ Result<> RenamesKind::finish(FinalDraft& draft, const Wanted& /*wanted*/) {
   if (draft.goal != Goal::Uninstall) return {};
   const Place net_dir = draft.mine_ahead().net_dir;
   Manifest& mine = draft.mine_after();
-  const auto doubt = draft.node->doubt_about_base(draft.name, net_dir.base);
+  const auto doubt = draft.survey->doubt_about_base(draft.name, net_dir.base);
   mine.renames_held = doubt && !mine.renames.empty();
   if (doubt) {
     if (mine.renames_held)
@@ -95,18 +107,10 @@ Result<> RenamesKind::finish(FinalDraft& draft, const Wanted& /*wanted*/) {
     return {};
   }
   // Where the product had left nothing, a node with no config is none of its doing.
-  const auto stored = draft.node->stored.ledger.find(draft.name);
-  const bool product_was_here = !draft.edits.empty() || (stored != draft.node->stored.ledger.end() &&
+  const auto stored = draft.survey->stored.ledger.find(draft.name);
+  const bool product_was_here = !draft.edits.empty() || (stored != draft.survey->stored.ledger.end() &&
                                                          stored->second.phase == Phase::Uninstalling);
-  for (const auto& [suffix, only_if_no_config] : mine.renames) {
-    const bool emptied =
-        product_was_here && draft.configs_after(net_dir).map(&std::vector<Place>::empty).value_or(false);
-    if (only_if_no_config && !emptied) continue;
-    for (const RenamedConfig& config : renamed_configs(draft, net_dir, suffix)) {
-      config.obstacle.empty() ? rename_back(draft, config)
-                              : draft.say(Verdict::Kept, config.now, "not renamed back: " + config.obstacle);
-    }
-  }
+  for (const Place& dir : draft.survey->net_dirs_of(mine)) undo_renames(draft, dir, product_was_here);
   return {};
 }
 

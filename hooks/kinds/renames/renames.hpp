@@ -15,7 +15,13 @@ struct Rename {
 };
 
 /// The names that a product gives other people's configs, which an uninstall takes back.
-struct RenamesKind : WithoutFollow, WithoutPaths, WithoutRelease, WithoutCheck {
+struct RenamesKind : WithoutWrites,
+                     WithoutOverlap,
+                     WithoutWithdrawal,
+                     WithoutFollow,
+                     WithoutPaths,
+                     WithoutRelease,
+                     WithoutCheck {
   static constexpr std::string_view kRecipeKey = "renames";
 
   struct Rules {

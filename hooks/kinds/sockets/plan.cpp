@@ -18,7 +18,7 @@ void SocketsKind::release(BareDraft& draft, const Wanted& wanted) {
     leaving.push_back(entry);
     draft.mine_after().sockets.erase(path);
   }
-  for (const auto& [path, socket] : draft.node->sockets) {
+  for (const auto& [path, socket] : draft.survey->sockets) {
     const auto entry = std::ranges::find_if(leaving, [&](const SocketEntry& each) {
       return socket.state ? fits_pattern(each.place, path) : each.place.base.contains(path);
     });
@@ -36,7 +36,7 @@ void SocketsKind::release(BareDraft& draft, const Wanted& wanted) {
     }
   }
   for (const SocketEntry& entry : leaving) {
-    const auto doubt = draft.node->doubt_about_base(draft.name, entry.place.base);
+    const auto doubt = draft.survey->doubt_about_base(draft.name, entry.place.base);
     if (!doubt) continue;
     draft.mine_after().sockets[entry.place.path] = entry;
     draft.say(Verdict::Held, entry.place, *doubt);

@@ -25,7 +25,12 @@ struct SeenSocket {
 };
 
 /// The unix sockets that a product leaves when it stops.
-struct SocketsKind : WithoutFollow, WithoutFinish, WithoutCheck {
+struct SocketsKind : WithoutWrites,
+                     WithoutOverlap,
+                     WithoutWithdrawal,
+                     WithoutFollow,
+                     WithoutFinish,
+                     WithoutCheck {
   static constexpr std::string_view kRecipeKey = "sockets";
 
   struct Rules {

@@ -15,12 +15,13 @@ FileState some_file() {
   const Times times{.accessed = {.seconds = -1, .nanoseconds = 2}, .modified = {.seconds = 1LL << 40}};
   return {
       .content = Content::of_text("x", 04755),
-      .attributes = {.uid = 4'000'000'000, .gid = 2, .times = times, .xattrs = {{"user.a", {'\0', '\xff'}}}}};
+      .attributes = {.uid = 4'000'000'000, .gid = 2, .times = times, .xattrs = {{"user.a", {'\0', '\xff'}}}},
+      .birth = {.inode = 1ULL << 40, .time = {.seconds = 3, .nanoseconds = 4}}};
 }
 
 Manifest full_manifest() {
   const Place& place = somewhere();
-  const Content link{.kind = Kind::Symlink, .target = "../\xfe"};
+  const Content link{.kind = FileType::Symlink, .target = "../\xfe"};
   const ChainEntry entry{.type = "t", .json = R"({"z":1,"type":"t"})"};
   Manifest manifest{.name = "n",
                     .phase = Phase::Uninstalling,
@@ -29,6 +30,8 @@ Manifest full_manifest() {
                     .writer = {.id = "pod", .since = "then"}};
   manifest.chain = {entry};
   manifest.bases[place.base] = "1@2";
+  manifest.disks[place.base] = HostPath::literal("/on/its/disk");
+  manifest.payload_hash = "a hash";
   manifest.files[place.path] = {.place = place,
                                 .placed = link,
                                 .earlier = {some_file().content},
@@ -39,18 +42,28 @@ Manifest full_manifest() {
                                 .held = true};
   manifest.found[place.path] = {.place = place, .content = link};
   manifest.directories[place.path] = {.place = place, .adopted = true};
-  manifest.generated[place.path] = {.place = place,
-                                    .signature = {.plugins = {"p"}, .fields = {{"k", "v"}}},
-                                    .predating = {{place.path, link}},
-                                    .adopted = true};
+  manifest.generated[place.path] = {
+      .place = place,
+      .signature = {.plugins = {"p"}, .fields = {{"k", "v"}}},
+      .predating = {{place.path, link}},
+      .adopted = true,
+      .began = Beginning{.time = {.seconds = 5, .nanoseconds = 6}, .exact = false},
+      .inherited = {some_file().birth},
+      .rewritten = {{.path = place.path, .content = link, .surely_older = false}},
+      .neighbours = {{place.path, some_file().content.sha256}},
+      .held = true};
   manifest.chained[place.path] = {
       .place = place,
       .converted_from = "x.conf",
+      .network = "pods",
       .entries = {entry},
       .unchained = {{.sha256 = some_file().content.sha256, .times = some_file().attributes.times}},
       .adopted = true};
   manifest.sockets[place.path] = {.place = place};
   manifest.renames = {{.suffix = ".bak", .only_if_no_config = true}};
+  manifest.renames_held = true;
+  manifest.network = {{.kind = claim_kinds::kLink, .fields = {{"name", "demo*"}}}};
+  manifest.older_network = {{.kind = claim_kinds::kLink, .name = "demo0"}};
   return manifest;
 }
 
@@ -61,7 +74,8 @@ TEST(Manifest, EveryFieldSurvivesTheDisk) {
 TEST(SetAside, EveryFieldSurvivesTheDisk) {
   const AsideItem item{
       .place = somewhere(), .file = some_file(), .reason = "r", .repaired_to = some_file().content.sha256};
-  const SetAside record{.id = "i", .name = "n", .created = "c", .items = {item}};
+  const SetAside record{
+      .id = "i", .name = "n", .created = "c", .items = {item}, .disks = {{somewhere().base, HostPath{}}}};
   EXPECT_TRUE(parse_set_aside(serialize(record)).value() == record);
 }
 

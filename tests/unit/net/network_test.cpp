@@ -41,7 +41,7 @@ TEST(Firewall, AChainTakesItsJumpsButNoneInAnotherTableOrInsideAComment) {
       "-A INPUT -m comment --comment \"x\n-A INPUT -j DEMO\n\" -j ACCEPT\n"
       "-A INPUT -g DEMO\n-A DEMO -j RETURN\nCOMMIT\n"
       "*filter\n-A INPUT -j DEMO\nCOMMIT\n";
-  EXPECT_EQ(claimed(dump, {.kind = kinds::kChain, .fields = {{"name", "DEMO"}}}),
+  EXPECT_EQ(claimed(dump, {.kind = claim_kinds::kChain, .fields = {{"name", "DEMO"}}}),
             (std::vector<std::string>{"fw nat DEMO", "fw nat INPUT -g DEMO"}));
 }
 

@@ -1,0 +1,77 @@
+// The network state that products have left, and the bridges that CNI configs used.
+
+#include <algorithm>
+
+#include "kinds/network/observe.hpp"
+#include "kinds/network/plan.hpp"
+#include "recipe/built_in.hpp"
+#include "reset/steps.hpp"
+
+namespace hosthook::reset {
+namespace {
+
+std::vector<NetworkClaim> bridge_claims(const Outset& outset) {
+  std::vector<NetworkClaim> claims;
+  for (const std::string& bridge : outset.bridges) {
+    // In a config it is a name, and in a claim it would be a pattern.
+    if (bridge.find_first_of("*#%") == std::string::npos)
+      claims.push_back({.kind = claim_kinds::kLink, .fields = {{"name", bridge}, {"type", "bridge"}}});
+  }
+  return claims;
+}
+
+/// What goes. `lines` gains a line for each part that stays.
+std::vector<const net::Part*> choose_parts(const Pass& pass, const net::Network& network,
+                                           const std::vector<Recipe>& products, std::vector<Line>& lines) {
+  std::vector<NetworkClaim> proven;
+  for (const Recipe& product : products) {
+    if (pass.outset->products.contains(product.name))
+      std::ranges::copy(product.node_claims(), std::back_inserter(proven));
+  }
+  std::vector<const net::Part*> parts = network.claimed_by(proven);
+  const std::set<const net::Part*> going{parts.begin(), parts.end()};
+  for (const Recipe& product : products) {
+    for (const net::Part* part : network.claimed_by(product.node_claims())) {
+      if (!going.contains(part) && part->vital.empty())
+        lines.push_back(
+            {.verdict = Verdict::Stale, .reason = only_reported(pass, product.name), .object = part->object});
+    }
+  }
+  // A bridge keeps its address, which the next cluster's plugin would refuse. A dry run's pods still use it.
+  for (const net::Part* bridge : network.claimed_by(bridge_claims(*pass.outset))) {
+    if (going.contains(bridge)) continue;
+    if (bridge->vital.empty() && bridge->fields.find("ports")->second == "0") {
+      parts.push_back(bridge);
+    } else {
+      lines.push_back({.verdict = Verdict::Kept,
+                       .reason = bridge->vital.empty() ? "it goes once it has no ports" : bridge->vital,
+                       .object = bridge->object});
+    }
+  }
+  return parts;
+}
+
+}  // namespace
+
+Result<> remove_network(Pass& pass) {
+  const std::vector<Recipe> products = built_in_recipes(variables_of(pass.node->dirs));
+  std::vector<NetworkClaim> claims = bridge_claims(*pass.outset);
+  for (const Recipe& product : products) std::ranges::copy(product.node_claims(), std::back_inserter(claims));
+  const auto network = observe_network(*pass.node, claims);
+  if (!network) {
+    pass.report.lines.push_back({.verdict = Verdict::Skipped,
+                                 .reason = kNetworkOutOfSight,
+                                 .object = Object{.kind = "step", .name = "network"}});
+    return {};
+  }
+
+  std::vector<Line> lines = unknown_parts(*network);
+  std::vector<const net::Part*> parts = choose_parts(pass, *network, products, lines);
+  if (!pass.wants("installations"))
+    spare_recorded(*network, TRY(pass.driver().read_ledger()), {}, parts, lines);
+  const Stage stage = tear_down(parts, lines);
+  pass.carry_out({stage}, std::move(lines));
+  return {};
+}
+
+}  // namespace hosthook::reset
