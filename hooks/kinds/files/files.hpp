@@ -44,10 +44,10 @@ struct FileEntry {
   /// A file at this path that was born later is somebody else's. It is absent from the manifest that is
   /// written just after the file, whose own time then stands for it.
   std::optional<Timestamp> placed_by;
-  bool plugin = false;           ///< Directly in the bin dir, so a config may call it.
-  bool kubeconfig = false;       ///< Its token changes by design, so its signature proves it too (rule 4).
-  bool generated = false;        ///< A match of a pattern, recorded here since it is held.
-  bool held = false;             ///< No longer wanted, but it could not go yet.
+  bool plugin = false;      ///< Directly in the bin dir, so a config may call it.
+  bool kubeconfig = false;  ///< Its token changes by design, so its signature proves it too (rule 4).
+  bool generated = false;   ///< A match of a pattern, recorded here since it is held.
+  bool held = false;        ///< No longer wanted, but it could not go yet.
 
   /// `placed`, then `earlier`.
   [[nodiscard]] std::vector<Content> versions() const;

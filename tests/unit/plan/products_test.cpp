@@ -109,7 +109,8 @@ TEST_F(NetworkPlans, ALinkThatTheInstallSawStays) {
   add_link("demo0");
   node.install("demo", claiming("demo*"));
   add_link("demo1");
-  EXPECT_THAT(steps_of(node.uninstall("demo")), ElementsAre("tear down demo1", "remove manifests", "remove manifests"));
+  EXPECT_THAT(steps_of(node.uninstall("demo")),
+              ElementsAre("tear down demo1", "remove manifests", "remove manifests"));
 }
 
 TEST_F(NetworkPlans, WhateverMatchesGoesIfTheInstallCouldNotLook) {
