@@ -52,6 +52,11 @@ Result<HostPath> HostPath::parse(std::string_view text) {
   return path;
 }
 
+const std::string& HostPath::root_text() {
+  static const std::string text = "/";
+  return text;
+}
+
 HostPath HostPath::literal(std::string_view text) {
   auto path = parse(text);
   if (!path) throw std::invalid_argument{path.error().what};

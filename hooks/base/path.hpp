@@ -43,7 +43,7 @@ class HostPath {
   /// This path once `from` has moved to `to`; unchanged if it is not inside `from`.
   [[nodiscard]] HostPath moved(const HostPath& from, const HostPath& to) const;
 
-  [[nodiscard]] const std::string& str() const { return text_ ? *text_ : kRootText; }
+  [[nodiscard]] const std::string& str() const { return text_ ? *text_ : root_text(); }
   friend bool operator==(const HostPath& left, const HostPath& right) { return left.str() == right.str(); }
   friend std::strong_ordering operator<=>(const HostPath& left, const HostPath& right) {
     return left.str() <=> right.str();
@@ -51,7 +51,7 @@ class HostPath {
 
  private:
   explicit HostPath(std::string text) : text_{std::move(text)} {}
-  static inline const std::string kRootText = "/";
+  static const std::string& root_text();
   Shared<std::string> text_;  ///< Empty for the root.
 };
 

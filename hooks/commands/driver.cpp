@@ -85,7 +85,7 @@ Result<bool> Driver::attempt(const StateLock& held, const Planner& planner) {
   return again;
 }
 
-void Driver::add_to_report(Report part) {
+void Driver::add_to_report(Report part) const {
   Report& total = *report;
   total.lines.reserve(total.lines.size() + part.lines.size());
   std::set<Object> reported;

@@ -51,7 +51,7 @@ class Driver {
   [[nodiscard]] Result<StateLock> lock(StateLock::Mode mode) const;
   /// Tells whether another round is needed.
   [[nodiscard]] Result<bool> attempt(const StateLock& held, const Planner& planner);
-  void add_to_report(Report part);
+  void add_to_report(Report part) const;
 
   std::shared_ptr<std::set<Object>> changed_ = std::make_shared<std::set<Object>>();
 };

@@ -63,7 +63,7 @@ Result<std::optional<HostPath>> path_on_own_disk(const Root& root, const HostPat
       TRY(local::read("/proc/self/mountinfo", limits::kListingBytes).and_then(parse_mountinfo));
   const auto mount = std::ranges::find(mounts, std::to_string(opened->mount()), &Mount::id);
   if (mount == mounts.end()) return std::nullopt;
-  const HostPath within = dir.moved(point, mount->source);
+  HostPath within = dir.moved(point, mount->source);
   if (!within.str().ends_with(dir.str())) return within;
   return opened->device() != root.top().device() ? std::optional{dir} : std::nullopt;
 }

@@ -39,11 +39,10 @@ enum class Goal : std::uint8_t {
 /// in which a command calls them. Only `locate` and `observe` may read the node.
 template <class K>
 concept IsKind =
-    requires(typename K::Rules& rules, typename K::Wishes& wishes, typename K::Record& record,
-             typename K::Observed& observed, const Yaml& yaml, const Variables& variables, const Json& json,
-             const HostPath& path, const Place& net_dir, const Payload& payload, const Wanted& wanted,
-             RecordWriter& writer, Locator& locator, Surveyor& surveyor, Survey& survey, BareDraft& bare,
-             FinalDraft& final, Inspection& inspection) {
+    requires(K::Rules& rules, K::Wishes& wishes, K::Record& record, K::Observed& observed, const Yaml& yaml,
+             const Variables& variables, const Json& json, const HostPath& path, const Place& net_dir,
+             const Payload& payload, const Wanted& wanted, RecordWriter& writer, Locator& locator,
+             Surveyor& surveyor, Survey& survey, BareDraft& bare, FinalDraft& final, Inspection& inspection) {
       // Reads what a recipe has under this key.
       { K::kRecipeKey } -> std::convertible_to<std::string_view>;
       { K::parse(yaml, variables, rules) } -> std::same_as<Result<>>;

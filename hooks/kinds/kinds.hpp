@@ -16,12 +16,14 @@ namespace hosthook {
 
 template <IsKind... Each>
 struct KindList {
+  // NOLINTBEGIN(misc-multiple-inheritance): the bases are plain data, and each kind brings one.
   struct Rules : Each::Rules... {};
   struct Wishes : Each::Wishes... {};
   struct Observed : Each::Observed... {};
   struct Records : Each::Record... {
     friend bool operator==(const Records&, const Records&) = default;
   };
+  // NOLINTEND(misc-multiple-inheritance)
 
   /// Calls `step` with a value of each kind, from the first to the last.
   static void each(const auto& step) { (step(Each{}), ...); }

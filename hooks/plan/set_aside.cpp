@@ -44,7 +44,7 @@ Result<std::string> schedule_set_aside(const Draft& draft, Plan& plan) {
   for (const SetAside& earlier : draft.survey->stored.set_aside) {
     if (earlier.id.starts_with(draft.survey->set_aside_id) && has_it_all(earlier, draft)) return earlier.id;
   }
-  const std::string id = new_id(*draft.survey, actor(draft));
+  std::string id = new_id(*draft.survey, actor(draft));
   const StateLayout& state = draft.survey->dirs.state;
   const Place folder = state.set_aside() / id;
   SetAside record{.id = id, .name = actor(draft), .created = draft.survey->now};

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import os
 import shlex
 import subprocess
 
@@ -376,7 +377,7 @@ def test_a_recipe_file_travels_in_the_pod_with_the_volumes_that_it_needs(node):
     }
     run_installer(node, output)
     assert node.env["HOSTHOOK_RECIPE"] == RECIPE
-    node.write("/var/lib/demo/a.json", "{}")
+    os.utime(node.write("/var/lib/demo/a.json", "{}"))  # As the product would make it, just now.
     assert node.uninstall("net").verdicts("/var/lib/demo/a.json") == ["removed"]
 
     recipe.write_bytes(("\ufeff" + RECIPE.replace("\n", "\r\n")).encode())

@@ -349,5 +349,5 @@ def test_somebody_elses_file_in_a_given_state_dir_is_not_ours_by_its_name(node, 
     node.flags = ["--state-dir", GIVEN_STATE]
     for command in COMMANDS[commands]:
         refused = name == "hosthook" and command.startswith("hook snap install")
-        node.run(*command.split(), code=1 if refused else 0)
+        node.run(*command.split(), code=2 if refused else 0)
     assert node.texts(GIVEN_STATE).get(name) == "the vendor's own"

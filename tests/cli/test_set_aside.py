@@ -220,10 +220,11 @@ def uninstall_after_our_config_was_edited(node):
     return node.uninstall()
 
 
-def upgrade_after_an_adoption(node):
+def uninstall_after_an_adopted_match_became_our_file(node):
     node.write(f"{NET}/demo.d/token", "an earlier installer's")
     node.install([], "--adopt", generated=[pattern("demo.d/*")])
-    return node.install([config("demo.d/token", "ours")])
+    node.install([config("demo.d/token", "ours")])
+    return node.uninstall()
 
 
 def adoption_that_undoes_a_rename(node):
@@ -238,7 +239,7 @@ def adoption_that_undoes_a_rename(node):
     [
         uninstall_after_ours_was_replaced,
         uninstall_after_our_config_was_edited,
-        upgrade_after_an_adoption,
+        uninstall_after_an_adopted_match_became_our_file,
         adoption_that_undoes_a_rename,
     ],
 )

@@ -236,8 +236,11 @@ class Rechain {
           "the list that we had made of a config; somebody edited it, and the config has been written again";
     } else if (mine != records_.end() && mine->second.adopted && !list_->present.empty()) {
       reason = "the config as it was, with the adopted entries";
-      const auto record = draft_->mine_after().chained.find(list_->place.path);
-      if (record != draft_->mine_after().chained.end()) record->second.adopted = false;
+      // The copy is durable before any manifest is written, so a run that follows a crash needs no other.
+      draft_->record([&](Manifest& manifest) {
+        const auto record = manifest.chained.find(list_->place.path);
+        if (record != manifest.chained.end()) record->second.adopted = false;
+      });
     }
     if (reason.empty()) return;
     const auto& image = change->second.image;

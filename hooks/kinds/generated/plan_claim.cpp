@@ -34,6 +34,18 @@ void add_covered(const Draft& draft, const Place& pattern, std::map<HostPath, Co
   }
 }
 
+/// Other people's files beside the pattern may one day be renamed or copied into it.
+void add_neighbours(const Draft& draft, const Place& pattern, GeneratedEntry& entry) {
+  const auto beside = draft.survey->neighbours.find(pattern.path);
+  if (beside == draft.survey->neighbours.end()) return;
+  for (const Place& file : beside->second) {
+    const Seen& seen = draft.view.at(file.path);
+    const bool has_bytes = seen.is(FileType::File) && seen.stamp.size != 0;
+    if (has_bytes && standing_of(draft.view, draft.survey->stored.ledger, file.path) != Standing::Ours)
+      entry.neighbours[file.path] = seen.file.content.sha256;
+  }
+}
+
 /// A record that begins now. Everything at the pattern's paths is older than it, also where that is out of
 /// sight for now, unless the product made it under a pattern that was recorded earlier.
 GeneratedEntry begin_record(const Draft& draft, const Place& pattern, const Matches& matches) {
@@ -63,15 +75,7 @@ GeneratedEntry begin_record(const Draft& draft, const Place& pattern, const Matc
     }
   }
   add_covered(draft, pattern, entry.predating);
-  if (const auto beside = draft.survey->neighbours.find(pattern.path);
-      beside != draft.survey->neighbours.end()) {
-    for (const Place& file : beside->second) {
-      const Seen& seen = draft.view.at(file.path);
-      const bool has_bytes = seen.is(FileType::File) && seen.stamp.size != 0;
-      if (has_bytes && standing_of(draft.view, stored, file.path) != Standing::Ours)
-        entry.neighbours[file.path] = seen.file.content.sha256;
-    }
-  }
+  add_neighbours(draft, pattern, entry);
   entry.began = began;
   return entry;
 }
@@ -122,9 +126,10 @@ void claim_generated_files(BareDraft& draft, const Wanted& wanted) {
     if (want.image->content.kind == FileType::Directory || !seen.movable() || !draft.claims(path).empty())
       continue;
     const auto generator = generators.of(want.place, draft.name);
-    if (!generator) continue;
+    if (!generator && !generators.has_adopted(draft.name, want.place)) continue;
     FileEntry& entry = draft.mine_ahead().files[path] = {.place = want.place, .placed = seen.file.content};
-    if (generator->age == Age::Unknown) entry.original = Original{.file = seen.file, .adopted = true};
+    if (!generator || generator->age == Age::Unknown)
+      entry.original = Original{.file = seen.file, .adopted = true};
   }
 }
 

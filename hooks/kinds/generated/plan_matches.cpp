@@ -1,5 +1,7 @@
 #include "kinds/generated/plan_matches.hpp"
 
+#include <algorithm>
+
 namespace hosthook {
 
 Result<bool> has_signature(const View& view, const GeneratedEntry& entry, const Place& match) {
@@ -55,6 +57,13 @@ std::optional<Generators::Found> Generators::of(const Place& file,
     if (!found || age == Age::Unknown) found = {.name = pattern.name, .age = age};
   }
   return found;
+}
+
+bool Generators::has_adopted(const std::string& name, const Place& file) const {
+  return std::ranges::any_of(patterns_, [&](const Pattern& pattern) {
+    return pattern.name == name && pattern.entry->adopted && fits_pattern(pattern.entry->place, file.path) &&
+           has_signature(draft_->view, *pattern.entry, file).value_or(false);
+  });
 }
 
 }  // namespace hosthook

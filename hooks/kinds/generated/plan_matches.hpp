@@ -32,6 +32,8 @@ class Generators {
   /// With `only`, no other installation counts.
   [[nodiscard]] std::optional<Found> of(const Place& file,
                                         const std::optional<std::string>& only = std::nullopt) const;
+  /// Whether an installation has adopted the file with one of its patterns, however old the file is.
+  [[nodiscard]] bool has_adopted(const std::string& name, const Place& file) const;
 
  private:
   struct Pattern {
