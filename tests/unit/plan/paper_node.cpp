@@ -1,5 +1,7 @@
 #include "plan/paper_node.hpp"
 
+#include <nlohmann/json.hpp>
+
 namespace hosthook::test {
 namespace {
 
