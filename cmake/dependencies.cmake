@@ -13,14 +13,16 @@ find_package(nlohmann_json 3.10 REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(tl-expected REQUIRED)
 
-foreach(name curl fmt spdlog yaml)
+foreach(name curl fmt spdlog toml yaml)
   add_library(dep::${name} INTERFACE IMPORTED)
 endforeach()
 
 find_library(YAML_CPP_LIBRARY yaml-cpp REQUIRED)
 target_link_libraries(dep::yaml INTERFACE ${YAML_CPP_LIBRARY})
 
-find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED) # Used as headers only.
+find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
+target_include_directories(dep::toml INTERFACE ${TOML_INCLUDE_DIR})
+target_compile_definitions(dep::toml INTERFACE TOML_HEADER_ONLY=1 TOML_MAX_NESTED_VALUES=64)
 
 find_library(CURL_LIBRARY curl REQUIRED)
 find_path(CURL_INCLUDE_DIR curl/curl.h REQUIRED)

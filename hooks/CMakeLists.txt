@@ -4,7 +4,7 @@ hosthook_layer(base PRIVATE OpenSSL::Crypto dep::spdlog dep::yaml)
 target_link_libraries(hosthook_base PUBLIC tl::expected dep::fmt ${json})
 
 hosthook_layer(host USES base PRIVATE Boost::filesystem Threads::Threads)
-hosthook_layer(http USES base PRIVATE dep::curl)
+hosthook_layer(http USES host PRIVATE dep::curl)
 
 hosthook_layer(recipe USES base)
 hosthook_embed_all(recipe manifests/recipes)
@@ -14,12 +14,11 @@ hosthook_embed(cni manifests/plugins.json)
 hosthook_layer(kube USES host http)
 hosthook_layer(cri USES host http)
 hosthook_layer(net USES host)
-hosthook_layer(pkgdb USES host manifest)
+hosthook_layer(pkgdb USES host manifest PRIVATE dep::toml)
 
 hosthook_layer(engine USES cri net host)
-hosthook_layer(node USES cri host manifest cni)
+hosthook_layer(node USES cri host manifest cni PRIVATE dep::toml)
 hosthook_embed(node manifests/layouts.json)
-target_include_directories(hosthook_node SYSTEM PRIVATE ${TOML_INCLUDE_DIR})
 
 hosthook_layer(plan USES engine node kube pkgdb)
 hosthook_layer(observe USES plan recipe)

@@ -6,9 +6,13 @@
 #include <array>
 #include <mutex>
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <curl/curl.h>
 #include <fmt/format.h>
+
+#include "http/proxy.hpp"
+#include "http/system_cas.hpp"
 
 namespace hosthook::http {
 namespace {
@@ -33,6 +37,14 @@ std::string url_part(CURLU* url, CURLUPart part, unsigned flags = 0) {
   curl_url_get(url, part, &raw, flags);
   const Owned<char, curl_free> text{raw};
   return text ? text.get() : "";
+}
+
+Destination destination_of(CURLU* url) {
+  std::string host = boost::to_lower_copy(url_part(url, CURLUPART_HOST));
+  std::erase_if(host, [](char c) { return c == '[' || c == ']'; });
+  return {.tls = url_part(url, CURLUPART_SCHEME) == "https",
+          .host = host,
+          .port = url_part(url, CURLUPART_PORT, CURLU_DEFAULT_PORT)};
 }
 
 bool may_pass(CURLcode code) {
@@ -97,6 +109,7 @@ class Transfer {
     if (curl_url_set(url_.get(), CURLUPART_URL, address.c_str(), 0) != CURLUE_OK) {
       return failure(Errc::BadInput, "that is not an http or https URL");
     }
+    set_proxy(endpoint_->proxy.empty() ? proxy_from_environment(destination_of(url_.get())) : endpoint_->proxy);
     if (!endpoint_->server_name.empty()) {
       // Ask for the name that the certificate has, and connect to the real host all the same.
       append(connect_to_, fmt::format("::{}:", url_part(url_.get(), CURLUPART_HOST)));
@@ -107,11 +120,16 @@ class Transfer {
     }
     set(CURLOPT_CURLU, url_.get());
     set(CURLOPT_PROTOCOLS_STR, "http,https");
-    if (!endpoint_->proxy.empty()) {
-      set(CURLOPT_PROXY, endpoint_->proxy.c_str());
-      set(CURLOPT_NOPROXY, "");
-    }
     return {};
+  }
+
+  /// Both options are always set, since libcurl would otherwise read the environment by rules of its own.
+  void set_proxy(std::string proxy) {
+    // As for kubectl, a SOCKS proxy looks the name up, and an HTTP proxy with no port has 80.
+    if (proxy.starts_with("socks5://")) proxy.insert(proxy.find(':'), "h");
+    if (proxy.starts_with("http://") || proxy.find("://") == std::string::npos) set(CURLOPT_PROXYPORT, 80L);
+    set(CURLOPT_PROXY, proxy.c_str());
+    set(CURLOPT_NOPROXY, "");
   }
 
   Result<> set_request() {
@@ -144,13 +162,17 @@ class Transfer {
   }
 
   void set_tls() {
-    set_pem(CURLOPT_CAINFO_BLOB, endpoint_->ca);
-    if (!endpoint_->ca.empty()) set(CURLOPT_CAPATH, nullptr);
+    // libcurl's own paths are those of the machine that built it. kubectl verifies a proxy as it does the server.
+    for (const CURLoption path : {CURLOPT_CAINFO, CURLOPT_CAPATH, CURLOPT_PROXY_CAINFO, CURLOPT_PROXY_CAPATH})
+      set(path, nullptr);
+    for (const CURLoption blob : {CURLOPT_CAINFO_BLOB, CURLOPT_PROXY_CAINFO_BLOB}) set_pem(blob, endpoint_->ca);
     set_pem(CURLOPT_SSLCERT_BLOB, request_->client_certificate);
     set_pem(CURLOPT_SSLKEY_BLOB, request_->client_key);
     set(CURLOPT_SSLVERSION, long{CURL_SSLVERSION_TLSv1_2});
-    set(CURLOPT_SSL_VERIFYPEER, endpoint_->insecure ? 0L : 1L);
-    set(CURLOPT_SSL_VERIFYHOST, endpoint_->insecure ? 0L : 2L);
+    if (!endpoint_->insecure) return;
+    for (const CURLoption check : {CURLOPT_SSL_VERIFYPEER, CURLOPT_SSL_VERIFYHOST, CURLOPT_PROXY_SSL_VERIFYPEER,
+                                   CURLOPT_PROXY_SSL_VERIFYHOST})
+      set(check, 0L);
   }
 
   void set_grpc() {
@@ -213,6 +235,7 @@ Client::Client(Endpoint endpoint) : endpoint_{std::move(endpoint)} {
     __nss_configure_lookup("hosts", "files dns");  // A static binary must not load the host's NSS modules.
     curl_global_init(CURL_GLOBAL_DEFAULT);
   });
+  if (endpoint_.ca.empty() && endpoint_.grpc_socket.empty() && !endpoint_.insecure) endpoint_.ca = system_cas();
   connections_.reset(curl_multi_init(), curl_multi_cleanup);
 }
 

@@ -20,7 +20,7 @@ struct Endpoint {
   std::string ca;           ///< Empty: the system's.
   std::string server_name;  ///< Expected in the certificate, if that is not the URL's host.
   bool insecure = false;
-  std::string proxy;        ///< Empty: as HTTPS_PROXY and NO_PROXY say.
+  std::string proxy;        ///< Empty: as the environment says.
   std::string grpc_socket;  ///< If set, cleartext HTTP/2 over this unix socket.
 };
 

@@ -6,8 +6,6 @@
 #include <set>
 
 #include <fmt/format.h>
-#define TOML_HEADER_ONLY 1
-#define TOML_MAX_NESTED_VALUES 64
 #include <toml++/toml.h>
 
 #include "base/limits.hpp"

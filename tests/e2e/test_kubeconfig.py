@@ -2,8 +2,11 @@
 
 import base64
 import json
+import os
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 import yaml
@@ -30,14 +33,27 @@ class Setup:
             "users": [{"name": "u", "user": user or {"token": self.token}}],
         }
 
-    def run(self, *configs, code=0, env=()):
+    def call(self, configs, env, *command):
         files = [self.home / f"config{number}" for number in range(len(configs))]
         for file, config in zip(files, configs, strict=True):
             file.write_text(yaml.safe_dump(config), encoding="utf-8-sig", newline="\r\n")
         variables = [f"KUBECONFIG={self.home}/absent:{':'.join(map(str, files))}", *env]
         relay = [sys.executable, PROJECT / "tests/support/relay.py"]
         clean = ["env", "-i", "PATH=/usr/bin:/bin", *variables]
-        done = self.lab.lab("run", *relay, *clean, BINARY, "cluster", "deferred", "--verbose", check=False)
+        return self.lab.lab("run", *relay, *clean, *command, check=False)
+
+    def agree(self, config, env, wrapper=()):
+        """Whether hosthook got through, and whether it took the proxy. kubectl has to do the same."""
+        kubectl = [f"{os.environ['HOSTHOOK_TOOLS']}/k8s/bin/kubectl", "get", "--raw", "/api"]
+        results = [
+            self.call([config], env, *wrapper, *command) for command in ([BINARY, "cluster", "deferred"], kubectl)
+        ]
+        ours, theirs = ((done.returncode == 0, "proxied" in done.stderr) for done in results)
+        assert ours == theirs, [env, *(done.stderr for done in results)]
+        return ours
+
+    def run(self, *configs, code=0):
+        done = self.call(configs, (), BINARY, "cluster", "deferred", "--verbose")
         output = done.stdout + done.stderr
         assert done.returncode == code, output
         assert ("no Job is waiting in kube-system" in output) == (code == 0)
@@ -122,11 +138,46 @@ def test_in_merged_files_the_first_of_a_name_wins(setup):
     setup.run(first, setup.config(user={"token": "wrong"}) | {"current-context": "other"})
 
 
-def test_proxies(setup):
-    proxy = "http://127.0.0.1:3128"
-    assert "proxied" in setup.run(setup.config({"proxy-url": proxy}))
-    assert "proxied" in setup.run(setup.config(), env=[f"HTTPS_PROXY={proxy}"])
-    assert "proxied" not in setup.run(setup.config(), env=[f"HTTPS_PROXY={proxy}", "NO_PROXY=10.96.0.0/24"])
+def test_proxies_are_chosen_as_kubectl_chooses_them(setup):
+    proxy, nobody = "http://127.0.0.1:3128", "http://127.0.0.1:1"
+    named = {"tls-server-name": "kubernetes.default.svc"}
+    for cluster, env, proxied in [
+        ({"proxy-url": proxy}, ["NO_PROXY=*"], True),
+        ({}, [f"HTTPS_PROXY={proxy}", f"https_proxy={nobody}"], True),
+        ({}, ["HTTPS_PROXY=", "https_proxy=127.0.0.1:3128"], True),
+        ({}, [f"ALL_PROXY={proxy}", f"all_proxy={proxy}", f"HTTP_PROXY={proxy}"], False),
+        ({}, [f"HTTPS_PROXY={proxy}", "NO_PROXY=10.96.0.0/24", "no_proxy=other"], False),
+        ({}, [f"HTTPS_PROXY={proxy}", "no_proxy=other, 10.96.0.1:443"], False),
+        ({}, [f"HTTPS_PROXY={proxy}", "NO_PROXY=10.96.0.1:6443"], True),
+        (named, [f"HTTPS_PROXY={proxy}", "NO_PROXY=.svc"], True),
+        (named, [f"HTTPS_PROXY={proxy}", "NO_PROXY=10.96.0.1"], False),
+        (named | {"server": "https://[::1]:6443"}, [f"HTTPS_PROXY={nobody}"], False),
+    ]:
+        assert setup.agree(setup.config(cluster), env) == (True, proxied), env
+
+
+def test_the_systems_cas_are_found_as_kubectl_finds_them(setup):
+    config = setup.config({"certificate-authority": None})
+    ca = (setup.home / "ca.crt").read_text()
+    damaged = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"
+
+    def trusts(path, *env):
+        """On a system whose /etc holds nothing but the lab's CA, at this path."""
+        etc = Path(tempfile.mkdtemp(dir=setup.home))
+        file = etc / path.removeprefix("/etc/")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(f"# The lab\n{damaged}{ca}", newline="\r\n")
+        wrapper = ["unshare", "--mount", "sh", "-c", 'mount --bind "$0" /etc && exec "$@"', etc]
+        return setup.agree(config, env, wrapper)[0]
+
+    assert trusts("/etc/ssl/certs/ca-certificates.crt")
+    assert trusts("/etc/pki/tls/certs/ca-bundle.crt")
+    assert trusts("/etc/ssl/ca-bundle.pem")
+    assert not trusts("/etc/ssl/ca-bundle.pem", "SSL_CERT_FILE=/absent")
+    assert not trusts("/etc/own/any-name")
+    assert trusts("/etc/own/any-name", "SSL_CERT_FILE=/etc/own/any-name")
+    assert trusts("/etc/own/any-name", "SSL_CERT_DIR=/absent:/etc/own")
+    assert not trusts("/etc/ssl/certs/ca-certificates.crt", "SSL_CERT_FILE=/absent", "SSL_CERT_DIR=/absent")
 
 
 def test_ipv6_and_verified_tls(setup):
