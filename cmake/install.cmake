@@ -16,3 +16,7 @@ install(DIRECTORY docs TYPE DOC)
 install(FILES LICENSE README.md TYPE DOC)
 # Only a static binary contains its libraries, and scripts/build writes their notices.
 install(FILES ${PROJECT_BINARY_DIR}/NOTICES TYPE DOC OPTIONAL)
+
+# Under this name the binary is a plugin of kubectl's.
+file(CREATE_LINK hosthook ${PROJECT_BINARY_DIR}/kubectl-hosthook SYMBOLIC)
+install(FILES ${PROJECT_BINARY_DIR}/kubectl-hosthook TYPE BIN)

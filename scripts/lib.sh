@@ -48,6 +48,14 @@ need_conda() {
 LIBRARIES=(libssl-dev libyaml-cpp-dev libboost-filesystem-dev nlohmann-json3-dev libspdlog-dev libfmt-dev
   libcli11-dev libexpected-dev libcurl4-openssl-dev libtomlplusplus-dev libnghttp2-dev libprotozero-dev)
 
+# The installed packages whose code is in the binary.
+contained_packages() {
+  # Boost's package is empty, and only depends on the one for the current version.
+  local boost
+  boost=$(dpkg-query -W -f '${Depends}' libboost-filesystem-dev)
+  printf '%s\n' libc6-dev "libstdc++-$(g++ -dumpversion)-dev" "${LIBRARIES[@]/libboost-filesystem-dev/${boost%%[ ,]*}}"
+}
+
 need_toolchain() { need g++ cmake ninja-build python3 "${LIBRARIES[@]}"; }
 
 # Architectures go by Debian's names. cpu_of ARCH gives the compiler's and rpm's.
@@ -63,6 +71,16 @@ own_arch() { uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/'; }
 build_dir() { if [[ $1 == "$(own_arch)" ]]; then echo build; else echo "build/$1"; fi; }
 root_of() { [[ $1 == "$(own_arch)" ]] || echo "$PWD/build/$1/root"; }
 
+# write_checksums DIR: lists every file below DIR in its SHA256SUMS.
+write_checksums() {
+  local sums
+  sums=$(cd "$1" && find . -type f ! -name SHA256SUMS -printf '%P\0' | LC_ALL=C sort -z | xargs -0 sha256sum)
+  echo "$sums" >"$1/SHA256SUMS"
+}
+
+# is_on_loopback REGISTRY: as for Docker and containerd, such a registry may speak plain HTTP.
+is_on_loopback() { [[ $1 =~ ^(localhost|127(\.[0-9]+){3})([:/]|$) ]]; }
+
 need_test_tools() {
   need libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-jsonschema python3-yaml \
     python3-h2 iproute2 iptables nftables ipset openvswitch-switch \
@@ -71,7 +89,7 @@ need_test_tools() {
 
 need_linters() {
   need clang-format-22 clang-tidy-22 shellcheck mypy git
-  need_conda lint ruff
+  need_conda lint ruff actionlint
 }
 
 # The directory that holds the distribution's CNI plugins.

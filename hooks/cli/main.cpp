@@ -42,6 +42,15 @@ bool announce(const Command& command, const Report& report) {
   return printed && written;
 }
 
+/// kubectl runs `kubectl hosthook ARGS` as `kubectl-hosthook ARGS`, which means `hosthook cluster ARGS`.
+std::vector<const char*> words_of(std::span<const char* const> given) {
+  std::vector<const char*> words{given.begin(), given.end()};
+  const bool plugin = !words.empty() && ('/' + std::string{words[0]}).ends_with("/kubectl-hosthook");
+  const bool asks_version = words.size() > 1 && std::string_view{words[1]} == "--version";
+  if (plugin && !asks_version) words.insert(words.begin() + 1, "cluster");
+  return words;
+}
+
 ExitCode run(std::span<const char* const> words) {
   const Arguments arguments{words};
   if (!arguments.text.empty()) return print(arguments.text) ? ExitCode::Done : ExitCode::Failed;
@@ -68,7 +77,7 @@ int main(int argc, char** argv) {
   // and each copy of a large manifest then adds to our peak.
   ::mallopt(M_MMAP_THRESHOLD, 1 << 20);
   try {
-    return static_cast<int>(hosthook::run({argv, static_cast<std::size_t>(argc)}));
+    return static_cast<int>(hosthook::run(hosthook::words_of({argv, static_cast<std::size_t>(argc)})));
   } catch (const std::exception& error) {
     hosthook::log::error({.what = "hosthook met a fault of its own",
                           .cause = error.what(),

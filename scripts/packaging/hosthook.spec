@@ -15,6 +15,7 @@ AutoReqProv: no
 
 %files
 /usr/bin/hosthook
+/usr/bin/kubectl-hosthook
 /usr/share/hosthook
 /usr/share/bash-completion/completions/hosthook
 /usr/share/fish/vendor_completions.d/hosthook.fish

@@ -1,5 +1,8 @@
 """Each way to install hosthook, into an empty root."""
 
+import hashlib
+import json
+import os
 import platform
 import re
 import subprocess
@@ -11,6 +14,7 @@ from support.node import BINARY, PROJECT
 
 ALWAYS = {
     "bin/hosthook",
+    "bin/kubectl-hosthook",
     "share/bash-completion/completions/hosthook",
     "share/fish/vendor_completions.d/hosthook.fish",
     "share/doc/hosthook/NOTICES",
@@ -53,6 +57,29 @@ def test_cmake_install(node):
     output("cmake", "--install", PROJECT / "build/static", "--prefix", node.path("/usr/local"))
     assert files_below(node.path("/usr/local")) >= ALWAYS | {"share/man/man1/hosthook.1"}
     does_its_main_job(node, "/usr/local/bin/hosthook")
+
+
+def test_kubectl_runs_the_cluster_commands(dist, node):
+    [file] = dist.glob(f"hosthook_{VERSION}_*.deb")
+    dpkg(node, "--install", file)
+    kubectl = f"{os.environ['HOSTHOOK_TOOLS']}/kubectl/bin/kubectl"
+    path = {"PATH": str(node.path("/usr/bin"))}
+    assert output(kubectl, "hosthook", "--version", env=path) == f"hosthook {VERSION}\n"
+    for words in (["--help"], ["uninstall", "--help"]):
+        assert output(kubectl, "hosthook", *words, env=path) == output(BINARY, "cluster", *words)
+
+
+def test_the_list_of_contents_names_the_binary_and_each_library_that_has_a_notice(dist):
+    [file] = dist.glob(f"hosthook-{VERSION}-linux-*.cdx.json")
+    contents = json.loads(file.read_text())
+    [digest] = contents["metadata"]["component"]["hashes"]
+    assert digest["content"] == hashlib.sha256(BINARY.read_bytes()).hexdigest()
+    noticed = re.findall(r"^======== ([^/ ]+) ", (PROJECT / "build/static/NOTICES").read_text(), re.MULTILINE)
+    rows = output("dpkg-query", "-W", "-f", r"${source:Package} ${source:Version}\n", *noticed)
+    expected = dict(row.split() for row in rows.splitlines())
+    listed = {each["name"]: each["version"] for each in contents["components"]}
+    assert listed.pop("curl").split("-")[0] == expected.pop("curl").split("-")[0]  # We build it from source.
+    assert listed == expected
 
 
 def test_the_helm_plugin(dist, node):
