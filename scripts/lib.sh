@@ -44,6 +44,22 @@ need_conda() {
   echo "$*" | as_root tee "$prefix/specs" >/dev/null
 }
 
+# need_unpacked NAME SUITE PACKAGE,...: unpacks those packages of a Debian release, with all that they depend
+# on, in $TOOLS/NAME. This machine's own packages stay as they are.
+need_unpacked() {
+  local prefix=$TOOLS/$1 settings log
+  [[ $(cat "$prefix/specs" 2>/dev/null) != "$2 $3" ]] || return 0
+  need mmdebstrap debian-archive-keyring
+  say "Unpacking $3 from Debian $2"
+  as_root rm -rf --one-file-system "$prefix"
+  as_root mkdir -p "$TOOLS"
+  # It downloads as this machine's apt does, such as through a proxy or from a snapshot that has expired.
+  settings=$(apt-config dump | grep -iE '^Acquire::(https?::Proxy|Check-)' || true)
+  log=$(as_root mmdebstrap --variant=extract --aptopt="${settings:-Acquire::Retries 3}" --include="$3" "$2" "$prefix" \
+    2>&1 </dev/null) || die "cannot unpack $3: $log"
+  echo "$2 $3" | as_root tee "$prefix/specs" >/dev/null
+}
+
 # Every library that goes into the binary. Cross builds and the licence notices follow this list.
 LIBRARIES=(libssl-dev libyaml-cpp-dev libboost-filesystem-dev nlohmann-json3-dev libspdlog-dev libfmt-dev
   libcli11-dev libexpected-dev libcurl4-openssl-dev libtomlplusplus-dev libnghttp2-dev libprotozero-dev)
@@ -104,5 +120,6 @@ cni_plugins() {
 # pytest ARGS...: runs tests as root, in a mount namespace of their own.
 pytest() {
   as_root env "CI=${CI:-}" "HOSTHOOK_TOOLS=$TOOLS" "CNI_PLUGINS=$(cni_plugins)" \
-    "HOSTHOOK_RELEASED=${HOSTHOOK_RELEASED:-}" unshare --mount /usr/bin/python3 -B -m pytest "$@"
+    "HOSTHOOK_RELEASED=${HOSTHOOK_RELEASED:-}" "LAB_CONTAINERD=${LAB_CONTAINERD:-}" \
+    unshare --mount /usr/bin/python3 -B -m pytest "$@"
 }

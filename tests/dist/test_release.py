@@ -30,7 +30,16 @@ class Repository:
         self.git("tag", TAG)
 
     def git(self, *words):
-        output("git", "-c", "user.name=test", "-c", "user.email=test@localhost", *words, env=self.env, cwd=PROJECT)
+        output(
+            "git",
+            "-c",
+            "user.name=test",
+            "-c",
+            "user.email=test@localhost",
+            *words,
+            env=self.env,
+            cwd=PROJECT,
+        )
 
     def commit(self):
         self.git("commit", "--allow-empty", "--message", "A commit")
@@ -49,7 +58,13 @@ def test_a_user_can_pull_the_chart_and_the_image_that_it_names(repository, regis
     done = repository.release(TAG, f"{registry}/team")
     assert done.returncode == 0, done.stdout + done.stderr
 
-    template = [f"{HELM_DIR}/helm", "template", "--plain-http", "--kube-version=1.34.0", f"--version={VERSION}"]
+    template = [
+        f"{HELM_DIR}/helm",
+        "template",
+        "--plain-http",
+        "--kube-version=1.34.0",
+        f"--version={VERSION}",
+    ]
     for name, values in {"cni-plugins": [], "hosthook": ["--set=recipe=multus,adopt=true"]}.items():
         text = output(*template, "demo", f"oci://{registry}/team/charts/{name}", *values, env=repository.env)
         image = f"{registry}/team/{name}:{VERSION}"

@@ -85,6 +85,7 @@ def test_with_only_kubectl_a_dead_credential_is_seen_and_fixed(lab, cluster):
     clear_up(lab, cluster)
 
 
+@pytest.mark.oldest_runtime
 def test_a_missing_binary_is_fixed_by_one_command_which_can_be_undone(lab, cluster):
     leave_multus(lab, "unused", binary=False)
     for node in lab.nodes:

@@ -1,24 +1,14 @@
 """`reset`, and the rest that asks the runtime, on a real node with real pods."""
 
-import json
-import shutil
-
 import pytest
 from support.lab import BUSYBOX, eventually
-from support.node import BINARY, NET, STATE, Report, schema
+from support.node import NET, STATE
 
 NODE = "node3"
 
 
 def on_node(lab, *words, **keys):
     return lab.lab("on", NODE, *words, **keys).stdout
-
-
-def hosthook(lab, *words, code=0):
-    done = lab.lab("on", NODE, "/opt/hosthook", *words, "--output=json", check=False)
-    assert done.returncode == code, done.stdout + done.stderr
-    schema("report").validate(report := Report(json.loads(done.stdout)))
-    return report
 
 
 def start_pods(lab, count):
@@ -54,7 +44,6 @@ def assert_no_pod_is_left(lab):
 
 @pytest.fixture(autouse=True)
 def rejoin(lab):
-    shutil.copy(BINARY, lab.path(NODE, "/opt/hosthook"))
     config = lab.path(NODE, f"{NET}/10-lab.conflist")
     text = config.read_text()
     yield
@@ -67,25 +56,26 @@ def rejoin(lab):
 
 def test_fifty_pods_go_and_the_node_is_still_reachable(lab):
     start_pods(lab, 50)
-    assert "kubelet is running" in hosthook(lab, "reset", "--yes", code=1).error
+    assert "kubelet is running" in lab.hosthook(NODE, "reset", "--yes", code=1).error
     stop_kubelet(lab)
 
-    report = hosthook(lab, "reset", "--yes")
+    report = lab.hosthook(NODE, "reset", "--yes")
     assert len([name for name in report.objects("removed") if name.startswith("default/pod-")]) == 50
     assert_no_pod_is_left(lab)
     lab.lab("run", "busybox", "ping", "-c", "1", "10.200.0.13")
-    again = hosthook(lab, "reset", "--yes")
+    again = lab.hosthook(NODE, "reset", "--yes")
     assert again["paths"] == again["objects"] == []
 
 
+@pytest.mark.oldest_runtime
 def test_a_net_dir_made_again_and_a_config_that_went_before_the_pods(lab):
     """F9, then F21."""
     start_pods(lab, 4)
-    hosthook(lab, "doctor")
+    lab.hosthook(NODE, "doctor")
     on_node(lab, "sh", "-c", f"cd {NET}/.. && mv net.d/10-lab.conflist . && rmdir net.d")
     lab.await_ready(NODE, "False")
     on_node(lab, "sh", "-c", "cd /etc/cni && mkdir net.d && mv 10-lab.conflist net.d")
-    [finding] = hosthook(lab, "doctor", "--fix", code=3)["paths"]
+    [finding] = lab.hosthook(NODE, "doctor", "--fix", code=3)["paths"]
     assert "NetworkReady=false" in finding["reason"]
 
     pid = on_node(lab, "pgrep", "-x", "containerd").strip()
@@ -99,12 +89,12 @@ def test_a_net_dir_made_again_and_a_config_that_went_before_the_pods(lab):
     lab.path(NODE, "/opt/lab.yaml").write_text(
         "apiVersion: hosthook/v1\ngenerated:\n  - path: ${hostCNINetDir}/10-lab.conflist\n"
     )
-    report = hosthook(lab, "uninstall", "lab", "--adopt", "--recipe=/opt/lab.yaml")
+    report = lab.hosthook(NODE, "uninstall", "lab", "--adopt", "--recipe=/opt/lab.yaml")
     assert report["primary"]["stranded"] == ["default/pod-1", "default/pod-2", "default/pod-3"]
-    hosthook(lab, "restore", report["setAsideId"], "--discard")
+    lab.hosthook(NODE, "restore", report["setAsideId"], "--discard")
     stop_kubelet(lab)
 
-    report = hosthook(lab, "reset", "--yes")
+    report = lab.hosthook(NODE, "reset", "--yes")
     assert report.verdicts(f"{NET}/00-00-hosthook-reset.conflist") == ["created", "removed"]
     assert_no_pod_is_left(lab)
     assert on_node(lab, "ls", "-A", NET) == ""

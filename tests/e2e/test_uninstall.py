@@ -32,6 +32,7 @@ def never_missing(lab, nodes):
     assert not missed
 
 
+@pytest.mark.oldest_runtime
 def test_files_outlast_upgrades_restarts_and_a_reboot_and_go_on_uninstall(lab, release):
     release.install(OWN)
     assert lab.new_pod_address("node1").startswith("10.88.0.")

@@ -2,11 +2,12 @@
 
 import json
 import os
+import shutil
 import subprocess
 import time
 from pathlib import Path
 
-from support.node import BIN, NET, PROJECT, tree_of
+from support.node import BIN, BINARY, NET, PROJECT, Report, schema, tree_of
 
 BUSYBOX = "lab.local/busybox:1"
 
@@ -56,6 +57,14 @@ class Lab:
     def path(self, node, path):
         """A node's file, as this machine sees it."""
         return self.home / node / "disk" / path.lstrip("/")
+
+    def hosthook(self, node, *words, code=0):
+        """Runs the binary on a node itself."""
+        shutil.copy(BINARY, self.path(node, "/opt/hosthook"))
+        done = self.lab("on", node, "/opt/hosthook", *words, "--output=json", check=False)
+        assert done.returncode == code, done.stdout + done.stderr
+        schema("report").validate(report := Report(json.loads(done.stdout)))
+        return report
 
     def cni_dirs(self, node):
         """The bin dir and net dir, without access times: the runtime itself reads and runs these files."""
