@@ -58,7 +58,7 @@ void add_pin(Command& command) {
   packages::PinRequest& request = values->request;
   command.option("PACKAGES", request.packages, "", "Each as PACKAGE=VERSION; 1.18.6 matches any revision");
   command.required("--name", request.name, "What status and uninstall call these pins");
-  command.option("--manager", request.manager, "NAME", "apt, dnf or yum. Default: the host's own");
+  command.option("--manager", request.manager, "NAME", "apt, dnf, dnf5 or yum. Default: the host's own");
   command.option("--transaction-timeout", request.transaction_timeout,
                  "When to kill the package manager. Default: 30m");
   add_node_options(command, values->run);

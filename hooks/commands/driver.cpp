@@ -110,7 +110,7 @@ Applied Driver::carry_out(const Plan& plan) {
   return applied;
 }
 
-Result<> Driver::run_unlocked(const RunProgram& program) {
+Result<std::string> Driver::run_unlocked(const RunProgram& program) {
   // Even one that fails may have done something.
   changed_->insert({.kind = "program", .name = program.words.front()});
   return run_program(program, node->root);

@@ -40,7 +40,7 @@ class Driver {
   /// Applies, once, a plan that needs no record. A dry run applies nothing.
   [[nodiscard]] Applied carry_out(const Plan& plan);
   /// Runs a package manager, without the lock.
-  [[nodiscard]] Result<> run_unlocked(const RunProgram& program);
+  [[nodiscard]] Result<std::string> run_unlocked(const RunProgram& program);
   /// The manifests as they are now.
   [[nodiscard]] Result<Ledger> read_ledger() const;
 

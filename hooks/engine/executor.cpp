@@ -188,6 +188,14 @@ class Executor {
     return {};
   }
 
+  Result<> perform(const Reload& reload) {
+    auto dir = TRY(targets_.open(reload.net_dir));
+    if (!dir) return {};
+    const std::string name = temp_prefix_ + "0.tmp";
+    TRY(StagedFile::create(std::move(dir), name, name, {}));  // Never published, so it goes at once.
+    return perform(SyncDirectory{.place = reload.net_dir});
+  }
+
   Result<> perform(const RunProgram& run) {
     TRY(run_program(run, *root_));
     changed.insert(run.objects.begin(), run.objects.end());
@@ -236,7 +244,7 @@ class Executor {
 
 }  // namespace
 
-Result<> run_program(const RunProgram& run, const Root& root) {
+Result<std::string> run_program(const RunProgram& run, const Root& root) {
   const process::Call call{.words = run.words, .input = run.input, .environment = run.environment};
   const auto [status, out, err] = TRY(process::run(root, call, Deadline{run.timeout}));
   if (status != 0) {
@@ -244,10 +252,9 @@ Result<> run_program(const RunProgram& run, const Root& root) {
                 fmt::format("it exited with {}: {}", status, boost::trim_copy(err.empty() ? out : err)));
   }
   log::debug(fmt::format("{} printed: {}", run.words.front(), out));
-  // To rpm, a `%post` that fails is only a warning.
   if (const std::string said = boost::trim_copy(err); !said.empty())
     log::warn(fmt::format("{} succeeded, but said: {}", run.words.front(), said));
-  return {};
+  return out + err;
 }
 
 Applied apply(const Plan& plan, const Root& root, const StateLock& lock) {

@@ -23,7 +23,7 @@ struct Applied {
 [[nodiscard]] Applied apply(const Plan& plan, const Root& root, const StateLock& lock);
 
 /// The one action that can run without the lock. A package manager has to, since the scripts of its packages
-/// may call `hook`.
-[[nodiscard]] Result<> run_program(const RunProgram& run, const Root& root);
+/// may call `hook`. It returns all that the program printed.
+[[nodiscard]] Result<std::string> run_program(const RunProgram& run, const Root& root);
 
 }  // namespace hosthook

@@ -56,6 +56,12 @@ struct SyncDirectory {
   Place place;
 };
 
+/// Makes the runtime load its configs again, by making and removing a temp file in the net dir that it
+/// watches.
+struct Reload {
+  Place net_dir;
+};
+
 /// Has one of the host's own programs change these objects. It fails unless that exits with 0.
 struct RunProgram {
   std::vector<Object> objects;
@@ -83,8 +89,9 @@ struct TearDown {
   std::vector<net::Part> parts;
 };
 
-using Action = std::variant<Put, Remove, RemoveDeadSocket, MakeDirectory, SetDirectoryAttributes,
-                            RemoveDirectory, SyncDirectory, RunProgram, RemovePods, Unmount, TearDown>;
+using Action =
+    std::variant<Put, Remove, RemoveDeadSocket, MakeDirectory, SetDirectoryAttributes, RemoveDirectory,
+                 SyncDirectory, Reload, RunProgram, RemovePods, Unmount, TearDown>;
 
 /// Actions that share their syncs. A power cut may keep any of them and lose the others.
 using Stage = std::vector<Action>;

@@ -8,12 +8,11 @@
 namespace hosthook {
 namespace {
 
-using Names = std::array<std::string_view, 3>;
-constexpr Names kFormats{"deb", "rpm", "snap"};
-constexpr Names kManagers{"apt", "dnf", "yum"};
+constexpr std::array<std::string_view, 3> kFormats{"deb", "rpm", "snap"};
+constexpr std::array<std::string_view, 4> kManagers{"apt", "dnf", "yum", "dnf5"};
 
 template <class Enum>
-std::optional<Enum> named(const Names& names, std::string_view name) {
+std::optional<Enum> named(const auto& names, std::string_view name) {
   const auto* found = std::ranges::find(names, name);
   return found != names.end() ? std::optional{static_cast<Enum>(found - names.begin())} : std::nullopt;
 }

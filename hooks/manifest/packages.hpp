@@ -10,7 +10,7 @@
 namespace hosthook {
 
 enum class PackageFormat : std::uint8_t { Deb, Rpm, Snap };
-enum class Manager : std::uint8_t { Apt, Dnf, Yum };
+enum class Manager : std::uint8_t { Apt, Dnf, Yum, Dnf5 };
 
 /// The package whose script made an installation. Only its own scripts remove it.
 struct Package {
@@ -20,7 +20,8 @@ struct Package {
   friend bool operator==(const Package&, const Package&) = default;
 };
 
-/// What keeps one package at its version: lines of a versionlock list, or for dpkg the one word `hold`.
+/// What keeps one package at its version: lines of a versionlock list, entries of dnf5's versionlock.toml, or
+/// for dpkg the one word `hold`.
 using Locks = std::vector<std::string>;
 
 [[nodiscard]] std::string_view to_string(PackageFormat format);

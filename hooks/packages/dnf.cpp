@@ -1,4 +1,4 @@
-// What is said to dnf 4 and yum 3, and what their answers mean.
+// What is said to dnf5, dnf 4 and yum 3, and what their answers mean.
 
 #include <algorithm>
 
@@ -13,9 +13,12 @@ namespace {
 
 /// Kubernetes' own repository file excludes its packages, so that only a command like this one moves them.
 constexpr const char* kNoExcludes = "--disableexcludes=all";
+/// The same for dnf5, where it also sets the locks aside.
+constexpr const char* kDnf5NoExcludes = "--setopt=disable_excludes=*";
 
 process::Call dnf_query(Manager manager, const std::set<std::string>& names) {
   process::Call call{.words = {"dnf", "repoquery", "--assumeyes", kNoExcludes}};
+  if (manager == Manager::Dnf5) call.words = {"dnf5", "repoquery", "--assumeyes", kDnf5NoExcludes};
   if (manager == Manager::Yum)
     call.words = {"repoquery", "--show-duplicates", "--setopt=disable_excludes=all"};
   call.words.insert(call.words.end(), {"--queryformat", pkgdb::kRepoqueryFormat});
@@ -25,8 +28,9 @@ process::Call dnf_query(Manager manager, const std::set<std::string>& names) {
 
 Result<pkgdb::Releases> read_dnf_offers(const process::Finished& finished) {
   pkgdb::Releases offers = pkgdb::parse_rpm_listing(finished.out);
-  // dnf may skip a repository that it cannot reach, and still exit with 0.
-  const bool skipped = finished.err.find("Ignoring repositories") != std::string::npos;
+  // dnf may skip a repository that it cannot reach, and still exit with 0. dnf5 puts >>> before its errors.
+  const bool skipped =
+      std::min(finished.err.find("Ignoring repositories"), finished.err.find("\n>>> ")) != std::string::npos;
   if (finished.status != 0 || (offers.empty() && skipped))
     return fail(Errc::System, {}, in_one_line(finished.err));
   return offers;
@@ -47,9 +51,14 @@ std::string yum_script(const pkgdb::Database& database, const Versions& versions
 
 /// The locks are set aside for this one command, so their list changes only once it has worked.
 process::Call dnf_transaction(const pkgdb::Database& database, const Versions& versions, bool rehearsal) {
-  process::Call call{.words = {std::string{to_string(database.manager)},
-                               rehearsal ? "--assumeno" : "--assumeyes", "--disableplugin=versionlock",
-                               kNoExcludes, "--color=never"}};
+  process::Call call{
+      .words = {std::string{to_string(database.manager)}, rehearsal ? "--assumeno" : "--assumeyes"}};
+  if (database.manager == Manager::Dnf5) {
+    call.words.insert(call.words.end(), {kDnf5NoExcludes, "--setopt=skip_broken=False"});
+    if (!rehearsal) call.words.emplace_back("--quiet");  // Its progress would bury its warnings.
+  } else {
+    call.words.insert(call.words.end(), {"--disableplugin=versionlock", kNoExcludes, "--color=never"});
+  }
   // It must find what its rehearsal found.
   if (!rehearsal) call.words.emplace_back("--setopt=*.metadata_expire=never");
   if (database.manager == Manager::Yum) {
@@ -81,7 +90,9 @@ std::vector<Row> rows_of(std::string_view table) {
     if (!line.starts_with(' ')) {
       heading = words.front();
     } else if (words.front() == "replacing" && words.size() > 1) {
-      rows.push_back({.heading = "Removing", .cells = {words[1].substr(0, words[1].rfind('.')), "", ""}});
+      // dnf5 has a column for the architecture, where the others write NAME.ARCH and then only the version.
+      const std::string_view name = words.size() > 3 ? words[1] : words[1].substr(0, words[1].rfind('.'));
+      rows.push_back({.heading = "Removing", .cells = {name, "", ""}});
     } else if (!line.starts_with("  ") || rows.empty()) {
       rows.push_back({.heading = heading, .cells = words});
     } else {
@@ -91,12 +102,13 @@ std::vector<Row> rows_of(std::string_view table) {
   return rows;
 }
 
-/// Both exit with 1 when told no, so only the table tells success.
+/// They exit with 1 when told no, so only the table tells success.
 Result<Moves> read_dnf_rehearsal(const process::Finished& finished) {
   const std::size_t end = finished.out.find("\nTransaction Summary");
   if (end == std::string::npos) {
     const std::string said = finished.err.empty() ? finished.out : finished.err;
-    const std::size_t problem = std::min(said.find(" Problem"), said.find("Error: Package:"));
+    const std::size_t problem =
+        std::min({said.find(" Problem"), said.find("\nProblem"), said.find("Error: Package:")});
     return problem == std::string::npos ? fail(Errc::System, {}, in_one_line(said))
                                         : fail(Errc::BadInput, {}, in_one_line(said.substr(problem)));
   }
@@ -104,16 +116,27 @@ Result<Moves> read_dnf_rehearsal(const process::Finished& finished) {
   for (const auto& [heading, cells] : rows_of(std::string_view{finished.out}.substr(0, end))) {
     if (cells.size() < 3) continue;
     const std::string name{cells[0]};
+    const std::string version{cells[2].substr(cells[2].starts_with("0:") ? 2 : 0)};
     if (heading.starts_with("Removing")) moves.try_emplace(name);
     for (const std::string_view verb : {"Installing", "Upgrading", "Updating", "Downgrading"}) {
-      if (heading.starts_with(verb))
-        moves[name] = {.to = std::string{cells[2]}, .beside = verb == "Installing"};
+      if (heading.starts_with(verb)) moves[name] = {.to = version, .beside = verb == "Installing"};
     }
   }
   return moves;
 }
 
 }  // namespace
+
+bool says_that_script_failed(std::string_view printed, const std::string& name, const std::string& version) {
+  return std::ranges::any_of(std::array{"post", "posttrans"}, [&](const char* script) {
+    return printed.find(fmt::format("%{}({}-{}.", script, name, version)) != std::string_view::npos;
+  });
+}
+
+std::vector<std::string> reinstall_command(Manager manager, const std::string& name) {
+  return {std::string{to_string(manager)}, manager == Manager::Dnf5 ? kDnf5NoExcludes : kNoExcludes,
+          "reinstall", name};
+}
 
 const Dialect kDnfAndYum{.query = dnf_query,
                          .read_offers = read_dnf_offers,

@@ -10,8 +10,6 @@
 namespace hosthook::packages {
 namespace {
 
-constexpr const char* kCannotPin = "cannot pin packages here; nothing was changed";
-
 Result<Manager> find_manager(const Root& root) {
   const bool apt = TRY(process::find_program(root, "apt-get")).has_value();
   // Either family can be installed on the other's distribution, as a mere tool with an empty database.
@@ -19,9 +17,11 @@ Result<Manager> find_manager(const Root& root) {
   if (apt && debs && !debs->installed.empty()) return Manager::Apt;
   if (TRY(root.kind_of(HostPath::literal("/etc/dnf"))) && TRY(process::find_program(root, "dnf")))
     return Manager::Dnf;
+  if (TRY(process::find_program(root, "dnf5"))) return Manager::Dnf5;
   if (TRY(process::find_program(root, "yum"))) return Manager::Yum;
   if (apt) return Manager::Apt;
-  return fail(Errc::BadInput, kCannotPin, "the host has none of apt-get, dnf and yum",
+  return fail(Errc::BadInput, "cannot pin packages here; nothing was changed",
+              "the host has none of apt-get, dnf, dnf5 and yum",
               "run on the host itself, or give --root all of the host's /");
 }
 
@@ -46,16 +46,14 @@ Result<Manager> choose_manager(const Root& root, const std::string& named) {
   const auto manager = named.empty() ? TRY(find_manager(root)) : manager_named(named);
   if (!manager) {
     return fail(Errc::BadInput, fmt::format("cannot use '{}' for --manager", named),
-                "there is none of that name", "give apt, dnf or yum");
+                "there is none of that name", "give apt, dnf, dnf5 or yum");
   }
   if (*manager == Manager::Apt) return *manager;
   const auto program = TRY(process::find_program(root, std::string{to_string(*manager)}));
   const std::string real = program ? TRY(root.resolve(*program)).path.name() : "";
-  if (real == "dnf5") {
-    return fail(Errc::BadInput, kCannotPin, "the host has dnf5, whose locks hosthook cannot write",
-                "name every package in one dnf install, then run dnf versionlock add");
-  }
-  return real.starts_with("dnf") ? Manager::Dnf : *manager;  // Its locks have another form than yum's.
+  // The older names are often links to a newer program, whose locks have another form.
+  if (real == "dnf5") return Manager::Dnf5;
+  return real.starts_with("dnf") ? Manager::Dnf : *manager;
 }
 
 Result<> wait_for_database(const Root& root, Manager manager, const Deadline& deadline) {

@@ -40,6 +40,14 @@ extern const Dialect kDnfAndYum;
   return manager == Manager::Apt ? kApt : kDnfAndYum;
 }
 
+/// Whether a transaction has passed on rpm's warning about a package's `%post` or
+/// `%posttrans`.
+[[nodiscard]] bool says_that_script_failed(std::string_view printed, const std::string& name,
+                                           const std::string& version);
+
+/// Has dnf or yum install a package again, and so run its scripts.
+[[nodiscard]] std::vector<std::string> reinstall_command(Manager manager, const std::string& name);
+
 /// The one that is named, or else the one that this host's own packages came from.
 [[nodiscard]] Result<Manager> choose_manager(const Root& root, const std::string& named);
 

@@ -72,7 +72,7 @@ class Pinner {
     return plan_locks(seen, {}, request_->name, intent(seen.stored.ledger));
   }
 
-  [[nodiscard]] Result<> run_manager(process::Call call) const {
+  [[nodiscard]] Result<std::string> run_manager(process::Call call) const {
     log::info("running " + shell_line(call.words));
     call.environment["HOSTHOOK_ROOT"] = "/";  // The packages' scripts are inside our --root already.
     const RunProgram run{.words = call.words,
@@ -116,9 +116,24 @@ class Pinner {
     return dialect_of(before_.manager).transaction(before_, transaction_.named, false);
   }
 
+  /// A package stays in place although its script has failed, so running `pin` again would not run that.
+  /// True if there is such a script.
+  bool report_failed_scripts(const std::string& printed) {
+    bool any = false;
+    for (const auto& [name, move] : transaction_.moves) {
+      if (!says_that_script_failed(printed, name, move.to)) continue;
+      any = true;
+      report_->lines.push_back(package_line(Verdict::Unknown, name,
+                                            "its files are in place, but its script that sets it up failed"));
+      report_->next.emplace_back("To run that script again, once its cause is mended",
+                                 shell_line(reinstall_command(before_.manager, name)));
+    }
+    return any;
+  }
+
   /// Reports what the database says happened, whatever was rehearsed.
   Result<> transact() {
-    Result<> ran = transaction_.named.empty() ? Result<>{} : run_manager(call());
+    Result<std::string> ran = transaction_.named.empty() ? "" : run_manager(call());
     // dpkg outlives an apt that was killed at the timeout.
     if (!ran && !wait_for_database(node_->root, before_.manager, Deadline{options_->timeout}))
       ran.error().cause += "; the database is still locked";
@@ -142,9 +157,11 @@ class Pinner {
                          fmt::format("it is now {}, which was not planned", to.empty() ? "gone" : to)));
       }
     }
-    TRY(Result<>{ran});
+    // For such a script rpm 4 only warns, and rpm 6 fails although it has moved everything.
+    if (!report_failed_scripts(ran ? *ran : ran.error().cause) && !ran) return Failure{ran.error()};
     for (const auto& [name, version] : targets_) {
       if (after.has(name, version)) continue;
+      if (!ran) return Failure{ran.error()};
       return fail(Errc::System, fmt::format("cannot pin {}={}", name, version),
                   fmt::format("after the transaction, the database has '{}'", after.version_of(name)));
     }

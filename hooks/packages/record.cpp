@@ -3,10 +3,8 @@
 #include <algorithm>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "kinds/pins/plan.hpp"
-#include "pkgdb/lock_list.hpp"
 
 namespace hosthook::packages {
 namespace {
@@ -51,8 +49,9 @@ Result<> check_can_pin(const Ledger& ledger, const std::string& name, const Data
                   "give another --name");
   }
   if (!database.ignores_locks.empty()) {
-    return refuse("with " + std::string{to_string(database.manager)}, database.ignores_locks,
-                  "install and enable its versionlock plugin");
+    return refuse(
+        "with " + std::string{to_string(database.manager)}, database.ignores_locks,
+        database.manager == Manager::Dnf5 ? "mend that file" : "install and enable its versionlock plugin");
   }
   for (const auto& [package, version] : packages) {
     for (const auto& [other, manifest] : ledger) {
@@ -62,10 +61,10 @@ Result<> check_can_pin(const Ledger& ledger, const std::string& name, const Data
                     fmt::format("move it with --name {0}, or run hosthook uninstall {0} first", other));
     }
     if (!database.list) continue;
-    if (const auto line = pkgdb::wildcard_for(database.list->text, package)) {
+    if (const auto line = database.list->wildcard_for(package)) {
       return refuse(package,
                     fmt::format("'{}' in {} would still let it move", *line, database.list->place.path.str()),
-                    "replace that line with one for each package");
+                    "replace that lock with one for each package");
     }
   }
   return {};
@@ -129,6 +128,7 @@ Manifest record_ahead(const Ledger& ledger, const std::string& name, const NodeD
   const Manifest stored =
       record_in(ledger, name).value_or(Manifest{.name = name, .bin_dir = dirs.bin, .net_dir = dirs.net});
   Pins pins = stored.pins.value_or(Pins{.manager = database.manager});
+  if (database.list) pins.list = database.list->place.path;
   bool moves = false;
   for (const auto& [package, version] : targets) {
     Pin& pin = pins.packages[package];
@@ -154,8 +154,8 @@ Manifest record_ahead(const Ledger& ledger, const std::string& name, const NodeD
 
 FinishedPins finished_pins(Manifest ahead, const Database& database, const Versions& targets) {
   FinishedPins finished;
-  Pins pins{.manager = database.manager};
-  for (const auto& [name, pin] : ahead.pins.value_or(Pins{}).packages) {
+  Pins pins = ahead.pins.value_or(Pins{});
+  for (const auto& [name, pin] : std::exchange(pins.packages, {})) {
     if (!targets.contains(name)) {
       std::tie(finished.locks[name], finished.lines.emplace_back()) = release_pin(database, name, pin);
       continue;
@@ -166,11 +166,10 @@ FinishedPins finished_pins(Manifest ahead, const Database& database, const Versi
     pins.packages[name] = {.version = pin.version, .placed = ours, .earlier = pin.earlier};
     if (now.empty() || now == ours) {
       finished.lines.push_back(
-          pin_line(now.empty() ? Verdict::Created : Verdict::Unchanged, name, ours.front()));
+          pin_line(now.empty() ? Verdict::Created : Verdict::Unchanged, name, database.describe(ours)));
     } else {
-      finished.lines.push_back(
-          pin_line(now == pin.earlier ? Verdict::Displaced : Verdict::Updated, name,
-                   fmt::format("{}, in place of {}", ours.front(), fmt::join(now, ", "))));
+      finished.lines.push_back(pin_line(now == pin.earlier ? Verdict::Displaced : Verdict::Updated, name,
+                                        database.describe(ours) + ", in place of " + database.describe(now)));
     }
   }
   finished.record = std::move(ahead);

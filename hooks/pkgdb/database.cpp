@@ -9,6 +9,7 @@
 #include "base/limits.hpp"
 #include "host/process.hpp"
 #include "pkgdb/lock_list.hpp"
+#include "pkgdb/lock_toml.hpp"
 #include "pkgdb/version.hpp"
 #include "pkgdb/words.hpp"
 
@@ -73,7 +74,31 @@ bool is_off(std::string_view value) {
                              [&](const char* word) { return boost::iequals(value, word); });
 }
 
-Result<> read_lock_list(const Root& root, Database& database) {
+Result<Place> place_of_file(const Root& root, const HostPath& path) {
+  const HostPath resolved = TRY(root.resolve(path)).path;
+  return Place::at(resolved.parent()) / resolved.name();
+}
+
+Result<> read_lock_toml(const Root& root, Database& database) {
+  const HostPath settings = HostPath::literal("/etc/dnf/dnf.conf");
+  const HostPath path = HostPath::literal("/etc/dnf/versionlock.toml");
+  const auto stored = TRY(root.read(path, limits::kConfigBytes));
+  const std::string text = stored.value_or(kLockTomlHeader);
+  if (const auto defect = toml_defect(text))
+    return fail(Errc::BadInput, "cannot read " + path.str(), *defect, "mend that file");
+  if (!has_known_version(text))
+    database.ignores_locks = "dnf5 passes over " + path.str() + R"(, which lacks the line version = "1.0")";
+  const std::string main = TRY(root.read(settings, limits::kConfigBytes)).value_or("");
+  if (std::ranges::count(words_of(setting(main, "disable_excludes"), ", "), "*") != 0)
+    database.ignores_locks = "disable_excludes=* in " + settings.str() + " turns locks off";
+  database.list = {.format = &kLockToml,
+                   .place = TRY(place_of_file(root, path)),
+                   .text = text,
+                   .exists = stored.has_value()};
+  return {};
+}
+
+Result<> read_lock_list(const Root& root, const std::optional<HostPath>& last_list, Database& database) {
   const bool dnf = database.manager == Manager::Dnf;
   const HostPath own = HostPath::literal(dnf ? "/etc/dnf/dnf.conf" : "/etc/yum.conf");
   const HostPath plugin =
@@ -87,8 +112,8 @@ Result<> read_lock_list(const Root& root, Database& database) {
   const auto named = HostPath::parse(setting(settings, "locklist"));
   if (!named) database.ignores_locks = plugin.str() + " is missing, or names no locklist";
 
-  // The usual list may still have lines of ours, which would count again once the plugin does.
-  const HostPath path = named.value_or(plugin.parent() / "versionlock.list");
+  // The list may still have lines of ours, which would count again once the plugin does.
+  const HostPath path = named.value_or(last_list.value_or(plugin.parent() / "versionlock.list"));
   const auto text = TRY(root.read(path, limits::kConfigBytes));
   if (!text) {
     if (named) database.ignores_locks = path.str() + " is missing";
@@ -100,8 +125,7 @@ Result<> read_lock_list(const Root& root, Database& database) {
   if (std::ranges::any_of(split(*text, '\n'), has_cr))
     return fail(Errc::BadInput, "cannot read " + path.str(), "its lines end with CR alone",
                 "end them with LF");
-  const HostPath resolved = TRY(root.resolve(path)).path;
-  database.list = {.place = Place::at(resolved.parent()) / resolved.name(), .text = *text};
+  database.list = {.format = &kLockList, .place = TRY(place_of_file(root, path)), .text = *text};
   return {};
 }
 
@@ -118,12 +142,19 @@ Result<bool> has_snap(const Root& root, const std::string& name) {
 }  // namespace
 
 Locks Database::locks_of(const std::string& name) const {
-  if (list) return locks_in(list->text, name);
+  if (list) return list->format->locks_in(list->text, name);
   return holds.contains(name) ? Locks{kHold} : Locks{};
+}
+
+std::string Database::describe(const Locks& locks) const {
+  Locks words = locks;
+  if (list) std::ranges::transform(locks, words.begin(), list->format->describe);
+  return fmt::format("{}", fmt::join(words, ", "));
 }
 
 std::string Database::lock_for(const std::string& name, const std::string& version) const {
   if (manager == Manager::Apt) return kHold;
+  if (manager == Manager::Dnf5) return toml_lock_for(name, version);
   const Version parts{version};
   return manager == Manager::Dnf
              ? fmt::format("{}-{}:{}-{}.*", name, parts.epoch, parts.upstream, parts.revision)
@@ -145,11 +176,11 @@ std::string Database::version_of(const std::string& name) const {
   return fmt::format("{}", fmt::join(versions, " and "));
 }
 
-Result<Database> read_database(const Root& root, Manager manager) {
+Result<Database> read_database(const Root& root, Manager manager, const std::optional<HostPath>& last_list) {
   if (manager == Manager::Apt) return read_dpkg(root);
   Database database{.manager = manager};
   database.installed = TRY(read_rpm(root));
-  TRY(read_lock_list(root, database));
+  TRY(manager == Manager::Dnf5 ? read_lock_toml(root, database) : read_lock_list(root, last_list, database));
   return database;
 }
 

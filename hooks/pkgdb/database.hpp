@@ -6,15 +6,11 @@
 
 #include "host/root.hpp"
 #include "manifest/packages.hpp"
+#include "pkgdb/lock_file.hpp"
 #include "pkgdb/release.hpp"
 
 /// What the host's package manager has installed and pinned. Nothing here changes either.
 namespace hosthook::pkgdb {
-
-struct LockFile {
-  Place place;
-  std::string text;
-};
 
 struct Database {
   Manager manager = Manager::Apt;
@@ -27,6 +23,8 @@ struct Database {
   std::string ignores_locks;  ///< Why no lock would have an effect, if so.
 
   [[nodiscard]] Locks locks_of(const std::string& name) const;
+  /// For a person.
+  [[nodiscard]] std::string describe(const Locks& locks) const;
   /// The lock that keeps a package at this version.
   [[nodiscard]] std::string lock_for(const std::string& name, const std::string& version) const;
   /// True if the package is whole, at this version and no other.
@@ -35,7 +33,9 @@ struct Database {
   [[nodiscard]] std::string version_of(const std::string& name) const;
 };
 
-[[nodiscard]] Result<Database> read_database(const Root& root, Manager manager);
+/// `last_list` is where the locks of dnf 4 or yum were, for when their plugin's settings no longer say.
+[[nodiscard]] Result<Database> read_database(const Root& root, Manager manager,
+                                             const std::optional<HostPath>& last_list = std::nullopt);
 
 /// An error if the host has no database for that format, since that proves nothing.
 [[nodiscard]] Result<bool> is_installed(const Root& root, const Package& package);

@@ -48,9 +48,7 @@ bool could_name(std::string_view line, const std::string& name) {
   return false;
 }
 
-}  // namespace
-
-Locks locks_in(std::string_view list, const std::string& name) {
+Locks lines_for(const std::string& list, const std::string& name) {
   Locks locks;
   for (const std::string_view line : split(list, '\n')) {
     if (name_in(line) == name) locks.emplace_back(trimmed(line));
@@ -58,7 +56,7 @@ Locks locks_in(std::string_view list, const std::string& name) {
   return locks;
 }
 
-std::optional<std::string> wildcard_for(std::string_view list, const std::string& name) {
+std::optional<std::string> wildcard_line_for(const std::string& list, const std::string& name) {
   for (const std::string_view line : split(list, '\n')) {
     if (!name_in(line).empty() && name_in(line) != name && could_name(trimmed(line), name))
       return std::string{trimmed(line)};
@@ -66,7 +64,7 @@ std::optional<std::string> wildcard_for(std::string_view list, const std::string
   return std::nullopt;
 }
 
-std::string with_locks(std::string_view list, const std::string& name, const Locks& locks) {
+std::string with_lines(const std::string& list, const std::string& name, const Locks& locks) {
   auto lines = split(list, '\n');
   const auto is_lock = [&](std::string_view line) { return name_in(line) == name; };
   const auto first = std::ranges::find_if(lines, is_lock);
@@ -83,5 +81,12 @@ std::string with_locks(std::string_view list, const std::string& name, const Loc
   lines.insert(lines.begin() + place, padded.begin(), padded.end());
   return fmt::format("{}", fmt::join(lines, "\n"));
 }
+
+}  // namespace
+
+const LockFormat kLockList{.locks_in = lines_for,
+                           .wildcard_for = wildcard_line_for,
+                           .with_locks = with_lines,
+                           .describe = [](const std::string& line) { return line; }};
 
 }  // namespace hosthook::pkgdb

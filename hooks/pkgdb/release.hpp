@@ -32,7 +32,7 @@ struct Paragraph {
 inline constexpr const char* kRpmFormat =
     "package: %{NAME} %{EPOCHNUM} %{VERSION} %{RELEASE} %{ARCH}\\n[%{REQUIRENEVRS}\\n]";
 inline constexpr const char* kRepoqueryFormat =
-    "package: %{name} %{epoch} %{version} %{release} %{arch}\n%{requires}";
+    "package: %{name} %{epoch} %{version} %{release} %{arch}\n%{requires}\n";
 /// Reads what was printed in either of those formats.
 [[nodiscard]] Releases parse_rpm_listing(std::string_view text);
 

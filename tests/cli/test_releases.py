@@ -4,10 +4,19 @@ Vendors embed their own copy of hosthook, so each release has to cope with what 
 """
 
 import os
-from pathlib import Path
 
 import pytest
-from support.node import BIN, BINARY, NET, STATE, cannot_run, config, conflist, pattern, plugin
+from support.node import (
+    BIN,
+    BINARY,
+    NET,
+    STATE,
+    config,
+    conflist,
+    pattern,
+    plugin,
+    released_binary,
+)
 from support.runtime import bind
 from support.set_aside import ids, recoverable, restore_all
 
@@ -36,12 +45,10 @@ either_way = pytest.mark.parametrize(("first", "second"), [RELEASES, RELEASES[::
 @pytest.fixture
 def use(node):
     """`use(RELEASE)` chooses the binary for the commands that follow."""
-    released = os.environ.get("HOSTHOOK_RELEASED")
-    if not released:
-        cannot_run("the released binary is built from git history, by scripts/released")
+    released = released_binary()
 
     def choose(release):
-        node.binary = {"released": Path(released), "current": BINARY}[release]
+        node.binary = {"released": released, "current": BINARY}[release]
 
     return choose
 

@@ -4,13 +4,14 @@ import contextlib
 import fcntl
 import os
 import select
+import shlex
 import signal
 import subprocess
 import time
 
 import pytest
-from support.distro import LOCK_LIST, TRAP, Apt, Dnf, StandIn
-from support.node import DEMO, PROJECT, STATE, schema
+from support.distro import LOCK_LIST, LOCK_TOML, TRAP, Apt, Dnf, Dnf5, StandIn
+from support.node import BINARY, DEMO, PROJECT, STATE, released_binary, schema
 
 NEW = {"kubelet": "1.19.2-00", "kubernetes-cni": "0.8.7-00"}
 OLD = {"kubelet": "1.18.6-10", "kubernetes-cni": "0.8.6-00"}
@@ -18,6 +19,13 @@ DOWN = ("kubelet=1.18.6", "kubernetes-cni=0.8.6")
 LONG = "a-dependency-with-a-name-so-long-that-it-takes-a-line-of-its-own-in-the-table"
 only_apt = pytest.mark.parametrize("family", [Apt], ids=["apt"], indirect=True)
 only_dnf = pytest.mark.parametrize("family", [Dnf], ids=["dnf"], indirect=True)
+only_dnf5 = pytest.mark.parametrize("family", [Dnf5], ids=["dnf5"], indirect=True)
+only_rpm = pytest.mark.parametrize("family", [Dnf, Dnf5], ids=["dnf", "dnf5"], indirect=True)
+
+
+@pytest.fixture(scope="session", params=[Apt, Dnf, Dnf5], ids=["apt", "dnf", "dnf5"])
+def family(request):
+    return request.param
 
 
 @pytest.fixture(scope="session")
@@ -64,8 +72,8 @@ def verdicts(report):
 
 def everything(host):
     """The versions, the locks to the byte, and our own record."""
-    locks = host.read(LOCK_LIST) if host.FORMAT == "rpm" else host.locks()
-    return host.versions(), locks, host.exists(STATE) and host.manifest("k8s")["pins"]
+    key = "dnf5Pins" if isinstance(host, Dnf5) else "pins"
+    return host.versions(), host.stored_locks(), host.exists(STATE) and host.manifest("k8s")[key]
 
 
 @pytest.mark.parametrize("locked", [(), ("kubelet", "kubernetes-cni")], ids=["free", "pinned"])
@@ -259,7 +267,8 @@ def test_reset_gives_the_earlier_pins_back(host):
 
 def test_format_1(host):
     """The record of a killed run. Never regenerate a released fixture."""
-    stored = PROJECT / f"tests/fixtures/format-1-packages/pins-{host.FORMAT}.json"
+    kind = "dnf5" if isinstance(host, Dnf5) else host.FORMAT
+    stored = PROJECT / f"tests/fixtures/format-1-packages/pins-{kind}.json"
     host.write(f"{STATE}/manifests/k8s.json", stored.read_text())
     schema("manifest").validate(host.manifest("k8s"))
     assert verdicts(host.run("status", code=3))["package kubernetes-cni"] == "changed"
@@ -327,7 +336,7 @@ def test_a_lock_that_would_not_hold_is_refused(host):
     assert (host.versions(), host.exists(STATE)) == (NEW, False)
 
 
-@only_dnf
+@only_rpm
 def test_a_repository_may_exclude_its_packages_as_kubernetes_does(host):
     repo = "/etc/yum.repos.d/local.repo"
     host.write(repo, host.read(repo) + "exclude=kubelet kubernetes-cni\n")
@@ -335,11 +344,11 @@ def test_a_repository_may_exclude_its_packages_as_kubernetes_does(host):
     assert host.versions() == OLD
 
 
-@only_dnf
+@only_rpm
 def test_a_repository_that_is_skipped_is_not_one_that_lacks_the_version(host):
     host.write("/etc/dnf/dnf.conf", "[main]\nskip_if_unavailable=True\n")
     host.path("/repo").rename(host.path("/offline"))
-    assert "repo 'local'" in pin(host, *DOWN, code=1).error
+    assert "/repo/repodata/repomd.xml" in pin(host, *DOWN, code=1).error
 
 
 @only_dnf
@@ -386,7 +395,7 @@ def test_a_lock_that_is_set_during_the_transaction_is_given_back(host):
     assert host.read(LOCK_LIST) == "kubelet-1.*\n"
 
 
-@only_dnf
+@only_rpm
 def test_a_package_that_a_kill_has_doubled_cannot_be_left_out(host):
     with stopped_in(host, "after kubernetes-cni", *DOWN) as running:
         os.killpg(running.pid, signal.SIGKILL)
@@ -398,15 +407,19 @@ def test_a_package_that_a_kill_has_doubled_cannot_be_left_out(host):
 @only_apt
 def test_holds_come_back_after_a_dpkg_that_outlives_the_timeout(host):
     host.lock("kubelet")
-    host.write(TRAP, '[ "$*" != "before kubelet" ] || sleep 4')
-    assert "in time" in pin(host, *DOWN, "--transaction-timeout=3s", code=1).error
-    assert host.locks() == ["kubelet"]
+    # A loaded machine may need longer to get as far as the script.
+    for seconds in (2, 8, 30):
+        host.write(TRAP, f'[ "$*" != "before kubelet" ] || {{ : >{TRAP}.sprung; sleep {seconds}; }}')
+        assert "in time" in pin(host, *DOWN, f"--transaction-timeout={seconds}s", code=1).error
+        if host.exists(f"{TRAP}.sprung"):
+            break
+    assert (host.exists(f"{TRAP}.sprung"), host.locks()) == (True, ["kubelet"])
     host.path(TRAP).unlink()
     pin(host, *DOWN)
     assert host.versions() == OLD
 
 
-@only_dnf
+@only_rpm
 @pytest.mark.parametrize("conflict", ["named", "installed"])
 def test_a_refusal_after_a_doubled_package_was_forgotten_does_not_say_that_nothing_changed(host, conflict):
     with stopped_in(host, "after kubernetes-cni", *DOWN) as running:
@@ -416,3 +429,95 @@ def test_a_refusal_after_a_doubled_package_was_forgotten_does_not_say_that_nothi
     doubled = host.versions()
     report = pin(host, *DOWN, *(["kubeadm=1.19.2"] if conflict == "named" else []), code=(1, 2))
     assert report["exitCode"] == (2 if host.versions() == doubled else 1)
+
+
+@only_dnf
+def test_locks_in_a_list_of_the_sites_own_go_even_once_the_plugin_has(host):
+    settings = "/etc/dnf/plugins/versionlock.conf"
+    host.write(settings, "[main]\nenabled = 1\nlocklist = /etc/site.list\n")
+    host.write("/etc/site.list", "kubelet-1.*\n")
+    pin(host, *DOWN)
+    host.path(settings).unlink()
+    host.uninstall("k8s")
+    assert host.read("/etc/site.list") == "kubelet-1.*\n"
+
+
+@only_rpm
+def test_a_script_that_fails_after_its_package_is_in_place_needs_attention(host):
+    host.write(TRAP, '[ "$*" != "after kubelet" ]')
+    report = pin(host, *DOWN, code=3)
+    assert (report.objects("unknown"), host.versions(), host.locks()) == (["kubelet"], OLD, list(OLD))
+    host.write(TRAP, f'echo "$*" >>{TRAP}.log')
+    host.inside(*shlex.split(report["next"][0]["command"]), "--assumeyes")
+    assert "after kubelet" in host.read(f"{TRAP}.log")
+
+
+def entry(name, comparator, version):
+    condition = f'{{key = "evr", comparator = "{comparator}", value = "{version}"}}'
+    return f'[[packages]]\nname = "{name}" # Ask first.\nconditions = [\n  {condition},\n]\n'
+
+
+@only_dnf5
+@pytest.mark.parametrize("newline", ["\n", "\r\n"], ids=["LF", "CRLF"])
+def test_only_our_entries_of_the_toml_change_and_an_exclusion_cannot_defeat_them(host, newline):
+    entries = entry("kubelet", "!=", "1.13.3-00") + "\n# Tools\n" + entry("kubeadm", "<", "2")
+    text = f'# The site\nversion = "1.0"\n{entries}'.replace("\n", newline)
+    host.write(LOCK_TOML, text, 0o640)
+    assert "evr = 1.18.6-10, in place of evr != 1.13.3-00" in str(pin(host, *DOWN)["objects"])
+    host.upgrade_all()
+    assert host.versions() == OLD
+    host.uninstall("k8s")
+    assert (host.read(LOCK_TOML), host.path(LOCK_TOML).stat().st_mode & 0o777) == (text, 0o640)
+
+
+@only_dnf5
+def test_our_entries_are_still_ours_once_dnf5_has_written_the_file_anew(host):
+    host.lock("kubelet")
+    host.unlock("kubelet")
+    pin(host, "kubelet=1.19.2")
+    host.lock("kubernetes-cni")
+    host.run("status")
+    host.uninstall("k8s")
+    assert host.locks() == ["kubernetes-cni"]
+
+
+@only_dnf5
+@pytest.mark.parametrize(
+    ("path", "text", "cause"),
+    [
+        (LOCK_TOML, f'version = "1.0"\n{entry("kube*", "<", "2")}', "'kube*'"),
+        (LOCK_TOML, entry("other", "<", "2"), 'version = "1.0"'),
+        (LOCK_TOML, "", 'version = "1.0"'),
+        (LOCK_TOML, 'version = "1.0"\npackages = [{name = "kubelet"}]', "[[packages]]"),
+        (LOCK_TOML, 'version = "1.0"\n[[packages\n', "line 2"),
+        ("/etc/dnf/dnf.conf", "[main]\ndisable_excludes = local,*\n", "turns locks off"),
+    ],
+)
+def test_a_toml_lock_that_would_not_hold_is_refused(host, path, text, cause):
+    host.write(path, text)
+    before = everything(host)
+    assert cause in pin(host, *DOWN, code=2).error
+    assert everything(host) == before
+
+
+@only_dnf5
+def test_a_dnf_that_is_dnf5_gets_dnf5s_locks(host):
+    host.path("/usr/bin/dnf").unlink(missing_ok=True)
+    host.path("/usr/bin/dnf").symlink_to("dnf5")
+    pin(host, *DOWN, "--manager", "dnf")
+    assert host.locks() == list(OLD)
+
+
+@only_rpm
+def test_the_last_release_works_beside_our_pins_and_keeps_them(host):
+    _, locks, _ = everything(host)
+    pin(host, *DOWN)
+    host.binary = released_binary()
+    host.install(DEMO)
+    host.run("status")
+    host.run("doctor", "--fix", "--only", "installations")
+    host.uninstall()
+    host.binary = BINARY
+    assert set(verdicts(host.run("status")).values()) == {"ok"}
+    host.uninstall("k8s")
+    assert everything(host) == (OLD, locks, False)

@@ -1,6 +1,7 @@
 """A throwaway root in which the real apt and dpkg, or dnf and rpm, run with a database of their own.
 
-Its /usr is this machine's, behind an overlay, and its only repository is a directory.
+Its /usr is this machine's, or for dnf5 a newer Debian's, behind an overlay.
+Its only repository is a directory.
 """
 
 import os
@@ -10,10 +11,13 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+import tomllib
+
 from support.node import BINARY, Node, cannot_run
 
 ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin", "LC_ALL": "C", "DEBIAN_FRONTEND": "noninteractive"}
 LOCK_LIST = "/etc/dnf/plugins/versionlock.list"
+LOCK_TOML = "/etc/dnf/versionlock.toml"
 # While this file exists, the scripts of the stand-in packages run it, with their name and the package's.
 TRAP = "/tmp/trap"
 
@@ -38,6 +42,8 @@ class StandIn:
 
 
 class Distro(Node):
+    USR = "/usr"
+
     def __init__(self, home):
         Path(home).mkdir(exist_ok=True)
         if subprocess.run(["mount", "-t", "tmpfs", "-o", "noatime", "tmpfs", home]).returncode:
@@ -63,7 +69,7 @@ class Distro(Node):
             os.mknod(self.path(f"/dev/{name}"), stat.S_IFCHR | 0o666, os.makedev(1, minor))
         for name in ("upper", "work"):
             (self.home / name).mkdir()
-        layers = f"lowerdir=/usr,upperdir={self.home}/upper,workdir={self.home}/work"
+        layers = f"lowerdir={self.USR},upperdir={self.home}/upper,workdir={self.home}/work"
         self.mount("/usr", "-t", "overlay", "-o", layers, "overlay")
         self.path("/usr/bin/hosthook").unlink(missing_ok=True)
         self.write("/etc/passwd", "root:x:0:0::/root:/bin/sh\n")
@@ -165,6 +171,9 @@ class Apt(Distro):
     def locks(self):
         return self.inside("apt-mark", "showhold").split()
 
+    def stored_locks(self):
+        return self.locks()
+
     def versions(self):
         """A package that is not whole shows its state too."""
         rows = self.inside("dpkg-query", "-W", "-f", r"${Package} ${Version} ${db:Status-Status}\n")
@@ -175,8 +184,10 @@ class Dnf(Distro):
     FORMAT = "rpm"
     DATABASE_LOCK = "/var/lib/rpm/.rpm.lock"
     FOLDERS = ("/var/lib/rpm",)
+    DNF = "dnf"
     FILES = (
-        ("/etc/rpm/macros", "%_dbpath /var/lib/rpm\n"),
+        # Debian's rpm 6 comes with an optional plugin that would hide /tmp, and so TRAP, from the scripts.
+        ("/etc/rpm/macros", "%_dbpath /var/lib/rpm\n%__transaction_unshare %{nil}\n"),
         ("/etc/dnf/dnf.conf", "[main]\nbest=False\nclean_requirements_on_remove=True\n"),
         ("/etc/dnf/vars/releasever", "1\n"),
         ("/etc/dnf/plugins/versionlock.conf", f"[main]\nenabled = 1\nlocklist = {LOCK_LIST}\n"),
@@ -231,23 +242,26 @@ class Dnf(Distro):
 
     def get(self, code=0, **versions):
         specs = [f"{name.replace('_', '-')}-{version}" for name, version in versions.items()]
-        return self.inside("dnf", "install", "-y", *specs, code=code)
+        return self.inside(self.DNF, "install", "-y", *specs, code=code)
 
     def remove(self, name):
-        return self.inside("dnf", "remove", "-y", "--noautoremove", name)
+        return self.inside(self.DNF, "remove", "-y", "--noautoremove", name)
 
     def upgrade_all(self):
-        return self.inside("dnf", "upgrade", "-y")
+        return self.inside(self.DNF, "upgrade", "-y")
 
     def lock(self, *names):
-        self.inside("dnf", "versionlock", "add", *names)
+        self.inside(self.DNF, "versionlock", "add", *names)
 
     def unlock(self, *names):
-        self.inside("dnf", "versionlock", "delete", *names)
+        self.inside(self.DNF, "versionlock", "delete", *names)
 
     def locks(self):
         lines = self.read(LOCK_LIST).splitlines()
         return sorted(line.rsplit("-", 2)[0] for line in lines if line and not line.startswith("#"))
+
+    def stored_locks(self):
+        return self.read(LOCK_LIST)
 
     def versions(self):
         """A package that is there twice shows both."""
@@ -257,3 +271,15 @@ class Dnf(Distro):
             found[name] = f"{found[name]} {version}" if name in found else version
         del found["sh"]
         return found
+
+
+class Dnf5(Dnf):
+    USR = f"{os.environ.get('HOSTHOOK_TOOLS')}/dnf5/usr"
+    DNF = "dnf5"
+    FILES = tuple(file for file in Dnf.FILES if "versionlock" not in file[0])
+
+    def stored_locks(self):
+        return self.exists(LOCK_TOML) and self.read(LOCK_TOML)
+
+    def locks(self):
+        return sorted(each["name"] for each in tomllib.loads(self.stored_locks() or "").get("packages", []))

@@ -23,6 +23,12 @@ def cannot_run(why):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(f"CANNOT RUN: {why}")
 
 
+def released_binary():
+    if not (path := os.environ.get("HOSTHOOK_RELEASED")):
+        cannot_run("the released binary is built from git history, by scripts/released")
+    return Path(path)
+
+
 @functools.cache
 def schema(name):
     text = (PROJECT / f"manifests/schemas/{name}.schema.json").read_text()

@@ -30,6 +30,7 @@ Pins read_pins(const Json& json) {
   const auto manager = manager_named(string_at(json, "manager"));
   if (!manager) throw Damaged{"its package manager is unknown"};
   Pins pins{.manager = *manager};
+  if (const auto list = HostPath::parse(string_at(json, "list"))) pins.list = *list;
   for (const Json& item : read_list(json.at("packages"))) {
     const std::string name = string_at(item, "name");
     require(is_installation_name(name), "a pinned package's name is not valid");
@@ -45,13 +46,18 @@ Pins read_pins(const Json& json) {
 }  // namespace
 
 void PinsKind::write(const Record& record, RecordWriter& writer) {
-  if (const auto& pins = record.pins)
-    writer.add("pins",
-               {{"manager", to_string(pins->manager)}, {"packages", write_list(pins->packages, write_pin)}});
+  const auto& pins = record.pins;
+  if (!pins) return;
+  Json json{{"manager", to_string(pins->manager)}, {"packages", write_list(pins->packages, write_pin)}};
+  if (pins->list) json["list"] = pins->list->str();
+  // 0.1.0 stops at a manager that it does not know, but passes over a key that it does not know.
+  writer.add(pins->manager == Manager::Dnf5 ? "dnf5Pins" : "pins", json);
 }
 
 void PinsKind::read(const Json& json, Record& record) {
-  if (json.contains("pins")) record.pins = read_pins(json["pins"]);
+  for (const char* key : {"pins", "dnf5Pins"}) {
+    if (json.contains(key)) record.pins = read_pins(json[key]);
+  }
 }
 
 }  // namespace hosthook

@@ -21,6 +21,7 @@ struct Pin {
 struct Pins {
   Manager manager = Manager::Apt;
   std::map<std::string, Pin> packages;
+  std::optional<HostPath> list;  ///< Where dnf or yum kept its locks at the last `pin`.
   friend bool operator==(const Pins&, const Pins&) = default;
 };
 

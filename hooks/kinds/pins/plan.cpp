@@ -3,9 +3,8 @@
 #include <algorithm>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
-#include "pkgdb/lock_list.hpp"
+#include "pkgdb/lock_toml.hpp"
 #include "plan/inspection.hpp"
 
 namespace hosthook {
@@ -33,18 +32,27 @@ Result<Stage> edit_list(const Survey& survey, const pkgdb::LockFile& list,
                         const std::map<std::string, Locks>& locks) {
   std::string text = list.text;
   for (const auto& [name, wanted] : locks) {
-    if (pkgdb::locks_in(text, name) != wanted) text = pkgdb::with_locks(text, name, wanted);
+    if (list.format->locks_in(text, name) != wanted) text = list.format->with_locks(text, name, wanted);
   }
   if (text == list.text) return Stage{};
   const Seen& seen = survey.disk.at(list.place.path);
   if (seen.blocked()) return Failure{*seen.obstacle};
+  if (!list.exists) {
+    return Stage{Put{.place = list.place,
+                     .image = Image{.content = Content::of_text(text, 0644), .source = text},
+                     .warrant = Warrant::nothing_there()}};
+  }
   const unsigned mode = seen.file.content.mode;
   if (seen.file.content != Content::of_text(list.text, mode)) return changed_meanwhile(list.place.path.str());
-  // A line that we take out is ours, or is recorded in the manifest to be given back.
+  // A lock that we take out is ours, or is recorded in the manifest to be given back.
+  const Warrant warrant = Warrant::only_our_own_text();
+  const Expected expected{.content = seen.file.content, .stamp = seen.stamp};
+  if (text == pkgdb::kLockTomlHeader)
+    return Stage{Remove{.place = list.place, .warrant = warrant, .expected = expected}};
   return Stage{Put{.place = list.place,
                    .image = edited({.content = seen.file.content, .attributes = seen.file.attributes}, text),
-                   .warrant = Warrant::only_our_own_text(),
-                   .expected = {.content = seen.file.content, .stamp = seen.stamp}}};
+                   .warrant = warrant,
+                   .expected = expected}};
 }
 
 Line out_of_reach(const Survey& survey, const std::string& name, const Error& error) {
@@ -58,10 +66,10 @@ Line check_lock(const Database& database, const std::string& name, const Pin& pi
   if (!database.ignores_locks.empty()) return pin_line(Verdict::Missing, name, database.ignores_locks);
   if (now.empty()) return pin_line(Verdict::Missing, name, "an upgrade may move it; pin puts it back");
   if (now != Locks{database.lock_for(name, pin.version)})
-    return pin_line(Verdict::Changed, name, fmt::format("it is now {}", fmt::join(now, ", ")));
-  if (const auto line = database.list ? pkgdb::wildcard_for(database.list->text, name) : std::nullopt)
+    return pin_line(Verdict::Changed, name, "it is now " + database.describe(now));
+  if (const auto line = database.list ? database.list->wildcard_for(name) : std::nullopt)
     return pin_line(Verdict::Changed, name, fmt::format("'{}' would still let it move", *line));
-  return pin_line(Verdict::Ok, name, now.front());
+  return pin_line(Verdict::Ok, name, database.describe(now));
 }
 
 Result<> set_locks(FinalDraft& draft, const std::string& name, const std::map<std::string, Locks>& locks) {
@@ -101,12 +109,12 @@ std::pair<Locks, Line> release_pin(const Database& database, const std::string& 
   Locks theirs = now;
   std::erase_if(theirs, [&](const std::string& lock) { return std::ranges::count(pin.placed, lock) != 0; });
   if (!theirs.empty())
-    return {theirs, say(Verdict::Kept, fmt::format("somebody has since set {}", fmt::join(theirs, ", ")))};
+    return {theirs, say(Verdict::Kept, "somebody has since set " + database.describe(theirs))};
   if (pin.earlier.empty()) return {{}, say(Verdict::Removed, "an upgrade may move it again")};
   const bool possible =
       database.manager == Manager::Apt ? database.installed.contains(name) : database.list.has_value();
   if (!possible) return {now, say(Verdict::Gone, "nothing is left to put the earlier pin on")};
-  return {pin.earlier, say(Verdict::Restored, fmt::format("{}", fmt::join(pin.earlier, ", ")))};
+  return {pin.earlier, say(Verdict::Restored, database.describe(pin.earlier))};
 }
 
 Result<> PinsKind::claim(BareDraft& draft, const Wanted& /*wanted*/) {

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "pkgdb/lock_list.hpp"
+#include "pkgdb/lock_toml.hpp"
 #include "pkgdb/release.hpp"
 #include "pkgdb/version.hpp"
 
@@ -56,17 +57,17 @@ TEST(Releases, OnlyExactDependenciesWithNoAlternativeCount) {
 TEST(LockList, KnowsAPackagesLinesInEveryForm) {
   for (const std::string line : {"k8s-cni", "k8s-cni-0.8.*", "k8s-cni-0.8.7-0", "k8s-cni-0:0.8.7-0.*",
                                  "0:k8s-cni-v0.8-0.*", "k8s-cni-1:v1-1.x86_64", "k8s-cni.x86_64"})
-    EXPECT_EQ(locks_in("# a\n " + line + "\r\n", "k8s-cni"), Locks{line});
+    EXPECT_EQ(kLockList.locks_in("# a\n " + line + "\r\n", "k8s-cni"), Locks{line});
   for (const char* line : {"#k8s-cni", "!k8s-cni-0:1-1.*", "k8s-cni-extra-0:1-1.*", "k8s-cni-2-0:1-1.*",
                            "0:k8s-cni-2-1-1.*", "k8s-cni-extra", "k8s-0:1-1.*", "-", ":", "-1-1"})
-    EXPECT_EQ(locks_in(line, "k8s-cni"), Locks{}) << line;
+    EXPECT_EQ(kLockList.locks_in(line, "k8s-cni"), Locks{}) << line;
 }
 
 TEST(LockList, FindsAWildcardWhereverDnfCouldCutTheLine) {
   for (const char* line : {"k8s*", "k8s-*", "k8s-*-1.18*", "0:k8s-*-1-1.*", "k8s-cn?-0:1-1.*", "k8s-[a-c]ni"})
-    EXPECT_EQ(wildcard_for(line, "k8s-cni"), line);
+    EXPECT_EQ(kLockList.wildcard_for(line, "k8s-cni"), line);
   for (const char* line : {"#k8s*", "!k8s*", "k8s-cni-*", "k8s-0:1-1.*", "k8s-1.*", "k8s-cni-extra*", ""})
-    EXPECT_EQ(wildcard_for(line, "k8s-cni"), std::nullopt) << line;
+    EXPECT_EQ(kLockList.wildcard_for(line, "k8s-cni"), std::nullopt) << line;
 }
 
 TEST(Listings, AnImportedKeyIsNoPackage) {
@@ -76,10 +77,31 @@ TEST(Listings, AnImportedKeyIsNoPackage) {
 TEST(LockList, AnEditIsUndoneToTheByte) {
   for (const char* list :
        {"", "\n", "a-1-1", "a-1-1\n", "# x\r\nb-1-1\r\nc-1-1\r\n", "b-1-1", "b-1\nb-2\n\n"}) {
-    const std::string locked = with_locks(list, "b", {"b-0:3-1.*"});
-    EXPECT_EQ(locks_in(locked, "b"), Locks{"b-0:3-1.*"});
-    EXPECT_EQ(with_locks(locked, "b", locks_in(list, "b")), list);
+    const std::string locked = kLockList.with_locks(list, "b", {"b-0:3-1.*"});
+    EXPECT_EQ(kLockList.locks_in(locked, "b"), Locks{"b-0:3-1.*"});
+    EXPECT_EQ(kLockList.with_locks(locked, "b", kLockList.locks_in(list, "b")), list);
   }
+}
+
+TEST(LockToml, AnEditIsUndoneToTheByte) {
+  const Locks ours{toml_lock_for("b", "1:3-1")};
+  for (const char* text :
+       {kLockTomlHeader, "version = '1.0'\n\n# Why\n[[packages]]\nname = 'a'\n\n",
+        "\xEF\xBB\xBFversion = '1.0'\r\n[[packages]] # b\r\nname = 'b'\r\n# c\r\n[[packages]]\r\nname = "
+        "'c'\r\n",
+        "version = '1.0'\n[[packages]]\nname = 'b'\nconditions = [\n  {key = 'evr'}, # Why\n]",
+        "version = '1.0'\n\n[[packages]]\nname = 'b'\n\n[[packages]]\nname = 'b'\nc = "
+        "'''\n[[packages]]\n'''\n"}) {
+    const std::string locked = kLockToml.with_locks(text, "b", ours);
+    EXPECT_EQ(kLockToml.locks_in(locked, "b"), ours) << text;
+    EXPECT_EQ(kLockToml.with_locks(locked, "b", kLockToml.locks_in(text, "b")), text);
+  }
+}
+
+TEST(LockToml, RefusesEntriesThatCannotBeTakenOutWhole) {
+  for (const char* text : {"packages = [{name = 'a'}]", "packages = 1", "[[packages]\n",
+                           "[[packages]]\nname = 'a'\n[other]\n[[packages.conditions]]\nkey = 'evr'\n"})
+    EXPECT_TRUE(toml_defect(text)) << text;
 }
 
 }  // namespace
