@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -141,10 +142,20 @@ std::optional<std::string> mistyped_key(const Json& plugin) {
   return std::nullopt;
 }
 
+/// libcni also takes a switch as a string, in any case. Empty if it is neither.
+std::optional<bool> switch_in(const Json& config, const char* key) {
+  if (!config.contains(key)) return false;
+  const Json& value = config[key];
+  if (value.is_boolean()) return value.get<bool>();
+  if (boost::iequals(string_at(config, key), "true")) return true;
+  return boost::iequals(string_at(config, key), "false") ? std::optional{false} : std::nullopt;
+}
+
 std::optional<std::string> list_defect(const Json& config) {
   if (!config.contains("name") || !config["name"].is_string()) return "it has no name";
   if (config.contains("cniVersion") && !config["cniVersion"].is_string())
     return "its 'cniVersion' is not a string";
+  if (!switch_in(config, "disableCheck")) return "its 'disableCheck' is not true or false";
   // Without this key, the plugins may come from a directory beside the config.
   if (!config.contains("plugins"))
     return config.contains("type") ? std::optional{"it has no 'plugins' list"} : std::nullopt;
@@ -156,6 +167,15 @@ std::optional<std::string> list_defect(const Json& config) {
       return fmt::format("it calls {}, but {}", type_of(plugin), *why);
   }
   return std::nullopt;
+}
+
+/// Up to three numbers with dots between them. An empty one counts as 0.1.0.
+bool is_cni_version(const Json& value) {
+  if (!value.is_string()) return false;
+  const std::string text = value.get<std::string>();
+  const bool gap = ('.' + text + '.').find("..") != std::string::npos;
+  return text.empty() || (!gap && text.find_first_not_of("0123456789.") == std::string::npos &&
+                          std::ranges::count(text, '.') < 3);
 }
 
 }  // namespace
@@ -192,6 +212,33 @@ std::optional<std::string> defect(std::string_view name, std::string_view text) 
   if (is_file_name(type_of(*config))) return mistyped_key(*config);
   return config->contains("plugins") ? "it has a 'plugins' list, which runtimes read only from a .conflist"
                                      : "it has no type, or a path for one";
+}
+
+std::optional<std::string> defect_since_1_1(std::string_view name, std::string_view text) {
+  const Json config = parse_config(text).value_or(Json{});
+  if (!is_list_name(name) || !config.is_object()) return std::nullopt;
+  for (const char* key : {"disableGC", "loadOnlyInlinedPlugins"}) {
+    if (!switch_in(config, key)) return fmt::format("its '{}' is not true or false", key);
+  }
+  const Json versions = config.value("cniVersions", Json::array());
+  if (!versions.is_array() || !std::all_of(versions.begin(), versions.end(), is_cni_version))
+    return R"(its 'cniVersions' is not a list of versions such as "1.1.0")";
+  return std::nullopt;
+}
+
+std::string parts_dir(std::string_view name, std::string_view text) {
+  if (!is_list_name(name)) return {};
+  const Json config = parse_config(text).value_or(Json{});
+  const std::string network = string_at(config, "name");
+  return is_file_name(network) && switch_in(config, "loadOnlyInlinedPlugins") != true ? network : "";
+}
+
+std::vector<std::string> types_in(std::string_view name, std::string_view text) {
+  const Json config = parse_config(text).value_or(Json{});
+  std::vector<std::string> types;
+  for (const Json& plugin : is_list_name(name) ? json_at(config, "plugins") : Json::array({config}))
+    types.push_back(type_of(plugin));
+  return types;
 }
 
 Needs needs_of(std::string_view text) {

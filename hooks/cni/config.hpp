@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/path.hpp"
 #include "base/signature.hpp"
@@ -25,6 +26,16 @@ namespace hosthook::cni {
 
 /// Why a runtime would refuse this config, or why we cannot read it. Empty if it would load it.
 [[nodiscard]] std::optional<std::string> defect(std::string_view name, std::string_view text);
+
+/// The same for the keys of a list that came with CNI 1.1. An older runtime passes over those.
+[[nodiscard]] std::optional<std::string> defect_since_1_1(std::string_view name, std::string_view text);
+
+/// The directory beside a list that holds further plugins of it, one in each `.conf` file. It has the
+/// network's name. Empty if the config can have none.
+[[nodiscard]] std::string parts_dir(std::string_view name, std::string_view text);
+
+/// The plugins that the runtime itself runs for this config, in order.
+[[nodiscard]] std::vector<std::string> types_in(std::string_view name, std::string_view text);
 
 /// What a config needs from the node.
 struct Needs {

@@ -35,7 +35,9 @@ Result<PluginList> PluginList::parse(std::string text) {
   PluginList list{std::move(text)};
   const int keys = list.scan();
   if (keys > 1) return refuse("its key 'plugins' is repeated");
-  if (keys == 0) return refuse("it has no 'plugins' list");
+  if (keys == 0)
+    return refuse(
+        "it has no 'plugins' list; to add a plugin to the directory of its name, place a file there");
   for (std::size_t index = 0; index < list.size(); ++index) list.entries_.push_back(list.read_entry(index));
   return list;
 }

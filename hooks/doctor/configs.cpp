@@ -60,11 +60,13 @@ struct Diagnosis {
   std::set<std::string> dead;
   std::string repaired;
   std::string obstacle;  ///< Why `--fix` leaves it.
+  bool only_loopback = false;
+  std::vector<Diagnosis> faulty_parts;  ///< Those that the network can do without.
 
+  [[nodiscard]] bool goes() const { return fault && fault->certain && obstacle.empty() && dead.empty(); }
   [[nodiscard]] bool can_take_over() const {
-    const bool only_loopback =
-        std::ranges::includes(cni::plugin_facts().called_for_every_pod, cni::needs_of(text).certain);
-    return !only_loopback && (!fault || (!dead.empty() && obstacle.empty()));
+    return !only_loopback && (!fault || (!dead.empty() && obstacle.empty())) &&
+           std::ranges::all_of(faulty_parts, &Diagnosis::goes);
   }
 };
 
@@ -128,7 +130,8 @@ std::string obstacle_to_fixing(const Examination& exam, const Diagnosis& config,
   return {};
 }
 
-Diagnosis diagnose(const Examination& exam, const Place& place) {
+/// Of one file by itself.
+Diagnosis diagnose_file(const Examination& exam, const Place& place) {
   Diagnosis config{.place = place};
   const auto text = exam.draft.text_after(place.path);
   if (text && !*text) {
@@ -143,15 +146,46 @@ Diagnosis diagnose(const Examination& exam, const Place& place) {
   const auto defect = text ? cni::defect(place.path.name(), config.text) : "it leads to no regular file";
   config.parses = !defect;
   config.fault = defect ? Fault{.evidence = *defect} : fault_of(*exam.evidence, config.text);
-  if (const cni::Needs needs = cni::needs_of(config.text);
-      !config.fault && needs.plugins.empty() && is_file_name(needs.network)) {
-    const auto parts = exam.draft.configs_after(place.parent() / needs.network);
-    if (parts && parts->empty())
-      config.fault = {.evidence = "it has no plugins, in it or in a directory of its name"};
-  }
   if (!config.fault || !config.fault->certain) return config;
   if (config.parses) find_dead_entries(*exam.evidence, config);
   config.obstacle = obstacle_to_fixing(exam, config, config.fault.value_or(Fault{}));
+  return config;
+}
+
+/// A part is like a chained entry, unless it is the network's first plugin. Its fault is then the config's
+/// own.
+Diagnosis diagnose(const Examination& exam, const Place& place) {
+  Diagnosis config = diagnose_file(exam, place);
+  const auto plugins = plugins_run_for(exam.draft, place);
+  config.only_loopback = std::ranges::all_of(plugins, [](const std::string& type) {
+    return cni::plugin_facts().called_for_every_pod.contains(type);
+  });
+  if (!config.parses || (config.fault && config.dead.empty())) return config;
+  const auto parts = parts_of(exam.draft, place);
+  if (!parts) {
+    config.fault = {.evidence = parts.error().what + ": " + parts.error().cause, .certain = false};
+    return config;
+  }
+  if (plugins.empty()) {
+    config.fault = {.evidence = "it has no plugins, in it or in a directory of its name"};
+    config.obstacle = obstacle_to_fixing(exam, config, *config.fault);
+  }
+  for (const Place& file : *parts) {
+    Diagnosis part = diagnose_file(exam, file);
+    if (!part.fault) continue;
+    if (&file == &parts->front() && plugins.size() == parts->size()) {
+      config.fault = part.fault;
+      config.fault->evidence =
+          fmt::format("its first plugin is in {}, and {}", file.given.str(), part.fault->evidence);
+      config.obstacle = part.obstacle.empty() ? obstacle_to_fixing(exam, config, *part.fault) : part.obstacle;
+      return config;
+    }
+    config.faulty_parts.push_back(std::move(part));
+  }
+  if (const auto defect = cni::defect_since_1_1(place.path.name(), config.text); defect && !config.fault) {
+    config.fault = {.evidence = *defect + ", which a runtime that knows CNI 1.1 refuses"};
+    config.obstacle = "an older runtime, such as containerd 1.7, still loads it, so mend that key by hand";
+  }
   return config;
 }
 
@@ -177,10 +211,7 @@ void treat(Examination& exam, const Diagnosis& config, const Fault& fault, const
 /// A primary that parses still lets running pods be deleted, so it goes only if another can take over.
 void keep_the_last_hope(std::vector<Diagnosis>& configs, const NodeDirs& dirs,
                         bool renamed_config_can_return) {
-  const auto goes = [](const Diagnosis& config) {
-    return config.fault && config.fault->certain && config.obstacle.empty() && config.dead.empty();
-  };
-  const auto next = std::ranges::find_if_not(configs, goes);
+  const auto next = std::ranges::find_if_not(configs, &Diagnosis::goes);
   // A runtime that is told its network waits for that one, and takes no other.
   const auto is_allowed = [&] {
     return dirs.default_network.empty() || cni::needs_of(next->text).network == dirs.default_network;
@@ -190,6 +221,15 @@ void keep_the_last_hope(std::vector<Diagnosis>& configs, const NodeDirs& dirs,
       std::find_if(configs.begin(), next, [](const Diagnosis& config) { return config.parses; });
   if (primary != next)
     primary->obstacle = "no working config would take over; restore what is missing, or install a network";
+}
+
+/// For the config at this place in the runtime's order.
+std::string effect_of_a_fault(const Examination& exam, const Place& config, std::size_t rank) {
+  if (reason_to_skip(exam.draft, config)) return "the runtime passes over it";
+  if (rank == 0) return "it is the primary, so new pods cannot start";
+  if (rank < exam.evidence->survey.dirs.configs_loaded)
+    return "max_conf_num makes pods join it too, so new pods cannot start";
+  return "none now, but new pods would fail if it came to be the primary";
 }
 
 }  // namespace
@@ -205,15 +245,18 @@ void check_configs(Examination& exam) {
       configs, dirs,
       exam.evidence->wants("renamed") && std::ranges::any_of(renamed_by_the_departed(exam), can_return));
 
-  for (const Diagnosis& config : configs) {
-    std::string effect = "none now, but new pods would fail if it came to be the primary";
-    if (&config == &configs.front()) {
-      const bool unloadable = !config.parses || (config.fault && config.fault->of_binary);
-      effect = dirs.runtime == RuntimeKind::CriO && unloadable
-                   ? "the runtime passes over it"
-                   : "it is the primary, so new pods cannot start";
+  // Before any repair is drafted, since that would change what the runtime does.
+  std::vector<std::string> effects;
+  for (const Diagnosis& config : configs)
+    effects.push_back(effect_of_a_fault(exam, config.place, effects.size()));
+  for (std::size_t index = 0; index < configs.size(); ++index) {
+    const Diagnosis& config = configs[index];
+    if (config.fault) treat(exam, config, *config.fault, effects[index]);
+    for (const Diagnosis& part : config.faulty_parts) {
+      treat(exam, part, part.fault.value_or(Fault{}),
+            fmt::format("containerd since 2.1 and CRI-O load it with {}; {}", config.place.path.name(),
+                        effects[index]));
     }
-    if (config.fault) treat(exam, config, *config.fault, effect);
   }
   for (const auto& [path, credential] : exam.evidence->kubeconfigs) {
     if (credential.state != Credential::Unproven) continue;

@@ -7,6 +7,7 @@
 #include "node/processes.hpp"
 #include "observe/locator.hpp"
 #include "observe/surveyor.hpp"
+#include "plan/loading.hpp"
 #include "recipe/built_in.hpp"
 
 namespace hosthook::doctor {
@@ -72,8 +73,9 @@ Result<Evidence> gather(const Node& node, StoredState stored, const Request& req
   evidence.survey = TRY(survey(node, std::move(stored), {.names = names}, wanted));
   evidence.survey.set_aside_id = request.set_aside_id;
 
+  const Forecast now{evidence.survey};
   for (const auto& [path, text] : evidence.survey.disk.texts) {
-    if (text && evidence.wants("configs") && evidence.survey.is_config(path))
+    if (text && evidence.wants("configs") && is_config_or_part(now, path))
       gather_config(node, *text, evidence);
   }
   for (const auto& [name, manifest] : evidence.survey.stored.ledger) {

@@ -67,6 +67,7 @@ class Discovery {
     if (!socket.empty()) kubelet_.endpoint = {.value = socket, .source = "--cri-socket"};
     const RuntimeConfig config = choose_runtime(runtime);
     found_.default_network = config.default_network;
+    found_.configs_loaded = config.configs_loaded;
     found_.addresses = kubelet_.addresses;
     found_.stop_kubelet = string_at(*layout_, "stopKubelet");
     // A runtime whose config is silent, or that runs with none, uses the upstream defaults.

@@ -45,6 +45,12 @@ Sourced<std::vector<HostPath>> as_list(const Sourced<HostPath>& one) {
   return {.value = {one.value}, .source = one.source};
 }
 
+/// A chart's pod mounts too little of the node to discover its runtime. But CRI-O leaves a mark in each
+/// container, which containerd does not.
+bool is_in_a_pod_of_crio() {
+  return local::environment("KUBERNETES_SERVICE_HOST") && local::open_regular("/run/.containerenv");
+}
+
 }  // namespace
 
 Result<Node> Node::open(const NodeFlags& flags) {
@@ -65,9 +71,12 @@ Result<Node> Node::open(const NodeFlags& flags) {
   }
   for (const HostPath& dir : found.other_net_dirs) dirs.other_nets.push_back(TRY(node.locate(dir)));
   dirs.bin_is_a_guess = flags.bin_dir.empty() && (found.bin_dirs.source.empty() || !found.unreadable.empty());
+  dirs.sees_every_bin_dir = !found.bin_dirs.source.empty();
   if (found.config_template) dirs.config_template = TRY(node.root.resolve(*found.config_template)).path;
   dirs.default_network = found.default_network;
-  dirs.runtime = found.runtime;
+  dirs.configs_loaded = found.configs_loaded;
+  dirs.runtime =
+      found.runtime == RuntimeKind::Unknown && is_in_a_pod_of_crio() ? RuntimeKind::CriO : found.runtime;
   if (flags.bin_dir.empty() || flags.net_dir.empty()) node.unreadable = found.unreadable;
   for (const Place* dir : {&dirs.bin, &dirs.net, &dirs.kubelet}) {
     if (dirs.state.top.path.contains(dir->path)) {

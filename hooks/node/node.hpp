@@ -38,7 +38,9 @@ struct NodeDirs {
   std::vector<Place> other_nets;            ///< The net dirs of runtime classes that have their own.
   std::optional<HostPath> config_template;  ///< The runtime makes a config of this file, whatever its name.
   bool bin_is_a_guess = false;
-  std::string default_network;  ///< If set, the runtime uses the config of this name.
+  bool sees_every_bin_dir = false;  ///< False if `searched` is only what the user gave, or the default.
+  std::string default_network;      ///< If set, the runtime uses the config of this name.
+  std::size_t configs_loaded = 1;   ///< A pod joins the networks of this many configs, from the first on.
   RuntimeKind runtime = RuntimeKind::Unknown;
 
   [[nodiscard]] bool is_cni_dir(const HostPath& dir) const { return dir == bin.path || dir == net.path; }

@@ -111,11 +111,10 @@ void Observer::see_net_dir(const Place& dir) {
   for (const Place& config : see_configs(dir)) {
     const auto text = snapshot_.texts.find(config.path);
     if (text == snapshot_.texts.end() || !text->second) continue;
-    const cni::Needs needs = cni::needs_of(*text->second);
-    const bool has_parts = cni::is_list_name(config.path.str()) && is_file_name(needs.network);
-    if (has_parts && !snapshot_.at(dir.path / needs.network).absent()) see_configs(dir / needs.network);
+    const std::string parts = cni::parts_dir(config.path.name(), *text->second);
+    if (!parts.empty() && !snapshot_.at(dir.path / parts).absent()) see_configs(dir / parts);
     if (cni::is_config_name(config.path.str())) continue;
-    for (const std::string& kubeconfig : needs.kubeconfigs)
+    for (const std::string& kubeconfig : cni::needs_of(*text->second).kubeconfigs)
       read_text(dir.path.follow(kubeconfig));  // For reviving it.
   }
 }

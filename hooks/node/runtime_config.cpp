@@ -1,12 +1,13 @@
 // The TOML configs of containerd and CRI-O.
 
+#include <toml++/toml.h>
+
 #include <algorithm>
 #include <array>
 #include <deque>
 #include <set>
 
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include "base/limits.hpp"
 #include "node/discovery.hpp"
@@ -41,6 +42,8 @@ void take_cri_plugin(RuntimeConfig& config, Value plugin, const HostPath& file) 
   take(config.bin_dirs, plugin["cni"]["bin_dirs"], file);
   take(config.net_dir, plugin["cni"]["conf_dir"], file);
   take(config.config_template, plugin["cni"]["conf_template"], file);
+  if (const auto most = plugin["cni"]["max_conf_num"].value<std::int64_t>())
+    config.configs_loaded = *most > 0 ? static_cast<std::size_t>(*most) : SIZE_MAX;
   const toml::table* classes = plugin["containerd"]["runtimes"].as_table();
   if (classes == nullptr) return;
   for (const auto& [name, settings] : *classes)

@@ -7,11 +7,6 @@
 namespace hosthook {
 namespace {
 
-bool is_readable(const Forecast& forecast, const Place& config) {
-  const auto text = forecast.text_after(config.path).value_or("");
-  return text && !cni::beyond_our_limits(*text);
-}
-
 bool is_volatile(const HostPath& path) {
   return std::ranges::any_of(std::array{"/run", "/var/run", "/tmp", "/dev/shm"},
                              [&](const char* dir) { return HostPath::literal(dir).contains(path); });
@@ -19,48 +14,19 @@ bool is_volatile(const HostPath& path) {
 
 }  // namespace
 
-std::optional<std::string> missing_plugin(const Forecast& forecast, const HostPath& bin_dir,
-                                          const std::string& config) {
-  const cni::Needs needs = cni::needs_of(config);
-  for (const std::string& plugin : needs.certain) {
-    // A config's own `binDir` was not looked at, and may have any plugin.
-    if (std::ranges::any_of(needs.dirs_for(plugin), [&](const HostPath& dir) { return dir != bin_dir; }))
-      continue;
-    const auto has = [&](const Place& dir) { return forecast.exists_after(dir.path / plugin); };
-    if (has(Place::at(bin_dir)) || std::ranges::any_of(forecast.survey->dirs.searched, has)) continue;
-    return fmt::format("it calls {}, which is not in {}", plugin, bin_dir.str());
-  }
-  return std::nullopt;
-}
-
-Result<std::vector<Place>> configs_in_runtime_order(const Forecast& forecast, const Place& net_dir) {
-  std::vector<Place> configs = TRY(forecast.configs_after(net_dir));
-  const NodeDirs& dirs = forecast.survey->dirs;
-  const auto chosen = std::ranges::find_if(configs, [&](const Place& config) {
-    const std::string text = forecast.text_after(config.path).value_or("").value_or("");
-    if (!dirs.default_network.empty()) return cni::needs_of(text).network == dirs.default_network;
-    return dirs.runtime != RuntimeKind::CriO || !cni::defect(config.path.name(), text) ||
-           !is_readable(forecast, config);
-  });
-  if (chosen != configs.end()) std::rotate(configs.begin(), chosen, chosen + 1);
-  return configs;
-}
-
 Primary primary_after(const Forecast& forecast, const Place& net_dir) {
   Primary primary{.net_dir = net_dir.given};
   const auto configs = configs_in_runtime_order(forecast, net_dir);
   if (!configs) primary.problem = configs.error().what + ": " + configs.error().cause;
   if (!configs || configs->empty()) return primary;
 
-  const Place& config = configs->front();
-  primary.config = config.given;
-  const auto text =
-      forecast.text_after(config.path).value_or(fail(Errc::Obstructed, {}, "it leads to no regular file"));
-  if (!text) {
-    primary.problem = text.error().cause;
-  } else {
-    const auto defect = cni::defect(config.path.name(), *text);
-    primary.problem = defect ? *defect : missing_plugin(forecast, forecast.bin_dir, *text).value_or("");
+  primary.config = configs->front().given;
+  primary.problem = problem_with(forecast, configs->front()).value_or("");
+  const std::size_t loaded = std::min(configs->size(), forecast.survey->dirs.configs_loaded);
+  for (std::size_t index = 1; index < loaded && primary.problem.empty(); ++index) {
+    const Place& config = configs->at(index);
+    if (const auto problem = problem_with(forecast, config))
+      primary.problem = fmt::format("pods join {} too, and {}", config.given.str(), *problem);
   }
   return primary;
 }
@@ -69,7 +35,9 @@ void name_affected_pods(const FinalDraft& draft, const Place& net_dir, Primary& 
   const auto needs_of_primary = [&](const Forecast& state) {
     const auto configs = configs_in_runtime_order(state, net_dir).value_or(std::vector<Place>{});
     if (configs.empty()) return cni::Needs{};
-    return cni::needs_of(state.text_after(configs.front().path).value_or("").value_or(""));
+    cni::Needs needs = cni::needs_of(state.text_after(configs.front().path).value_or("").value_or(""));
+    for (const std::string& plugin : plugins_run_for(state, configs.front())) needs.plugins.insert(plugin);
+    return needs;
   };
   if (draft.survey->pods.empty()) return;
   const cni::Needs before = needs_of_primary(Forecast{*draft.survey});
@@ -102,6 +70,8 @@ void warn_about_config(FinalDraft& draft, const Place& config, const std::map<Ho
   const cni::Needs needs = cni::needs_of(text);
   if (const auto defect = cni::defect(config.path.name(), text))
     warn("a runtime will not load it: " + *defect);
+  if (const auto defect = cni::defect_since_1_1(config.path.name(), text))
+    warn("a runtime that knows CNI 1.1 will not load it: " + *defect);
   if (const auto missing = missing_plugin(draft, draft.bin_dir, text)) warn(*missing);
   for (const auto& [path, file] : files) {
     const bool called = file.plugin && needs.certain.contains(path.name());

@@ -1,20 +1,13 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
+#include <map>
 
 #include "plan/draft.hpp"
+#include "plan/loading.hpp"
 
 /// What an operator should know about the configs that a run leaves.
 namespace hosthook {
 
-/// The configs that a net dir will hold, with the one that the runtime is told to use first.
-[[nodiscard]] Result<std::vector<Place>> configs_in_runtime_order(const Forecast& forecast,
-                                                                  const Place& net_dir);
-/// Says so if the config calls a plugin that will be neither in `bin_dir` nor in one of the runtime's.
-[[nodiscard]] std::optional<std::string> missing_plugin(const Forecast& forecast, const HostPath& bin_dir,
-                                                        const std::string& config);
 /// The config that the runtime will use in `net_dir` (rule 11).
 [[nodiscard]] Primary primary_after(const Forecast& forecast, const Place& net_dir);
 /// Adds the pods that an uninstall strands, or leaves with a network that is no longer the node's.

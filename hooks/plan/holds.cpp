@@ -4,6 +4,7 @@
 
 #include "base/limits.hpp"
 #include "cni/plugins.hpp"
+#include "plan/loading.hpp"
 
 namespace hosthook {
 namespace {
@@ -44,37 +45,33 @@ void Holds::add_caches() {
 }
 
 void Holds::add_configs(const Place& net_dir, const std::set<HostPath>& ignored) {
-  const auto listed = [&](const Place& dir) {
-    auto configs = draft_->configs_after(dir);
-    if (!configs) unknown_ = may_need(dir.given, configs.error());
+  const auto listed = [&](const Result<std::vector<Place>>& configs) {
+    if (!configs) unknown_ = may_need(net_dir.given, configs.error());
     return configs.value_or(std::vector<Place>{});
   };
-  for (const Place& config : listed(net_dir)) {
+  for (const Place& config : listed(draft_->configs_after(net_dir))) {
     if (ignored.contains(config.path)) continue;
-    const std::string network = add_config(config, net_dir.path);
+    add_config(config, net_dir.path);
     for (const std::string& plugin : cni::plugin_facts().called_for_every_pod) {
       add_plugin(plugin, {},
                  fmt::format("the runtime calls it for every pod while {} remains", config.path.name()));
     }
-    if (!cni::is_list_name(config.path.str()) || !is_file_name(network)) continue;
-    for (const Place& part : listed(net_dir / network)) {
-      if (part.path.str().ends_with(".conf")) add_config(part, net_dir.path);
+    for (const Place& part : listed(parts_of(*draft_, config))) {
+      if (!ignored.contains(part.path)) add_config(part, net_dir.path);
     }
   }
 }
 
-std::string Holds::add_config(const Place& config, const HostPath& net_dir) {
+void Holds::add_config(const Place& config, const HostPath& net_dir) {
   const auto text = draft_->text_after(config.path);
-  if (!text) return {};
+  if (!text) return;
   if (!*text) {
     unknown_ = may_need(config.given, text->error());
-    return {};
+    return;
   }
-  const cni::Needs needs = cni::needs_of(**text);
-  add_needs(needs, config.given.str(), net_dir);
+  add_needs(cni::needs_of(**text), config.given.str(), net_dir);
   if (const auto target = link_at(config.path))
     add_path(config.path.parent().follow(*target), config.given.str() + " links to it");
-  return needs.network;
 }
 
 void Holds::add_needs(const cni::Needs& needs, const std::string& who, const HostPath& net_dir) {

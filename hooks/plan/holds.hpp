@@ -27,8 +27,7 @@ class Holds {
 
  private:
   void add_configs(const Place& net_dir, const std::set<HostPath>& ignored);
-  /// Returns the config's network name.
-  std::string add_config(const Place& config, const HostPath& net_dir);
+  void add_config(const Place& config, const HostPath& net_dir);
   void add_needs(const cni::Needs& needs, const std::string& who, const HostPath& net_dir);
   void add_plugin(const std::string& plugin, const std::set<HostPath>& own_dirs, const std::string& why);
   /// Adds a path, and whatever its symlinks lead to.

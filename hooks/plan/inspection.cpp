@@ -4,8 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "cni/plugin_list.hpp"
-#include "plan/advice.hpp"
+#include "plan/loading.hpp"
 
 namespace hosthook {
 
@@ -40,12 +39,9 @@ const PrimaryConfig& Inspection::primary_in(const Place& net_dir) {
   if (!configs || configs->empty()) return primary;
 
   primary.place = configs->front();
-  const HostPath& path = configs->front().path;
-  const std::string text = real.text_after(path).value_or("").value_or("");
-  const auto list =
-      cni::is_list_name(path.str()) ? cni::PluginList::parse(text) : cni::PluginList::wrap(text);
-  for (std::size_t index = 0; list && index < list->size(); ++index)
-    primary.plugins.insert(list->at(index).type);
+  const std::string text = real.text_after(configs->front().path).value_or("").value_or("");
+  if (cni::defect(configs->front().path.name(), text)) return primary;
+  for (const std::string& plugin : plugins_run_for(real, configs->front())) primary.plugins.insert(plugin);
   return primary;
 }
 

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "base/limits.hpp"
+#include "plan/loading.hpp"
 #include "plan/set_aside.hpp"
 
 namespace hosthook {
@@ -37,6 +38,7 @@ enum class Turn : std::uint8_t {
   RewriteConfig,
   RemoveConfig,
   WithdrawConfigPart,
+  Reload,
   WithdrawSymlink,
   WithdrawFile
 };
@@ -180,6 +182,27 @@ Action action_for(const Survey& survey, Edit edit) {
              .expected = std::move(expected)};
 }
 
+/// No runtime watches the directory of a list's parts. Unless it is told, it never calls a plugin that was
+/// added there, and goes on calling one that has left.
+Stage reloads(const FinalDraft& draft) {
+  const Survey& survey = *draft.survey;
+  std::set<HostPath> net_dirs;
+  const auto note = [&](const HostPath& path) {
+    if (!net_dirs.contains(path.parent().parent()) && is_part(draft, path))
+      net_dirs.insert(path.parent().parent());
+  };
+  for (const auto& [path, edit] : draft.edits) note(path);
+  // A run that was killed may have changed a part, and not got this far.
+  const auto stored = survey.stored.ledger.find(draft.name);
+  if (stored != survey.stored.ledger.end() &&
+      (stored->second.phase == Phase::Installing || !draft.edits.empty())) {
+    for (const auto& [path, entry] : stored->second.files) note(path);
+  }
+  Stage stage;
+  for (const HostPath& dir : net_dirs) stage.emplace_back(Reload{.net_dir = survey.net_dirs.at(dir)});
+  return stage;
+}
+
 /// The stages that change the node itself. It takes the edits out of the draft.
 Plan schedule_changes(FinalDraft& draft) {
   Plan plan;
@@ -187,7 +210,7 @@ Plan schedule_changes(FinalDraft& draft) {
   for (const auto& [path, make] : draft.new_directories) made.emplace_back(make);
   add(plan, std::move(made));
 
-  std::map<Turn, Stage> turns;
+  std::map<Turn, Stage> turns{{Turn::Reload, reloads(draft)}};
   while (!draft.edits.empty()) {
     Edit edit = std::move(draft.edits.extract(draft.edits.begin()).mapped());
     Stage& stage = turns[turn_of(*draft.survey, edit)];

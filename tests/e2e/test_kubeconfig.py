@@ -46,7 +46,8 @@ class Setup:
         """Whether hosthook got through, and whether it took the proxy. kubectl has to do the same."""
         kubectl = [f"{os.environ['HOSTHOOK_TOOLS']}/k8s/bin/kubectl", "get", "--raw", "/api"]
         results = [
-            self.call([config], env, *wrapper, *command) for command in ([BINARY, "cluster", "deferred"], kubectl)
+            self.call([config], env, *wrapper, *command)
+            for command in ([BINARY, "cluster", "deferred"], kubectl)
         ]
         ours, theirs = ((done.returncode == 0, "proxied" in done.stderr) for done in results)
         assert ours == theirs, [env, *(done.stderr for done in results)]

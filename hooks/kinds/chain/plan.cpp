@@ -53,6 +53,25 @@ std::optional<std::string> beyond_limits_once_chained(const BareDraft& draft, co
   return cni::beyond_our_limits(config.text());
 }
 
+/// Why CRI-O would pass over a config once it has these entries, and those of other installations.
+std::optional<std::string> reason_to_skip_once_chained(const BareDraft& draft, const Place& config,
+                                                       std::vector<ChainEntry> entries) {
+  // Where we see only some of the bin dirs, a plugin may be in another.
+  const NodeDirs& dirs = draft.survey->dirs;
+  if (dirs.runtime != RuntimeKind::CriO || !dirs.sees_every_bin_dir) return std::nullopt;
+  const HostPath list = config.path.parent() / cni::list_name_for(config.path.name());
+  for (const auto& [name, manifest] : draft.after) {
+    if (const auto theirs = manifest.chained.find(list);
+        name != draft.name && theirs != manifest.chained.end())
+      std::ranges::copy(theirs->second.entries, std::back_inserter(entries));
+  }
+  for (const ChainEntry& entry : entries) {
+    if (!will_have_plugin(draft, draft.bin_dir, entry.type))
+      return fmt::format("{} is not in {}", entry.type, draft.bin_dir.str());
+  }
+  return reason_to_skip(draft, config);
+}
+
 /// The spot in the primary config. Says why if there is none.
 std::optional<Spot> find_target(BareDraft& draft, const std::vector<ChainEntry>& wanted) {
   const Place& net_dir = draft.survey->dirs.net;
@@ -69,6 +88,8 @@ std::optional<Spot> find_target(BareDraft& draft, const std::vector<ChainEntry>&
   }
   if (const auto why = spot ? beyond_limits_once_chained(draft, *spot, wanted) : std::nullopt)
     spot = fail(Errc::Obstructed, {}, "with our entries, " + *why);
+  if (const auto why = spot ? reason_to_skip_once_chained(draft, configs->front(), wanted) : std::nullopt)
+    spot = fail(Errc::Obstructed, {}, "CRI-O would skip it, since " + *why);
   if (spot) return *std::move(spot);
   draft.say(Verdict::Blocked, configs->front(), "not chained: " + spot.error().cause);
   return std::nullopt;

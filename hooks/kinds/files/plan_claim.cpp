@@ -8,6 +8,7 @@
 #include "base/limits.hpp"
 #include "kinds/files/plan.hpp"
 #include "kinds/generated/plan.hpp"
+#include "plan/loading.hpp"
 
 namespace hosthook {
 namespace {
@@ -227,7 +228,7 @@ std::set<std::string> plugins_of(Draft& draft, const Wanted& wanted) {
 
 bool calls_any(const Draft& draft, const HostPath& path, const std::set<std::string>& plugins) {
   const auto* text = draft.view.text(path);
-  if (!draft.survey->is_config(path) || !draft.view.at(path).movable() || text == nullptr || !*text)
+  if (!is_config_or_part(draft, path) || !draft.view.at(path).movable() || text == nullptr || !*text)
     return false;
   return std::ranges::any_of(cni::needs_of(**text).plugins,
                              [&](const auto& name) { return plugins.contains(name); });

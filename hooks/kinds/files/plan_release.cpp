@@ -3,6 +3,7 @@
 #include "kinds/files/plan.hpp"
 #include "kinds/generated/plan_age.hpp"
 #include "plan/holds.hpp"
+#include "plan/loading.hpp"
 
 namespace hosthook {
 namespace {
@@ -108,7 +109,7 @@ bool vacate(Draft& draft, const FileEntry& entry) {
          "the backup of the original is missing or damaged; remove this file yourself to give it up");
   } else if (lost) {
     report_lost(draft, entry, *entry.original);
-  } else if (seen.present() && !draft.survey->is_config(place.path)) {
+  } else if (seen.present() && !is_config_or_part(draft, place.path)) {
     return true;
   } else {
     remove(draft, entry);
@@ -197,7 +198,7 @@ void release_files(BareDraft& draft) {
       draft.say(Verdict::Kept, place, "the original is in place");
     } else if (standing == Standing::Ours && named.contains(place.path) && !successor_of(draft, entry)) {
       hold(draft, entry, named.at(place.path));
-    } else if (standing == Standing::Foreign && draft.survey->is_config(place.path) &&
+    } else if (standing == Standing::Foreign && is_config_or_part(draft, place.path) &&
                !named.contains(place.path)) {
       edited_configs.push_back(entry);
     } else if (standing == Standing::Foreign) {
