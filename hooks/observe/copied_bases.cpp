@@ -7,6 +7,18 @@
 namespace hosthook {
 namespace {
 
+/// The hashes of the files in `dir` whose names the other directory lacks.
+Result<std::multiset<std::string>> hashes_of_unmatched(const Dir& dir, const std::vector<std::string>& names,
+                                                       const std::vector<std::string>& other_names) {
+  std::multiset<std::string> hashes;
+  for (const std::string& name : names) {
+    if (std::ranges::binary_search(other_names, name)) continue;
+    const auto found = TRY(dir.inspect(name));
+    if (found && found->file.content.kind == FileType::File) hashes.insert(found->file.content.sha256);
+  }
+  return hashes;
+}
+
 Result<bool> looks_like_a_copy(const Root& root, const Manifest& manifest, const Place& from,
                                const Place& to) {
   const auto copy = TRY(root.open(to));
@@ -20,7 +32,13 @@ Result<bool> looks_like_a_copy(const Root& root, const Manifest& manifest, const
   const std::vector<std::string> new_names = TRY(copy->list());
   const auto in_both = std::ranges::count_if(
       old_names, [&](const std::string& name) { return std::ranges::binary_search(new_names, name); });
-  return in_both * 2 >= std::ssize(old_names);
+  if (in_both * 2 >= std::ssize(old_names)) return true;
+
+  const auto gone = TRY(hashes_of_unmatched(*source, old_names, new_names));
+  const auto added = TRY(hashes_of_unmatched(*copy, new_names, old_names));
+  const auto renamed =
+      std::ranges::count_if(gone, [&](const std::string& hash) { return added.contains(hash); });
+  return (in_both + renamed) * 2 >= std::ssize(old_names);
 }
 
 }  // namespace

@@ -9,6 +9,11 @@
 namespace hosthook {
 namespace {
 
+bool has_recorded_entry(const View& view, const HostPath& config, const std::string& type) {
+  const auto list = view.lists.find(config);
+  return list != view.lists.end() && std::ranges::count(list->second.present, type, &ChainEntry::type) != 0;
+}
+
 void adopt_entries(BareDraft& draft, const Wanted& described, bool only_primary) {
   // The view leaves out the entries that are recorded already.
   Manifest& manifest = draft.mine_ahead();
@@ -22,7 +27,8 @@ void adopt_entries(BareDraft& draft, const Wanted& described, bool only_primary)
         described.generated, [&](const auto& item) { return fits_pattern(item.second.place, place.path); });
     for (const ChainEntry& entry : described.chain) {
       const auto index = config && !own ? config->find_ours({entry}) : std::nullopt;
-      if (!index) continue;
+      // A record has one entry of a type in each config. A second one is reported as left.
+      if (!index || has_recorded_entry(draft.view, place.path, entry.type)) continue;
       ChainedConfig& record =
           manifest.chained.try_emplace(place.path, ChainedConfig{.place = place}).first->second;
       record.entries.push_back(config->at(*index));

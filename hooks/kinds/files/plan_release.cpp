@@ -158,6 +158,19 @@ void release_edited_configs(Draft& draft, const std::vector<FileEntry>& configs,
   }
 }
 
+/// The list that chaining made of a config of ours, if somebody's unusable file has since taken the config's
+/// name. The view then shows the list as a file by itself.
+std::optional<FileEntry> orphaned_list(const View& view, const FileEntry& entry) {
+  const auto found = view.lists.find(entry.place.path.parent() / cni::list_name_for(entry.place.path.name()));
+  if (found == view.lists.end()) return std::nullopt;
+  const auto& [path, list] = *found;
+  if (list.state != ChainedList::State::InPlace || !list.pristine) return std::nullopt;
+  const auto config = view.text(path)->and_then(cni::PluginList::parse);
+  const std::string single = config ? config->unwrap().value_or("") : "";
+  if (!entry.is_ours(Content::of_text(single, entry.placed.mode))) return std::nullopt;
+  return FileEntry{.place = list.place, .placed = view.at(path).file.content};
+}
+
 std::set<HostPath> directories_of(const Survey& survey, const Wanted& wanted) {
   std::set<HostPath> dirs;
   const auto add = [&](const Place& place) {
@@ -248,6 +261,8 @@ void FilesKind::release(BareDraft& draft, const Wanted& wanted) {
     draft.mine_after().files.erase(path);
     for (const FileEntry& copy : renamed_copies(*draft.survey, draft.view, entry))
       leaving.emplace(copy.place.path, copy);
+    if (!draft.survey->is_config(path) || !claims_on(draft.after, path).empty()) continue;
+    if (const auto list = orphaned_list(draft.view, entry)) leaving.emplace(list->place.path, *list);
   }
   std::erase_if(draft.leaving_files,
                 [&](const FileEntry& match) { return leaving.contains(match.place.path); });

@@ -47,6 +47,8 @@ struct GeneratedEntry {
   std::map<HostPath, Content> predating;  ///< Matches, and directories on the way, older than this entry.
   bool adopted = false;                   ///< The predating matches are the product's too.
   std::optional<Beginning> began;         ///< Release 0.1.0 does not record it.
+  bool began_unseen =
+      false;  ///< Its disk was away then, so any match may be an older file, or have replaced one.
   std::set<Birth> inherited;  ///< Matches that the product had already made, under an earlier pattern.
   std::vector<RewrittenFile> rewritten;
   /// The hashes of the older files beside the matches, in the bin dir or net dir. A match may be the last

@@ -14,6 +14,7 @@ void write_pattern(Json& json, const GeneratedEntry& entry) {
     write_content(item, match.second);
   });
   write_flag(json, "adopted", entry.adopted);
+  if (entry.began_unseen) json["beganUnseen"] = true;
   if (entry.began) json[entry.began->exact ? "began" : "beganBy"] = write_timestamp(entry.began->time);
   if (!entry.inherited.empty()) json["inherited"] = write_list(entry.inherited, write_birth);
   write_flag(json, "held", entry.held);
@@ -40,6 +41,7 @@ void read_pattern(const Json& json, GeneratedEntry& entry) {
   entry.held = json.value("held", false);
   for (const Json& item : read_optional_list(json, "neighbours"))
     entry.neighbours[read_path(item.at("resolved"))] = read_sha256(item.at("sha256"));
+  entry.began_unseen = json.value("beganUnseen", false);
   if (json.contains("began")) entry.began = {.time = read_timestamp(json["began"])};
   if (json.contains("beganBy")) entry.began = {.time = read_timestamp(json["beganBy"]), .exact = false};
   for (const Json& item : read_optional_list(json, "inherited")) entry.inherited.insert(read_birth(item));

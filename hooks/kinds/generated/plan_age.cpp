@@ -19,8 +19,15 @@ bool is_in_place(const View& view, const HostPath& path, const Content& content)
   return seen.present() && seen.file.content.same_bytes(content);
 }
 
+/// True if an installation has taken the path, and has saved these bytes to give them back.
+bool is_displaced(const Ledger& ledger, const HostPath& path, const Content& content) {
+  return std::ranges::any_of(claims_on(ledger, path), [&](const Claim& claim) {
+    return claim.entry->original && claim.entry->original->file.content.same_bytes(content);
+  });
+}
+
 Age age_by_birth(const GeneratedEntry& entry, const Birth& birth) {
-  if (!birth.known() || !entry.began) return Age::Unknown;
+  if (!birth.known() || !entry.began || entry.began_unseen) return Age::Unknown;
   if (birth.time > entry.began->time || entry.inherited.contains(birth)) return Age::Newer;
   return entry.began->exact ? Age::Older : Age::Unknown;
 }
@@ -78,7 +85,7 @@ void AgeTest::find_lost_files(const Survey& survey) {
   std::vector<std::pair<HostPath, Content>> changed_matches;
   for (const auto& [path, content] : entry_->predating) {
     const bool is_file = content.kind == FileType::File || content.kind == FileType::Symlink;
-    if (is_file && !is_in_place(*view_, path, content) && claims_on(survey.stored.ledger, path).empty())
+    if (is_file && !is_in_place(*view_, path, content) && !is_displaced(survey.stored.ledger, path, content))
       changed_matches.emplace_back(path, content);
   }
   std::vector<RewrittenFile> missing_others = entry_->rewritten;

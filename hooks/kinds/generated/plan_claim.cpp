@@ -77,6 +77,7 @@ GeneratedEntry begin_record(const Draft& draft, const Place& pattern, const Matc
   add_covered(draft, pattern, entry.predating);
   add_neighbours(draft, pattern, entry);
   entry.began = began;
+  entry.began_unseen = draft.survey->doubt(draft.name, pattern).has_value();
   return entry;
 }
 

@@ -23,6 +23,7 @@ GeneratedEntry copied_pattern(const Survey& survey, const View& view, const Gene
                       .signature = entry.signature,
                       .adopted = entry.adopted,
                       .began = Beginning{.time = survey.clock, .exact = false},
+                      .began_unseen = entry.began_unseen,
                       .rewritten = entry.rewritten};
   for (const auto& [path, content] : entry.predating) copy.predating[path.moved(from, there.base)] = content;
   for (const auto& [path, hash] : entry.neighbours) copy.neighbours[path.moved(from, there.base)] = hash;
