@@ -247,11 +247,11 @@ class Executor {
 Result<std::string> run_program(const RunProgram& run, const Root& root) {
   const process::Call call{.words = run.words, .input = run.input, .environment = run.environment};
   const auto [status, out, err] = TRY(process::run(root, call, Deadline{run.timeout}));
+  log::debug(fmt::format("{} printed: {}", run.words.front(), out));
   if (status != 0) {
     return fail(Errc::System, run.words.front() + " failed",
                 fmt::format("it exited with {}: {}", status, boost::trim_copy(err.empty() ? out : err)));
   }
-  log::debug(fmt::format("{} printed: {}", run.words.front(), out));
   if (const std::string said = boost::trim_copy(err); !said.empty())
     log::warn(fmt::format("{} succeeded, but said: {}", run.words.front(), said));
   return out + err;

@@ -165,6 +165,7 @@ class Pinner {
       return fail(Errc::System, fmt::format("cannot pin {}={}", name, version),
                   fmt::format("after the transaction, the database has '{}'", after.version_of(name)));
     }
+    if (!ran) log::warn(fmt::format("{}: {}", ran.error().what, ran.error().cause));
     return {};
   }
 

@@ -42,16 +42,23 @@ std::optional<Manifest> record_in(const Ledger& ledger, const std::string& name)
 
 Result<> check_can_pin(const Ledger& ledger, const std::string& name, const Database& database,
                        const Versions& packages) {
-  if (const auto mine = record_in(ledger, name);
-      mine && (!mine->pins || mine->pins->manager != database.manager)) {
+  const auto mine = record_in(ledger, name);
+  if (mine && (!mine->pins || mine->pins->manager != database.manager)) {
     return refuse("as " + name,
                   mine->pins ? "that name has another manager's pins" : "that name has files installed",
                   "give another --name");
   }
   if (!database.ignores_locks.empty()) {
-    return refuse(
-        "with " + std::string{to_string(database.manager)}, database.ignores_locks,
-        database.manager == Manager::Dnf5 ? "mend that file" : "install and enable its versionlock plugin");
+    return refuse("with " + std::string{to_string(database.manager)}, database.ignores_locks,
+                  database.manager == Manager::Dnf5 ? "correct that line"
+                                                    : "install and enable its versionlock plugin");
+  }
+  if (const auto last = mine ? mine->pins->list : std::nullopt;
+      last && database.list && *last != database.list->place.path) {
+    return refuse("as " + name,
+                  fmt::format("its locks are in {}, but the list is now {}", last->str(),
+                              database.list->place.path.str()),
+                  fmt::format("run hosthook uninstall {}, then this again", name));
   }
   for (const auto& [package, version] : packages) {
     for (const auto& [other, manifest] : ledger) {

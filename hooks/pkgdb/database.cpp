@@ -112,13 +112,15 @@ Result<> read_lock_list(const Root& root, const std::optional<HostPath>& last_li
   const auto named = HostPath::parse(setting(settings, "locklist"));
   if (!named) database.ignores_locks = plugin.str() + " is missing, or names no locklist";
 
-  // The list may still have lines of ours, which would count again once the plugin does.
-  const HostPath path = named.value_or(last_list.value_or(plugin.parent() / "versionlock.list"));
+  // Our lines stay in the list that they went into, and would count again once the plugin reads that.
+  const HostPath path = last_list.value_or(named.value_or(plugin.parent() / "versionlock.list"));
   const auto text = TRY(root.read(path, limits::kConfigBytes));
   if (!text) {
     if (named) database.ignores_locks = path.str() + " is missing";
     return {};
   }
+  if (named && TRY(root.resolve(*named)).path != TRY(root.resolve(path)).path)
+    database.ignores_locks = fmt::format("{} now names another list than {}", plugin.str(), path.str());
   const auto has_cr = [](std::string_view line) {
     return trimmed(line).find('\r') != std::string_view::npos;
   };

@@ -33,7 +33,8 @@ struct Database {
   [[nodiscard]] std::string version_of(const std::string& name) const;
 };
 
-/// `last_list` is where the locks of dnf 4 or yum were, for when their plugin's settings no longer say.
+/// `last_list` is where we put the locks of dnf 4 or yum. It is read whatever their plugin's settings say
+/// now.
 [[nodiscard]] Result<Database> read_database(const Root& root, Manager manager,
                                              const std::optional<HostPath>& last_list = std::nullopt);
 

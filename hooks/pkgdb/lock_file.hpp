@@ -8,7 +8,8 @@
 
 namespace hosthook::pkgdb {
 
-/// How one kind of file holds locks. All of these are pure, and an edit leaves every other byte as it is.
+/// How one kind of file holds locks. All of these are pure, and an edit leaves other locks and comments as
+/// they are.
 struct LockFormat {
   /// The locks of this very package.
   Locks (*locks_in)(const std::string& text, const std::string& name);

@@ -78,18 +78,18 @@ Result<Entries> entries_in(const std::string& text) {
   return entries;
 }
 
-std::vector<Entry> entries_or_none(const std::string& text) {
+std::vector<Entry> readable_entries(const std::string& text) {
   return entries_in(text).value_or(Entries{}).all;
 }
 
 Locks entries_for(const std::string& text, const std::string& name) {
   Locks locks;
-  for (const Entry& entry : entries_or_none(text)) {
+  for (const Entry& entry : readable_entries(text)) {
     if (entry.name() != name) continue;
     // Each `dnf versionlock` command writes the whole file anew, so ours is known by its meaning.
     const std::string ours =
         toml_lock_for(name, entry.table["conditions"][0]["value"].value_or(std::string{}));
-    const auto parsed = entries_or_none(ours);
+    const auto parsed = readable_entries(ours);
     const bool is_ours = !parsed.empty() && parsed.front().table == entry.table;
     locks.push_back(is_ours ? ours : text.substr(entry.begin, entry.end - entry.begin));
   }
@@ -97,7 +97,7 @@ Locks entries_for(const std::string& text, const std::string& name) {
 }
 
 std::optional<std::string> wildcard_entry_for(const std::string& text, const std::string& name) {
-  for (const Entry& entry : entries_or_none(text)) {
+  for (const Entry& entry : readable_entries(text)) {
     if (entry.name() != name && ::fnmatch(entry.name().c_str(), name.c_str(), 0) == 0) return entry.name();
   }
   return std::nullopt;
@@ -130,7 +130,7 @@ std::string with_entries(const std::string& text, const std::string& name, const
 
 std::string describe_entry(const std::string& lock) {
   std::vector<std::string> conditions;
-  for (const Entry& entry : entries_or_none(lock + '\n')) {
+  for (const Entry& entry : readable_entries(lock + '\n')) {
     for (std::size_t index = 0; const auto condition = entry.table["conditions"][index]; ++index) {
       const auto part = [&](const char* key) { return condition[key].value_or(std::string{"?"}); };
       conditions.push_back(fmt::format("{} {} {}", part("key"), part("comparator"), part("value")));

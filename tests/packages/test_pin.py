@@ -442,6 +442,18 @@ def test_locks_in_a_list_of_the_sites_own_go_even_once_the_plugin_has(host):
     assert host.read("/etc/site.list") == "kubelet-1.*\n"
 
 
+@only_dnf
+def test_locks_leave_the_list_that_they_went_into_when_the_plugin_reads_another(host):
+    pin(host, *DOWN)
+    host.write("/etc/dnf/plugins/versionlock.conf", "[main]\nenabled = 1\nlocklist = /etc/site.list\n")
+    host.write("/etc/site.list", "kubeadm-1.*\n")
+    assert verdicts(host.run("status", code=3))["pin kubelet"] == "missing"
+    assert "the list is now /etc/site.list" in pin(host, *DOWN, code=2).error
+    host.uninstall("k8s")
+    assert "kubelet" not in host.read(LOCK_LIST)
+    assert host.read("/etc/site.list") == "kubeadm-1.*\n"
+
+
 @only_rpm
 def test_a_script_that_fails_after_its_package_is_in_place_needs_attention(host):
     host.write(TRAP, '[ "$*" != "after kubelet" ]')
