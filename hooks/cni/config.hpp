@@ -34,6 +34,8 @@ namespace hosthook::cni {
 /// network's name. Empty if the config can have none.
 [[nodiscard]] std::string parts_dir(std::string_view name, std::string_view text);
 
+[[nodiscard]] inline bool is_part_name(std::string_view name) { return name.ends_with(".conf"); }
+
 /// The plugins that the runtime itself runs for this config, in order.
 [[nodiscard]] std::vector<std::string> types_in(std::string_view name, std::string_view text);
 

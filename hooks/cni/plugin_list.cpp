@@ -37,7 +37,8 @@ Result<PluginList> PluginList::parse(std::string text) {
   if (keys > 1) return refuse("its key 'plugins' is repeated");
   if (keys == 0)
     return refuse(
-        "it has no 'plugins' list; to add a plugin to the directory of its name, place a file there");
+        "it has no 'plugins' list; its plugins are files in a directory named after its network, so place a "
+        "file there");
   for (std::size_t index = 0; index < list.size(); ++index) list.entries_.push_back(list.read_entry(index));
   return list;
 }

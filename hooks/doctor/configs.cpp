@@ -63,10 +63,12 @@ struct Diagnosis {
   bool only_loopback = false;
   std::vector<Diagnosis> faulty_parts;  ///< Those that the network can do without.
 
-  [[nodiscard]] bool goes() const { return fault && fault->certain && obstacle.empty() && dead.empty(); }
+  [[nodiscard]] bool will_be_set_aside() const {
+    return fault && fault->certain && obstacle.empty() && dead.empty();
+  }
   [[nodiscard]] bool can_take_over() const {
     return !only_loopback && (!fault || (!dead.empty() && obstacle.empty())) &&
-           std::ranges::all_of(faulty_parts, &Diagnosis::goes);
+           std::ranges::all_of(faulty_parts, &Diagnosis::will_be_set_aside);
   }
 };
 
@@ -180,11 +182,14 @@ Diagnosis diagnose(const Examination& exam, const Place& place) {
       config.obstacle = part.obstacle.empty() ? obstacle_to_fixing(exam, config, *part.fault) : part.obstacle;
       return config;
     }
+    if (!part.parses && part.obstacle.empty() && !exam.evidence->survey.dirs.loads_parts)
+      part.obstacle =
+          "a runtime as old as containerd 1.7 does not load it, so it may have another use; move it by hand";
     config.faulty_parts.push_back(std::move(part));
   }
-  if (const auto defect = cni::defect_since_1_1(place.path.name(), config.text); defect && !config.fault) {
+  if (const auto defect = defect_for_newer_runtimes(exam.draft, place); defect && !config.fault) {
     config.fault = {.evidence = *defect + ", which a runtime that knows CNI 1.1 refuses"};
-    config.obstacle = "an older runtime, such as containerd 1.7, still loads it, so mend that key by hand";
+    config.obstacle = "an older runtime, such as containerd 1.7, still loads it, so mend it by hand";
   }
   return config;
 }
@@ -211,7 +216,7 @@ void treat(Examination& exam, const Diagnosis& config, const Fault& fault, const
 /// A primary that parses still lets running pods be deleted, so it goes only if another can take over.
 void keep_the_last_hope(std::vector<Diagnosis>& configs, const NodeDirs& dirs,
                         bool renamed_config_can_return) {
-  const auto next = std::ranges::find_if_not(configs, &Diagnosis::goes);
+  const auto next = std::ranges::find_if_not(configs, &Diagnosis::will_be_set_aside);
   // A runtime that is told its network waits for that one, and takes no other.
   const auto is_allowed = [&] {
     return dirs.default_network.empty() || cni::needs_of(next->text).network == dirs.default_network;
@@ -249,10 +254,12 @@ void check_configs(Examination& exam) {
   std::vector<std::string> effects;
   for (const Diagnosis& config : configs)
     effects.push_back(effect_of_a_fault(exam, config.place, effects.size()));
+  std::set<HostPath> treated_parts;  // Two lists with one network name share theirs.
   for (std::size_t index = 0; index < configs.size(); ++index) {
     const Diagnosis& config = configs[index];
     if (config.fault) treat(exam, config, *config.fault, effects[index]);
     for (const Diagnosis& part : config.faulty_parts) {
+      if (!treated_parts.insert(part.place.path).second) continue;
       treat(exam, part, part.fault.value_or(Fault{}),
             fmt::format("containerd since 2.1 and CRI-O load it with {}; {}", config.place.path.name(),
                         effects[index]));

@@ -11,7 +11,7 @@ struct Destination {
   std::string port;
 };
 
-/// Whether the value of NO_PROXY takes in this destination, by kubectl's rules. Loopback always is.
+/// Whether kubectl would reach this destination directly, given this NO_PROXY. It always does for loopback.
 [[nodiscard]] bool bypasses_proxy(const Destination& destination, const std::string& no_proxy);
 
 /// The proxy that kubectl would take from the environment. Empty if it would connect directly.

@@ -68,6 +68,7 @@ class Discovery {
     const RuntimeConfig config = choose_runtime(runtime);
     found_.default_network = config.default_network;
     found_.configs_loaded = config.configs_loaded;
+    found_.needs_containerd_2 = config.needs_containerd_2;
     found_.addresses = kubelet_.addresses;
     found_.stop_kubelet = string_at(*layout_, "stopKubelet");
     // A runtime whose config is silent, or that runs with none, uses the upstream defaults.

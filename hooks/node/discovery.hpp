@@ -25,8 +25,9 @@ struct RuntimeConfig {
   std::vector<std::string> other_net_dirs;  ///< Of containerd's runtime classes.
   Sourced<std::string> config_template;     ///< containerd makes a config of this file.
   Sourced<std::string> socket;
-  std::string default_network;     ///< CRI-O uses the config of this name, wherever it sorts.
-  std::size_t configs_loaded = 1;  ///< containerd's `max_conf_num`.
+  std::string default_network;      ///< CRI-O uses the config of this name, wherever it sorts.
+  std::size_t configs_loaded = 1;   ///< containerd's `max_conf_num`.
+  bool needs_containerd_2 = false;  ///< No older one reads a config of this version.
 };
 
 struct Discovered {
@@ -39,6 +40,7 @@ struct Discovered {
   RuntimeKind runtime = RuntimeKind::Unknown;
   std::string default_network;
   std::size_t configs_loaded = 1;
+  bool needs_containerd_2 = false;
   std::vector<std::string> addresses;  ///< The kubelet's `--node-ip`.
   std::string stop_kubelet;
   /// Configs that are there but could not be read, so that the values above may be wrong (rule 10).

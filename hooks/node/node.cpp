@@ -77,6 +77,7 @@ Result<Node> Node::open(const NodeFlags& flags) {
   dirs.configs_loaded = found.configs_loaded;
   dirs.runtime =
       found.runtime == RuntimeKind::Unknown && is_in_a_pod_of_crio() ? RuntimeKind::CriO : found.runtime;
+  dirs.loads_parts = found.needs_containerd_2 || dirs.runtime == RuntimeKind::CriO;
   if (flags.bin_dir.empty() || flags.net_dir.empty()) node.unreadable = found.unreadable;
   for (const Place* dir : {&dirs.bin, &dirs.net, &dirs.kubelet}) {
     if (dirs.state.top.path.contains(dir->path)) {

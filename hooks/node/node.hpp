@@ -42,6 +42,7 @@ struct NodeDirs {
   std::string default_network;      ///< If set, the runtime uses the config of this name.
   std::size_t configs_loaded = 1;   ///< A pod joins the networks of this many configs, from the first on.
   RuntimeKind runtime = RuntimeKind::Unknown;
+  bool loads_parts = false;  ///< False if the runtime may be too old to load the parts of a list.
 
   [[nodiscard]] bool is_cni_dir(const HostPath& dir) const { return dir == bin.path || dir == net.path; }
 };

@@ -108,11 +108,15 @@ void Observer::see_net_dir(const Place& dir) {
     return configs;
   };
   see_base(dir.base);
+  // Any directory may hold the parts of a list, which this run may yet place, convert or give back.
+  for (const std::string& name : list(dir).value_or(std::vector<std::string>{})) {
+    if (root_->kind_of(dir.path / name).value_or(std::nullopt) != FileType::File) see_configs(dir / name);
+  }
   for (const Place& config : see_configs(dir)) {
     const auto text = snapshot_.texts.find(config.path);
     if (text == snapshot_.texts.end() || !text->second) continue;
     const std::string parts = cni::parts_dir(config.path.name(), *text->second);
-    if (!parts.empty() && !snapshot_.at(dir.path / parts).absent()) see_configs(dir / parts);
+    if (!parts.empty() && !snapshot_.at(dir.path / parts).absent()) see({dir / parts});
     if (cni::is_config_name(config.path.str())) continue;
     for (const std::string& kubeconfig : cni::needs_of(*text->second).kubeconfigs)
       read_text(dir.path.follow(kubeconfig));  // For reviving it.

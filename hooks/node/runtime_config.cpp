@@ -56,6 +56,7 @@ void take_cri_plugins(RuntimeConfig& own, RuntimeConfig& foreign, const toml::ta
                       const HostPath& file) {
   constexpr std::array kTables{"cri", "io.containerd.grpc.v1.cri", "io.containerd.cri.v1.runtime"};
   const auto version = std::min(table["version"].value_or(std::size_t{0}), kTables.size());
+  if (version == kTables.size()) own.needs_containerd_2 = true;
   for (std::size_t of = 1; of <= kTables.size(); ++of) {
     const Value plugin = table["plugins"][kTables.at(of - 1)];
     if (version == 0 || version == of) {

@@ -41,7 +41,8 @@ const PrimaryConfig& Inspection::primary_in(const Place& net_dir) {
   primary.place = configs->front();
   const std::string text = real.text_after(configs->front().path).value_or("").value_or("");
   if (cni::defect(configs->front().path.name(), text)) return primary;
-  for (const std::string& plugin : plugins_run_for(real, configs->front())) primary.plugins.insert(plugin);
+  for (const std::string& plugin : cni::types_in(configs->front().path.name(), text))
+    primary.plugins.insert(plugin);
   return primary;
 }
 

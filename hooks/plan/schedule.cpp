@@ -194,9 +194,12 @@ Stage reloads(const FinalDraft& draft) {
   for (const auto& [path, edit] : draft.edits) note(path);
   // A run that was killed may have changed a part, and not got this far.
   const auto stored = survey.stored.ledger.find(draft.name);
-  if (stored != survey.stored.ledger.end() &&
-      (stored->second.phase == Phase::Installing || !draft.edits.empty())) {
-    for (const auto& [path, entry] : stored->second.files) note(path);
+  if (stored != survey.stored.ledger.end()) {
+    const auto after = draft.after.find(draft.name);
+    const bool busy = stored->second.phase == Phase::Installing || !draft.edits.empty();
+    for (const auto& [path, entry] : stored->second.files) {
+      if (busy || after == draft.after.end() || !after->second.files.contains(path)) note(path);
+    }
   }
   Stage stage;
   for (const HostPath& dir : net_dirs) stage.emplace_back(Reload{.net_dir = survey.net_dirs.at(dir)});

@@ -173,15 +173,83 @@ def test_another_installations_dead_entry_makes_crio_skip_the_config_too(crio):
     crio.write(FIRST, conflist("bridge"))
     crio.install(name="other", chain=[{"type": "tuning"}])
     crio.path(f"{BIN}/tuning").unlink()
-    assert "tuning is not in" in crio.install([plugin("demo")], **CHAIN, code=3).reason(FIRST)
+    reason = crio.install([plugin("demo")], **CHAIN, code=3).reason(FIRST)
+    assert f"tuning is not in {BIN}; other chained that" in reason
 
 
-@pytest.mark.parametrize(("mark", "chained"), [(".containerenv", SECOND), ("other", FIRST)])
-def test_a_pod_that_sees_only_the_cni_dirs_knows_crio_by_its_mark(node, mark, chained):
+@pytest.mark.parametrize(
+    ("mark", "first", "second", "chained"),
+    [
+        (".containerenv", conflist("unseen"), "bridge", []),
+        (".containerenv", conflist("unseen"), "unseen", [FIRST]),
+        (".containerenv", a_list("bridge", cniVersions=1), "bridge", [SECOND]),
+        ("other", conflist("unseen"), "bridge", [FIRST]),
+    ],
+    ids=["in doubt", "no rival", "first does not load", "containerd"],
+)
+def test_a_pod_that_sees_only_the_cni_dirs_knows_crio_by_its_mark(node, mark, first, second, chained):
     node.path(CONTAINERD).unlink()
-    node.write(FIRST, conflist("gone"))
-    node.write(SECOND, conflist("bridge", name="next"))
+    node.write(FIRST, first)
+    node.write(SECOND, conflist(second, name="next"))
     node.env["KUBERNETES_SERVICE_HOST"] = "127.0.0.1"
     pod = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs tmpfs /run && : >"/run/$0" && exec "$@"', mark]
-    node.run("install", node.recipe(files=[plugin("demo")], **CHAIN), wrapper=pod)
-    assert [path for path in (FIRST, SECOND) if "demo" in node.types(path)] == [chained]
+    node.run("install", node.recipe(files=[plugin("demo")], **CHAIN), wrapper=pod, code=0 if chained else 3)
+    assert [path for path in (FIRST, SECOND) if "demo" in node.types(path)] == chained
+
+
+@pytest.mark.parametrize("text", ["key = value", '{"datastore": "kubernetes"}'])
+def test_a_file_that_is_no_plugins_config_stays_if_the_runtime_may_not_load_parts(node, text):
+    node.write(CONTAINERD, "version = 2")
+    node.write(FIRST, a_list("bridge"))
+    node.write(PART, text)
+    node.run("doctor", "--fix", code=3)
+    assert node.read(PART) == text
+
+
+def test_a_part_that_two_lists_share_is_one_finding(node):
+    for path in (FIRST, SECOND):
+        node.write(path, a_list("bridge"))
+    node.write(PART, part("gone"))
+    assert node.run("doctor", "--fix").verdicts(PART) == ["set-aside"]
+
+
+def test_a_file_in_the_place_of_the_directory_of_parts_is_reported_and_left(node):
+    node.write(FIRST, a_list("bridge"))
+    node.write(f"{NET}/net", "notes")
+    before = node.texts()
+    assert "the file net beside it" in node.run("doctor", "--fix", code=3).reason(FIRST)
+    assert node.texts() == before
+
+
+def test_the_parts_of_a_config_that_is_given_back_hold_their_plugin(node):
+    node.write(FIRST, a_list("bridge"))
+    node.write(PART, part("demo"))
+    node.install([plugin("demo"), config("10.conflist", a_list("bridge", name="ours"))])
+    assert node.uninstall(code=3).verdicts(f"{BIN}/demo") == ["held"]
+    assert node.read(FIRST) == a_list("bridge")
+
+
+def test_a_single_plugin_is_not_made_a_list_that_would_gain_parts(node):
+    single = f"{NET}/10.conf"
+    node.write(single, '{"cniVersion": "1.0.0", "name": "net", "type": "bridge"}')
+    node.write(PART, part("tuning"))
+    assert "would also run" in node.install([plugin("demo")], **CHAIN, code=3).reason(single)
+    assert node.listdir(NET) == ["10.conf", "net"]
+
+
+def test_a_part_is_no_stand_in_for_our_entry(node):
+    node.write(FIRST, a_list("bridge"))
+    node.write(PART, part("demo"))
+    assert "runs it twice" in "".join(node.install([plugin("demo")], **CHAIN)["warnings"])
+    node.edit(FIRST, a_list("bridge"))
+    assert "does not call demo" in node.text("status").stdout
+
+
+def test_the_runtime_is_told_of_a_part_that_an_earlier_run_removed(node):
+    node.write(FIRST, a_list("bridge"))
+    node.write(LATER_PART, part("tuning"))
+    node.install([config("net/10-a.conf", part("tuning"))])
+    node.path(PART).unlink()
+    log = node.home / "calls"
+    node.run("uninstall", "demo", wrapper=["strace", "-fy", "-e", "trace=unlinkat", "-o", log])
+    assert '/net.d>, ".hosthook' in log.read_text()

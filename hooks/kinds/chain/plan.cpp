@@ -37,6 +37,14 @@ Result<Spot> spot_for(const BareDraft& draft, const Place& base) {
                                   other->second.single.value_or(base).path != base.path;
   if (draft.exists_after(list.path) || stands_for_another)
     return refuse("the name " + list.path.name() + " is taken");
+  if (const std::string dir = cni::parts_dir(list.path.name(), config.text()); !dir.empty()) {
+    const auto files = TRY(draft.configs_after(base.parent() / dir));
+    // Our own conversion already stands, and a file that came later is meant for the list.
+    const bool converted = other != draft.view.lists.end() && other->second.state == State::Converted;
+    if (!converted &&
+        std::ranges::any_of(files, cni::is_part_name, [](const Place& file) { return file.path.name(); }))
+      return refuse(fmt::format("as a list it would also run the plugins in the directory {}", dir));
+  }
   return Spot{.list = list, .single = base, .unchained = *image, .config = std::move(config)};
 }
 
@@ -55,19 +63,24 @@ std::optional<std::string> beyond_limits_once_chained(const BareDraft& draft, co
 
 /// Why CRI-O would pass over a config once it has these entries, and those of other installations.
 std::optional<std::string> reason_to_skip_once_chained(const BareDraft& draft, const Place& config,
-                                                       std::vector<ChainEntry> entries) {
+                                                       const std::vector<ChainEntry>& entries) {
   // Where we see only some of the bin dirs, a plugin may be in another.
   const NodeDirs& dirs = draft.survey->dirs;
   if (dirs.runtime != RuntimeKind::CriO || !dirs.sees_every_bin_dir) return std::nullopt;
   const HostPath list = config.path.parent() / cni::list_name_for(config.path.name());
+  const auto missing = [&](const std::vector<ChainEntry>& among) -> std::optional<std::string> {
+    for (const ChainEntry& entry : among) {
+      if (!will_have_plugin(draft, draft.bin_dir, entry.type))
+        return fmt::format("{} is not in {}", entry.type, draft.bin_dir.str());
+    }
+    return std::nullopt;
+  };
+  if (auto why = missing(entries)) return why;
   for (const auto& [name, manifest] : draft.after) {
-    if (const auto theirs = manifest.chained.find(list);
-        name != draft.name && theirs != manifest.chained.end())
-      std::ranges::copy(theirs->second.entries, std::back_inserter(entries));
-  }
-  for (const ChainEntry& entry : entries) {
-    if (!will_have_plugin(draft, draft.bin_dir, entry.type))
-      return fmt::format("{} is not in {}", entry.type, draft.bin_dir.str());
+    const auto theirs = manifest.chained.find(list);
+    if (name == draft.name || theirs == manifest.chained.end()) continue;
+    if (const auto why = missing(theirs->second.entries))
+      return fmt::format("{}; {} chained that, so install or uninstall it first", *why, name);
   }
   return reason_to_skip(draft, config);
 }
@@ -90,9 +103,22 @@ std::optional<Spot> find_target(BareDraft& draft, const std::vector<ChainEntry>&
     spot = fail(Errc::Obstructed, {}, "with our entries, " + *why);
   if (const auto why = spot ? reason_to_skip_once_chained(draft, configs->front(), wanted) : std::nullopt)
     spot = fail(Errc::Obstructed, {}, "CRI-O would skip it, since " + *why);
+  if (const auto doubt = spot ? doubt_about_primary(draft, *configs) : std::nullopt)
+    spot = fail(Errc::Obstructed, {}, *doubt + "; remove the config that is not in use");
   if (spot) return *std::move(spot);
   draft.say(Verdict::Blocked, configs->front(), "not chained: " + spot.error().cause);
   return std::nullopt;
+}
+
+void warn_of_plugins_in_parts(BareDraft& draft, const Place& list, const std::vector<ChainEntry>& entries) {
+  for (const Place& part : parts_of(draft, list).value_or(std::vector<Place>{})) {
+    for (const std::string& type :
+         cni::types_in(part.path.name(), draft.text_after(part.path).value_or("").value_or(""))) {
+      if (std::ranges::count(entries, type, &ChainEntry::type) != 0)
+        draft.warnings.push_back(fmt::format(
+            "{} calls {} too, so a runtime that loads that file runs it twice", part.given.str(), type));
+    }
+  }
 }
 
 /// Where the entries that stay in a list go, if it will still be there to take them.
@@ -130,6 +156,7 @@ void ChainKind::release(BareDraft& draft, const Wanted& wanted) {
       plan_other_list(draft, list, leaving && draft.mine_after().chained.contains(path));
   }
   if (target) {
+    warn_of_plugins_in_parts(draft, target->list, wanted.chain);
     const auto list =
         draft.view.lists.try_emplace(target->list.path, ChainedList{.place = target->list}).first;
     rechain(draft, list->second, target, wanted.chain);
