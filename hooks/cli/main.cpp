@@ -73,8 +73,8 @@ int main(int argc, char** argv) {
   for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
   // If our parent ignored this one, no child of ours would have a status.
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
-  // Large blocks go back to the kernel when they are freed. Left to itself, glibc soon keeps them in the heap,
-  // and each copy of a large manifest then adds to our peak.
+  // Large blocks go back to the kernel when they are freed. Left to itself, glibc soon keeps them in the
+  // heap, and each copy of a large manifest then adds to our peak.
   ::mallopt(M_MMAP_THRESHOLD, 1 << 20);
   try {
     return static_cast<int>(hosthook::run(hosthook::words_of({argv, static_cast<std::size_t>(argc)})));

@@ -221,7 +221,7 @@ std::optional<std::string> defect_since_1_1(std::string_view name, std::string_v
     if (!switch_in(config, key)) return fmt::format("its '{}' is not true or false", key);
   }
   const Json versions = config.value("cniVersions", Json::array());
-  if (!versions.is_array() || !std::all_of(versions.begin(), versions.end(), is_cni_version))
+  if (!versions.is_array() || !std::ranges::all_of(versions, is_cni_version))
     return R"(its 'cniVersions' is not a list of versions such as "1.1.0")";
   return std::nullopt;
 }

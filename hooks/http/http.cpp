@@ -109,7 +109,8 @@ class Transfer {
     if (curl_url_set(url_.get(), CURLUPART_URL, address.c_str(), 0) != CURLUE_OK) {
       return failure(Errc::BadInput, "that is not an http or https URL");
     }
-    set_proxy(endpoint_->proxy.empty() ? proxy_from_environment(destination_of(url_.get())) : endpoint_->proxy);
+    set_proxy(endpoint_->proxy.empty() ? proxy_from_environment(destination_of(url_.get()))
+                                       : endpoint_->proxy);
     if (!endpoint_->server_name.empty()) {
       // Ask for the name that the certificate has, and connect to the real host all the same.
       append(connect_to_, fmt::format("::{}:", url_part(url_.get(), CURLUPART_HOST)));
@@ -162,16 +163,18 @@ class Transfer {
   }
 
   void set_tls() {
-    // libcurl's own paths are those of the machine that built it. kubectl verifies a proxy as it does the server.
+    // libcurl's own paths are those of the machine that built it. kubectl verifies a proxy as it does the
+    // server.
     for (const CURLoption path : {CURLOPT_CAINFO, CURLOPT_CAPATH, CURLOPT_PROXY_CAINFO, CURLOPT_PROXY_CAPATH})
       set(path, nullptr);
-    for (const CURLoption blob : {CURLOPT_CAINFO_BLOB, CURLOPT_PROXY_CAINFO_BLOB}) set_pem(blob, endpoint_->ca);
+    for (const CURLoption blob : {CURLOPT_CAINFO_BLOB, CURLOPT_PROXY_CAINFO_BLOB})
+      set_pem(blob, endpoint_->ca);
     set_pem(CURLOPT_SSLCERT_BLOB, request_->client_certificate);
     set_pem(CURLOPT_SSLKEY_BLOB, request_->client_key);
     set(CURLOPT_SSLVERSION, long{CURL_SSLVERSION_TLSv1_2});
     if (!endpoint_->insecure) return;
-    for (const CURLoption check : {CURLOPT_SSL_VERIFYPEER, CURLOPT_SSL_VERIFYHOST, CURLOPT_PROXY_SSL_VERIFYPEER,
-                                   CURLOPT_PROXY_SSL_VERIFYHOST})
+    for (const CURLoption check : {CURLOPT_SSL_VERIFYPEER, CURLOPT_SSL_VERIFYHOST,
+                                   CURLOPT_PROXY_SSL_VERIFYPEER, CURLOPT_PROXY_SSL_VERIFYHOST})
       set(check, 0L);
   }
 
@@ -235,7 +238,8 @@ Client::Client(Endpoint endpoint) : endpoint_{std::move(endpoint)} {
     __nss_configure_lookup("hosts", "files dns");  // A static binary must not load the host's NSS modules.
     curl_global_init(CURL_GLOBAL_DEFAULT);
   });
-  if (endpoint_.ca.empty() && endpoint_.grpc_socket.empty() && !endpoint_.insecure) endpoint_.ca = system_cas();
+  if (endpoint_.ca.empty() && endpoint_.grpc_socket.empty() && !endpoint_.insecure)
+    endpoint_.ca = system_cas();
   connections_.reset(curl_multi_init(), curl_multi_cleanup);
 }
 

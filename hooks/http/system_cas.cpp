@@ -63,7 +63,8 @@ std::string system_cas() {
     if (add_certificates(certificates, bundle)) break;
   }
   for (const std::string& directory : ca_directories()) {
-    for (const auto& entry : local::walk(directory, limits::kPaths).value_or(std::vector<local::TreeEntry>{})) {
+    for (const auto& entry :
+         local::walk(directory, limits::kPaths).value_or(std::vector<local::TreeEntry>{})) {
       if (entry.names.size() == 1) add_certificates(certificates, entry.path);
     }
   }

@@ -132,14 +132,7 @@ class Pinner {
   }
 
   /// Reports what the database says happened, whatever was rehearsed.
-  Result<> transact() {
-    Result<std::string> ran = transaction_.named.empty() ? "" : run_manager(call());
-    // dpkg outlives an apt that was killed at the timeout.
-    if (!ran && !wait_for_database(node_->root, before_.manager, Deadline{options_->timeout}))
-      ran.error().cause += "; the database is still locked";
-    const Database after = TRY(pkgdb::read_database(node_->root, before_.manager));
-    untouched_ = after.installed == before_.installed && !after.interrupted;
-
+  void report_moves(const Database& after) {
     std::set<std::string> names;
     for (const auto* releases : {&std::as_const(before_).installed, &after.installed}) {
       for (const auto& [name, release] : *releases) names.insert(name);
@@ -157,6 +150,17 @@ class Pinner {
                          fmt::format("it is now {}, which was not planned", to.empty() ? "gone" : to)));
       }
     }
+  }
+
+  Result<> transact() {
+    Result<std::string> ran = transaction_.named.empty() ? "" : run_manager(call());
+    // dpkg outlives an apt that was killed at the timeout.
+    if (!ran && !wait_for_database(node_->root, before_.manager, Deadline{options_->timeout}))
+      ran.error().cause += "; the database is still locked";
+    const Database after = TRY(pkgdb::read_database(node_->root, before_.manager));
+    untouched_ = after.installed == before_.installed && !after.interrupted;
+
+    report_moves(after);
     // For such a script rpm 4 only warns, and rpm 6 fails although it has moved everything.
     if (!report_failed_scripts(ran ? *ran : ran.error().cause) && !ran) return Failure{ran.error()};
     for (const auto& [name, version] : targets_) {

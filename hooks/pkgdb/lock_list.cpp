@@ -82,11 +82,13 @@ std::string with_lines(const std::string& list, const std::string& name, const L
   return fmt::format("{}", fmt::join(lines, "\n"));
 }
 
+std::string describe_line(const std::string& line) { return line; }
+
 }  // namespace
 
 const LockFormat kLockList{.locks_in = lines_for,
                            .wildcard_for = wildcard_line_for,
                            .with_locks = with_lines,
-                           .describe = [](const std::string& line) { return line; }};
+                           .describe = describe_line};
 
 }  // namespace hosthook::pkgdb

@@ -11,7 +11,8 @@ bool bypasses(const char* host, const char* no_proxy) {
 
 TEST(NoProxy, LoopbackNeedsNoEntry) {
   for (const char* host : {"localhost", "127.0.0.1", "127.9.9.9", "::1"}) EXPECT_TRUE(bypasses(host, ""));
-  for (const char* host : {"a.localhost", "128.0.0.1", "::2", "api.example."}) EXPECT_FALSE(bypasses(host, ","));
+  for (const char* host : {"a.localhost", "128.0.0.1", "::2", "api.example."})
+    EXPECT_FALSE(bypasses(host, ","));
 }
 
 TEST(NoProxy, ADomainTakesInTheNamesBelowIt) {
@@ -28,7 +29,8 @@ TEST(NoProxy, AnAddressIsMatchedAsANumber) {
     EXPECT_FALSE(bypasses("10.96.0.1", entry)) << entry;
   for (const char* entry : {"fd00:0::1", "[fd00::1]:6443", "FD00::/8"})
     EXPECT_TRUE(bypasses("fd00::1", entry)) << entry;
-  for (const char* entry : {"fd00::2", "[fd00::1]:443", "fe00::/8"}) EXPECT_FALSE(bypasses("fd00::1", entry)) << entry;
+  for (const char* entry : {"fd00::2", "[fd00::1]:443", "fe00::/8"})
+    EXPECT_FALSE(bypasses("fd00::1", entry)) << entry;
 }
 
 }  // namespace
