@@ -22,6 +22,7 @@ Primary primary_after(const Forecast& forecast, const Place& net_dir) {
 
   primary.config = configs->front().given;
   primary.problem = problem_with(forecast, configs->front()).value_or("");
+  if (const auto doubt = doubt_about_primary(forecast, *configs)) primary.problem = *doubt;
   const std::size_t loaded = std::min(configs->size(), forecast.survey->dirs.configs_loaded);
   for (std::size_t index = 1; index < loaded && primary.problem.empty(); ++index) {
     const Place& config = configs->at(index);

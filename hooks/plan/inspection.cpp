@@ -39,6 +39,7 @@ const PrimaryConfig& Inspection::primary_in(const Place& net_dir) {
   if (!configs || configs->empty()) return primary;
 
   primary.place = configs->front();
+  primary.doubt = doubt_about_primary(real, *configs);
   const std::string text = real.text_after(configs->front().path).value_or("").value_or("");
   if (cni::defect(configs->front().path.name(), text)) return primary;
   for (const std::string& plugin : cni::types_in(configs->front().path.name(), text))

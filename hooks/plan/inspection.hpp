@@ -13,7 +13,8 @@ namespace hosthook {
 /// The config that the runtime uses in one net dir.
 struct PrimaryConfig {
   std::optional<Place> place;
-  std::set<std::string> plugins;  ///< The types of its own entries.
+  std::set<std::string> plugins;     ///< The types of its own entries.
+  std::optional<std::string> doubt;  ///< Why the runtime may use another.
 };
 
 /// Compares installations with the node, for `status` and `doctor`. What they have in common is worked out

@@ -195,6 +195,9 @@ def test_a_pod_that_sees_only_the_cni_dirs_knows_crio_by_its_mark(node, mark, fi
     pod = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs tmpfs /run && : >"/run/$0" && exec "$@"', mark]
     node.run("install", node.recipe(files=[plugin("demo")], **CHAIN), wrapper=pod, code=0 if chained else 3)
     assert [path for path in (FIRST, SECOND) if "demo" in node.types(path)] == chained
+    node.run("status", wrapper=pod, code=0 if chained else 3)
+    problem = node.run("uninstall", "demo", wrapper=pod)["primary"].get("problem") or ""
+    assert ("CRI-O uses 20.conflist instead" in problem) == (not chained)
 
 
 @pytest.mark.parametrize("text", ["key = value", '{"datastore": "kubernetes"}'])

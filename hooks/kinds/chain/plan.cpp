@@ -175,9 +175,11 @@ void ChainKind::check(Inspection& inspection) {
     }
   }
   for (const ChainEntry& entry : manifest.chain) {
-    const auto& [primary, plugins] = inspection.primary_in(manifest.net_dir);
+    const auto& [primary, plugins, doubt] = inspection.primary_in(manifest.net_dir);
     if (!primary) {
       inspection.say(Verdict::Missing, manifest.net_dir, "no config is there to call " + entry.type);
+    } else if (doubt) {
+      inspection.say(Verdict::Unknown, *primary, *doubt);
     } else if (plugins.contains(entry.type)) {
       inspection.say(Verdict::Ok, *primary, "calls " + entry.type);
     } else {
