@@ -23,7 +23,9 @@ def test_a_lab_of_one_node_starts_a_pod_and_helm_uninstall_cleans_it(node):
     printed = boot(node, "/srv/hosthook/tests/dist/by_hand/lab-guest", memory="4G")
     facts = dict(re.findall(r"^== (.*?): (.*)", printed, re.MULTILINE))
     assert facts["cgroups"] == "cgroup2fs"
-    assert {f"{BIN}/ptp", STATE} <= set(facts["installed"].split()) - set(facts["before"].split())
+    assert {f"{BIN}/ptp", f"{STATE}/manifests"} <= set(facts["installed"].split()) - set(
+        facts["before"].split()
+    )
     assert facts["address"].startswith("10.88.0.")
     assert facts["uninstalled"] == facts["before"]
     assert facts["cgroups left"] == "0"
