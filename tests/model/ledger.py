@@ -112,7 +112,19 @@ class Ledger:
                 alike = [each for each in plugin_entries(data) or [] if each["type"] in chained_plugins]
                 self.disposable.update(map(part_of, alike))
         self.files = {path: self.files[path] for path in snapshot.files}
+        self.note_backups(snapshot)
         self.advance(snapshot)
+
+    def note_backups(self, snapshot):
+        """The manual: once a config has our entry again, the file that it was renamed to is a backup."""
+        for path, past in self.files.items():
+            if is_config(path) or not past.chained:
+                continue
+            for config, data in snapshot.files.items():
+                beside = is_config(config) and os.path.dirname(path) == os.path.dirname(config)
+                has_entry = content_of(data).plugins & {plugin for _, plugin in past.chained}
+                if beside and has_entry and not self.files[config].chained:
+                    self.files[path] = replace(past, chained=NOTHING)
 
     # What hosthook does
 
@@ -236,6 +248,10 @@ def stem(path):
 def fits(pattern, path):
     """`*` matches within one name, and is the only special character."""
     return bool(re.fullmatch(re.escape(pattern).replace(r"\*", "[^/]*"), path))
+
+
+def is_config(path):
+    return path.endswith((".conf", ".conflist", ".json"))
 
 
 def are_twins(one, other):

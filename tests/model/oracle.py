@@ -6,7 +6,7 @@ Three promises are checked: nobody's bytes are lost, an exit 0 is true, and `sta
 from dataclasses import dataclass
 
 from model.contents import content_of, installations_that_place
-from model.ledger import Ledger, are_twins
+from model.ledger import Ledger, are_twins, is_config
 from model.recipes import RECIPES, name_of
 from model.world import short
 
@@ -328,10 +328,6 @@ def gives_way_to_its_owner(path, past, before):
 def outcome(result):
     """The exit code, as it would be if a package script did not turn 3 into 0."""
     return 3 if result.code == 0 and result.report.get("outcome") == "attention" else result.code
-
-
-def is_config(path):
-    return path.endswith((".conf", ".conflist", ".json"))
 
 
 def needing_attention(lines):

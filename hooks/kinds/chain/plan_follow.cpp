@@ -35,8 +35,10 @@ bool is_same_config(const Survey& survey, const std::string& name, const Chained
   };
   const auto written = survey.stored.written.find(name);
   const bool changed_since = written == survey.stored.written.end() || seen.stamp.changed >= written->second;
-  return changed_since && !config.network.empty() &&
-         cni::needs_of(parsed->text()).network == config.network &&
+  // A run that was killed while it replaced the config has recorded only the new one's network.
+  const bool same_network =
+      config.unchained.size() > 1 || cni::needs_of(parsed->text()).network == config.network;
+  return changed_since && !config.network.empty() && same_network &&
          std::ranges::any_of(present, is_the_products);
 }
 

@@ -244,8 +244,11 @@ class Rechain {
     }
     if (reason.empty()) return;
     const auto& image = change->second.image;
+    // What takes the place of a superseded list is the only copy of the new config, so `restore` must spare
+    // it.
+    const bool is_repair = image && list_->state != State::Superseded;
     change->second.warrant =
-        draft_->set_aside(list_->place, real, reason, image ? image->content.sha256 : "");
+        draft_->set_aside(list_->place, real, reason, is_repair ? image->content.sha256 : "");
     draft_->say(Verdict::SetAside, list_->place, reason);
     involved_.at(list_->place.path).has_own_line = true;
   }

@@ -46,13 +46,15 @@ bool has_disabled_configs(Surveyor& surveyor) {
   });
 }
 
-std::set<std::string> known_rename_suffixes(const NodeDirs& dirs) {
+std::set<std::string> known_rename_suffixes(const Survey& survey) {
   std::set<std::string> suffixes;
-  for (const Recipe& product : built_in_recipes(variables_of(dirs))) {
-    for (const Rename& rename : product.renames) {
+  const auto add = [&](const std::vector<Rename>& renames) {
+    for (const Rename& rename : renames) {
       if (!rename.only_if_no_config) suffixes.insert(rename.suffix);
     }
-  }
+  };
+  for (const Recipe& product : built_in_recipes(variables_of(survey.dirs))) add(product.renames);
+  for (const auto& [name, manifest] : survey.stored.ledger) add(manifest.renames);
   return suffixes;
 }
 
@@ -114,7 +116,7 @@ Result<> FilesKind::observe(Surveyor& surveyor) {
   }
   if (!surveyor.focus.names.empty()) survey.caches = read_caches(*surveyor.node);
   if (!surveyor.manifests.empty() && has_disabled_configs(surveyor))
-    survey.rename_suffixes = known_rename_suffixes(survey.dirs);
+    survey.rename_suffixes = known_rename_suffixes(survey);
   return {};
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cni/plugins.hpp"
+#include "kinds/files/plan.hpp"
 #include "plan/claims.hpp"
 
 namespace hosthook {
@@ -33,13 +34,17 @@ bool is_copy_of_ours(const View& view, const Ledger& ledger, const HostPath& sou
 
 /// A distribution's new release has the reference plugins too, maybe with our very bytes, so they alone prove
 /// nothing.
-std::vector<FileEntry> copied_files(const View& view, const Ledger& ledger, const CopiedBase& copy,
-                                    bool base_is_gone) {
+std::vector<FileEntry> copied_files(const Survey& survey, const View& view, const Ledger& ledger,
+                                    const CopiedBase& copy) {
   std::vector<FileEntry> entries;
-  bool proven = base_is_gone;  // Then it was moved, and not set beside the old one.
+  // If the base is gone, it was moved, and not set beside the old one.
+  bool proven = survey.disk.bases.at(copy.from.path).deepest != copy.from.path;
   for (const auto& [path, entry] : ledger.at(copy.name).files) {
     const auto there = copy.copy_of(entry.place);
-    if (!there || !is_copy_of_ours(view, ledger, path, there->path)) continue;
+    if (!there) continue;
+    const bool disabled = view.at(there->path).absent() &&
+                          !renamed_copies(survey, view, {.place = *there, .placed = entry.placed}).empty();
+    if (!disabled && !is_copy_of_ours(view, ledger, path, there->path)) continue;
     entries.emplace_back(entry).place = *there;
     entries.back().placed_by.reset();
     proven = proven || !cni::plugin_facts().reference.contains(path.name()) ||
@@ -69,8 +74,7 @@ void FilesKind::follow(Survey& survey) {
   for (const CopiedBase& copy : survey.copies) {
     const Manifest& recorded = before.at(copy.name);
     Manifest& manifest = survey.stored.ledger.at(copy.name);
-    const bool base_is_gone = survey.disk.bases.at(copy.from.path).deepest != copy.from.path;
-    for (const FileEntry& entry : copied_files(view, before, copy, base_is_gone))
+    for (const FileEntry& entry : copied_files(survey, view, before, copy))
       manifest.files.emplace(entry.place.path, entry);
     for (const auto& [path, entry] : recorded.directories) {
       const auto there = copy.copy_of(entry.place);

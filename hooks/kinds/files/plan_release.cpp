@@ -2,6 +2,7 @@
 
 #include "kinds/files/plan.hpp"
 #include "kinds/generated/plan_age.hpp"
+#include "kinds/generated/plan_matches.hpp"
 #include "plan/holds.hpp"
 #include "plan/loading.hpp"
 
@@ -158,6 +159,19 @@ void release_edited_configs(Draft& draft, const std::vector<FileEntry>& configs,
   }
 }
 
+/// True for a file that is not as we recorded it, and yet is probably the product's own work.
+bool is_rewritten_by_the_product(const Draft& draft, const FileEntry& entry) {
+  if (draft.claims(entry.place.path).size() != 1 || !draft.view.at(entry.place.path).movable()) return false;
+  // A generated file changes by design, but this one has done so since its product left.
+  if (entry.generated) return !entry.plugin;
+  // A killed run may have left the path empty, and the product has since written there under its pattern.
+  const auto stored = draft.survey->stored.ledger.find(draft.name);
+  const bool interrupted =
+      stored != draft.survey->stored.ledger.end() && stored->second.phase != Phase::Installed;
+  return interrupted && !entry.original && Generators{draft, draft.ahead}.of(entry.place, draft.name) &&
+         !Generators{draft, draft.after}.of(entry.place);
+}
+
 /// The list that chaining made of a config of ours, if somebody's unusable file has since taken the config's
 /// name. The view then shows the list as a file by itself.
 std::optional<FileEntry> orphaned_list(const View& view, const FileEntry& entry) {
@@ -200,9 +214,7 @@ void release_files(BareDraft& draft) {
     if (!claims.empty()) entry.original = claims.front().entry->original;
     // A generated file has no claim: its entry was made of what is there.
     Standing standing = claims.empty() ? Standing::Ours : draft.standing(place.path);
-    if (standing == Standing::Foreign && entry.generated && !entry.plugin && claims.size() == 1 &&
-        draft.view.at(place.path).movable()) {
-      // Such a file changes by design, but this one has done so since its product left, so it is set aside.
+    if (standing == Standing::Foreign && is_rewritten_by_the_product(draft, entry)) {
       entry.original = Original{.file = draft.view.at(place.path).file, .adopted = true};
       draft.of_unknown_age.insert(place.path);
       standing = Standing::Ours;

@@ -59,7 +59,7 @@ struct GeneratedEntry {
 };
 
 /// Files that a product writes itself. They change by design, so they are known by path, age and signature.
-struct GeneratedKind : WithoutOverlap, WithoutFinish {
+struct GeneratedKind : WithoutOverlap {
   static constexpr std::string_view kRecipeKey = "generated";
 
   struct Rules {
@@ -94,6 +94,7 @@ struct GeneratedKind : WithoutOverlap, WithoutFinish {
   static Result<> claim(BareDraft& draft, const Wanted& wanted);
   static Result<> adopt(BareDraft& draft, const Wanted& described);
   static void release(BareDraft& draft, const Wanted& wanted);
+  static Result<> finish(FinalDraft& draft, const Wanted& wanted);
   static void check(Inspection& inspection);
 };
 

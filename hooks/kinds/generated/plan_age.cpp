@@ -32,6 +32,18 @@ Age age_by_birth(const GeneratedEntry& entry, const Birth& birth) {
   return entry.began->exact ? Age::Older : Age::Unknown;
 }
 
+/// True if the record saw no file at all, and yet an older one matches. Its disk was then away unnoticed.
+bool missed_older_files(const Survey& survey, const View& view, const GeneratedEntry& entry) {
+  const auto matches = survey.disk.matches.find(entry.place.path);
+  if (!entry.predating.empty() || !entry.neighbours.empty() || matches == survey.disk.matches.end() ||
+      !matches->second)
+    return false;
+  return std::ranges::any_of(matches->second->paths, [&](const Place& match) {
+    const Seen& seen = view.at(match.path);
+    return seen.movable() && age_by_birth(entry, seen.file.birth) == Age::Older;
+  });
+}
+
 /// A move from another filesystem gives a file a new birth time, and keeps the time of its last change.
 bool has_older_contents(const GeneratedEntry& entry, const FileState& file) {
   const auto& times = file.attributes.times;
@@ -66,7 +78,10 @@ void each_pattern(Draft& draft, const auto& change) {
 }  // namespace
 
 AgeTest::AgeTest(const Survey& survey, const View& view, const GeneratedEntry& entry)
-    : view_{&view}, entry_{&entry}, knows_neighbours_{survey.dirs.is_cni_dir(entry.place.base)} {
+    : view_{&view},
+      entry_{&entry},
+      knows_neighbours_{survey.dirs.is_cni_dir(entry.place.base)},
+      missed_older_files_{missed_older_files(survey, view, entry)} {
   // While an older file is in its place, a match with its bytes may be a copy, or the product's own work.
   const auto note_bytes = [&](const HostPath& path, const Content& content, bool surely_older) {
     const std::string bytes = bytes_key(content);
@@ -129,7 +144,7 @@ Age AgeTest::of(const HostPath& match) const {
   if (older_bytes_.contains(bytes) || is_named_after_a_lost_file(match)) return Age::Older;
   const Age age = age_by_birth(*entry_, seen.file.birth);
   const bool may_be_an_older_file = doubtful_bytes_.contains(bytes) || an_older_match_has_changed_ ||
-                                    lost_from_.contains(match.parent()) ||
+                                    missed_older_files_ || lost_from_.contains(match.parent()) ||
                                     (!knows_neighbours_ && has_older_contents(*entry_, seen.file));
   return age == Age::Newer && may_be_an_older_file ? Age::Unknown : age;
 }

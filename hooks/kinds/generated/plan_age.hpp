@@ -32,6 +32,7 @@ class AgeTest {
   const View* view_;
   const GeneratedEntry* entry_;
   bool knows_neighbours_;
+  bool missed_older_files_;  ///< Any match may then have replaced one.
   std::set<std::string> older_bytes_;
   std::set<std::string> doubtful_bytes_;
   std::set<HostPath> lost_;                  ///< Where the older files were that cannot be found.

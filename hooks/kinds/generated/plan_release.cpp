@@ -112,4 +112,21 @@ void GeneratedKind::release(BareDraft& draft, const Wanted& wanted) {
   resolver.finish();
 }
 
+/// An upgrade may leave a match to whoever replaced our file there. It then reports that match as `status`
+/// will.
+Result<> GeneratedKind::finish(FinalDraft& draft, const Wanted& wanted) {
+  for (const auto& [path, pattern] : wanted.generated) {
+    const GeneratedEntry& entry = draft.mine_after().generated.at(path);
+    for (const auto& [older, content] : entry.predating) {
+      const auto claims = draft.claims(older);
+      const bool left =
+          !claims.empty() && claims_on(draft.after, older).empty() && !draft.edits.contains(older);
+      if (!left || draft.standing(older) != Standing::Foreign || !fits_pattern(entry.place, older)) continue;
+      if (const auto changed = changed_predating(draft.view, entry, claims.front().entry->place))
+        draft.lines.push_back(*changed);
+    }
+  }
+  return {};
+}
+
 }  // namespace hosthook
