@@ -41,6 +41,7 @@ class Past:
     placed: bool = False  # hosthook wrote it here, and nobody has touched it since.
     copied_with_base: bool = False
     chained: frozenset[tuple[str, str]] = NOTHING  # The entries that hosthook put into this very file.
+    disowned: bool = False  # It was ours, but had a name that hosthook could not know when its record ended.
     converted: bool = False  # hosthook made this list from X.conf, and nobody has touched it since.
     held_for: frozenset[str] = NOTHING  # It was these installations' product's when its record ended.
     made_for: frozenset[Record] = NOTHING  # Beyond any doubt the product's, if it matches one of these.
@@ -140,8 +141,18 @@ class Ledger:
                 self.files[path] = Past(everything, everything, "what restore put back")
                 for record in self.records:
                     record.older_contents.add(content_of(data).parts)
+        self.note_disowned(after)
         self.advance(after)
         self.follow_records()
+
+    def note_disowned(self, after):
+        manifests = after.manifests.values()
+        known = {rename["suffix"] for each in manifests for rename in each.get("renames", [])}
+        listed = {file["resolved"] for each in manifests for file in each["files"]}
+        for path, past in self.files.items():
+            original, suffix = os.path.splitext(path)
+            if is_config(original) and suffix not in known and original not in listed:
+                self.files[path] = replace(past, disowned=True)
 
     def advance(self, snapshot):
         self.now = snapshot
@@ -162,7 +173,10 @@ class Ledger:
                 past = replace(past, name_older_than=NOTHING, made_for=NOTHING, converted=converted)
             return past
         if content.parts <= OUR_PARTS:
-            return Past(placed=True, chained=content.chained)
+            renamed = (
+                self.files[each] for each in before.files.keys() - after.files.keys() if each.startswith(path)
+            )
+            return Past(placed=not any(past.disowned for past in renamed), chained=content.chained)
         # It has lost an entry, as in a repair.
         return replace(self.files.get(path, Past()), made_for=NOTHING)
 

@@ -22,8 +22,8 @@ struct WantedPattern {
   Signature signature;
 };
 
-/// A file that is not the product's, or may not be, and that hosthook itself has written since the pattern
-/// was recorded. That gave it a new birth time, so only its bytes can tell it.
+/// A file that is not the product's, or may not be, and whose birth time does not show that. hosthook itself
+/// has written it since the pattern was recorded, or its age was already unknown under an earlier pattern.
 struct RewrittenFile {
   HostPath path;
   Content content;

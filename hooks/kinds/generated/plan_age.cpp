@@ -44,6 +44,13 @@ bool missed_older_files(const Survey& survey, const View& view, const GeneratedE
   });
 }
 
+/// As in key.old, key~ and key-20260101, or x.conflist.old for x.conf. A name such as key-agent proves
+/// nothing.
+bool is_backup_suffix(const std::string& suffix) {
+  return suffix.starts_with('.') || suffix.starts_with("list") ||
+         suffix.find_first_not_of("0123456789-_~.") == std::string::npos;
+}
+
 /// A move from another filesystem gives a file a new birth time, and keeps the time of its last change.
 bool has_older_contents(const GeneratedEntry& entry, const FileState& file) {
   const auto& times = file.attributes.times;
@@ -89,7 +96,10 @@ AgeTest::AgeTest(const Survey& survey, const View& view, const GeneratedEntry& e
     if (!surely_older || !bytes.empty()) (proves_age ? older_bytes_ : doubtful_bytes_).insert(bytes);
   };
   for (const auto& [path, content] : entry.predating) note_bytes(path, content, true);
-  for (const RewrittenFile& file : entry.rewritten) note_bytes(file.path, file.content, file.surely_older);
+  for (const RewrittenFile& file : entry.rewritten) {
+    note_bytes(file.path, file.content, file.surely_older);
+    doubtful_paths_.insert(file.path);
+  }
   for (const auto& [path, hash] : entry.neighbours) {
     if (view.at(path).file.content.sha256 != hash) doubtful_bytes_.insert(hash);
   }
@@ -131,7 +141,8 @@ bool AgeTest::is_named_after_a_lost_file(const HostPath& match) const {
   const std::string name = match.name();
   for (std::size_t size = 1; size < name.size() && !lost_.empty(); ++size) {
     const std::string stem = name.substr(0, size);
-    if (is_file_name(stem) && lost_.contains(match.parent() / stem)) return true;
+    if (is_backup_suffix(name.substr(size)) && is_file_name(stem) && lost_.contains(match.parent() / stem))
+      return true;
   }
   return false;
 }
@@ -143,8 +154,9 @@ Age AgeTest::of(const HostPath& match) const {
   const std::string bytes = bytes_key(seen.file.content);
   if (older_bytes_.contains(bytes) || is_named_after_a_lost_file(match)) return Age::Older;
   const Age age = age_by_birth(*entry_, seen.file.birth);
-  const bool may_be_an_older_file = doubtful_bytes_.contains(bytes) || an_older_match_has_changed_ ||
-                                    missed_older_files_ || lost_from_.contains(match.parent()) ||
+  const bool may_be_an_older_file = doubtful_bytes_.contains(bytes) || doubtful_paths_.contains(match) ||
+                                    an_older_match_has_changed_ || missed_older_files_ ||
+                                    lost_from_.contains(match.parent()) ||
                                     (!knows_neighbours_ && has_older_contents(*entry_, seen.file));
   return age == Age::Newer && may_be_an_older_file ? Age::Unknown : age;
 }

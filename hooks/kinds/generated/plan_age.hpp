@@ -35,6 +35,7 @@ class AgeTest {
   bool missed_older_files_;  ///< Any match may then have replaced one.
   std::set<std::string> older_bytes_;
   std::set<std::string> doubtful_bytes_;
+  std::set<HostPath> doubtful_paths_;        ///< A file that may be older has had these names.
   std::set<HostPath> lost_;                  ///< Where the older files were that cannot be found.
   std::set<HostPath> lost_from_;             ///< The directories of those.
   bool an_older_match_has_changed_ = false;  ///< An older match is no longer at its path with its bytes.

@@ -72,6 +72,8 @@ GeneratedEntry begin_record(const Draft& draft, const Place& pattern, const Matc
       entry.inherited.insert(seen.file.birth);
     } else {
       began.exact = false;
+      if (seen.movable() && generator->age == Age::Unknown)
+        entry.rewritten.push_back({.path = match.path, .content = seen.file.content, .surely_older = false});
     }
   }
   add_covered(draft, pattern, entry.predating);
