@@ -172,7 +172,10 @@ class Ledger:
                 converted = path == source_path + "list"
                 past = replace(past, name_older_than=NOTHING, made_for=NOTHING, converted=converted)
             return past
-        if content.parts <= OUR_PARTS:
+        # Our config may have lost somebody's entry, and still have the layout that their editor gave it.
+        shrank = content.parts < content_of(before.files.get(path, b"")).parts
+        is_verbatim = any(data in recipe.files.values() for recipe in RECIPES.values())
+        if content.parts <= OUR_PARTS and (is_verbatim or content.chained or not shrank):
             renamed = (
                 self.files[each] for each in before.files.keys() - after.files.keys() if each.startswith(path)
             )
