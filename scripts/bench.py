@@ -4,7 +4,9 @@ import base64
 import hashlib
 import json
 import os
+import re
 import resource
+import shutil
 import socket
 import statistics
 import subprocess
@@ -200,7 +202,7 @@ def largest_install(work: Path) -> list[bool]:
 def busy_node(root: Path, scale: int) -> list[socket.socket]:
     """A healthy node with 250 pods' caches and 50 live sockets, `scale` times over."""
     config = json.dumps({"cniVersion": "1.0.0", "name": "n", "plugins": [{"type": "ptp", "pad": "x" * 1000}]})
-    (root / "opt/cni/bin/ptp").write_text("")
+    shutil.copy(Path(os.environ["CNI_PLUGINS"]) / "ptp", root / "opt/cni/bin")
     (root / "etc/cni/net.d/10-n.conflist").write_text(config)
     results, registry = root / "var/lib/cni/results", root / "var/lib/kubelet/plugins_registry"
     results.mkdir(parents=True)
@@ -215,11 +217,37 @@ def busy_node(root: Path, scale: int) -> list[socket.socket]:
     return sockets
 
 
+def plugins_asked(root: Path) -> list[bool]:
+    """With the node as its own root, `doctor` also runs the plugins."""
+    shutil.copy(HOSTHOOK, root / "hosthook")
+    plugin = root / "opt/cni/bin/ptp"
+    # Debian's plugins are linked dynamically.
+    for library in re.findall(
+        r"/\S+", subprocess.run(["ldd", plugin], capture_output=True, text=True).stdout
+    ):
+        (root / library[1:]).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(library, root / library[1:])
+    command: Command = ["unshare", "--map-root-user", "--net", f"--root={root}", "/hosthook", "doctor"]
+    [answering] = medians(5, partial(run, command))
+    peak = peak_megabytes(command)
+    real = plugin.rename(root / "ptp")
+    source = "#include <unistd.h>\nint main() { pause(); }"
+    subprocess.run(["g++", "-static", "-xc++", "-o", plugin, "-"], input=source, text=True, check=True)
+    [hanging] = medians(3, partial(run, command))
+    real.rename(plugin)
+    return [
+        row("doctor, asking its plugin", "", answering, 1000, " ms"),
+        row("its peak memory then", "", peak, 16, " MB"),
+        row("what a plugin that hangs adds", "its deadline is 2,000 ms", hanging - answering, 2100, " ms"),
+    ]
+
+
 def doctor(work: Path) -> list[bool]:
     small, large = make_root(work / "small"), make_root(work / "large")
     sockets = busy_node(small, 1) + busy_node(large, 10)
     few, many = medians(21, *(partial(run, [HOSTHOOK, "doctor", "--root", root]) for root in (small, large)))
     peak = peak_megabytes([HOSTHOOK, "doctor", "--root", small])
+    asking = plugins_asked(small)
     for server in sockets[:50]:
         server.close()
     [dead] = medians(5, lambda: subprocess.run([HOSTHOOK, "doctor", "--root", small], capture_output=True))
@@ -227,6 +255,7 @@ def doctor(work: Path) -> list[bool]:
         row("doctor, 250 caches and 50 sockets", f"{few:.0f} ms if none is dead", dead, 1000, " ms"),
         row("ten times that / the above", f"{many:.0f} ms / {few:.0f} ms", many / few, 10),
         row("its peak memory", "", peak, 16, " MB"),
+        *asking,
     ]
 
 

@@ -11,10 +11,11 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bench import HOSTHOOK, row, run
+from bench import HOSTHOOK, medians, row, run
 
 Object = dict[str, Any]
 CHART = "charts/cni-plugins"
@@ -43,7 +44,16 @@ def real_nodes() -> list[bool]:
         results.append(
             row(f"{name} uninstall, 3 real nodes", detail, statistics.median(times[True]), 15, " s")
         )
-    return results
+    return [*results, doctor()]
+
+
+def doctor() -> bool:
+    command = [HOSTHOOK, "cluster", "doctor", "-n", "real"]
+    assert "get traffic, on all 3 nodes" in subprocess.check_output(command, text=True)
+    without, probing = medians(3, partial(run, [*command, "--no-probe"]), partial(run, command))
+    return row(
+        "cluster doctor, 3 real nodes", f"{without / 1000:.2f} s with --no-probe", probing / 1000, 15, " s"
+    )
 
 
 class Api:

@@ -67,6 +67,9 @@ cleanup:
   # Act only while Helm's own record says that the release is being uninstalled. Turn this off where
   # there is no such record in the release's namespace, as under Argo CD.
   requireHelmRecord: true
+  # Once the first node is clean, the hook starts an ordinary pod there to see that pods still get a
+  # network. Set this to do without.
+  skipProbe: false
   # Where Jobs wait for unreachable nodes. Set it if the release's namespace is about to go too.
   deferredNamespace: ""
   # Further taints that the hook's own pod may ignore; workers ignore all. Never tolerate

@@ -48,6 +48,12 @@ void Command::option(const char* name, std::size_t& value, const char* help) {
       ->check(CLI::Range(1, 1'000'000).description(""));
 }
 
+void Command::option(const char* name, std::uint16_t& port, const char* help) {
+  grouped(app_->add_option(name, port, help))
+      ->type_name("PORT")
+      ->check(CLI::Range(1, 65'535).description(""));
+}
+
 void Command::option(const char* name, Duration& value, const char* help) {
   const auto read = [name, &value](const std::string& text) {
     const auto duration = parse_duration(text);
@@ -70,7 +76,8 @@ void Command::needs(const char* name, const char* other) { app_->get_option(name
 
 void Command::doctor_options(bool& fix, std::vector<std::string>& only) {
   flag("--fix", fix, "Repair what can be, setting files aside");
-  list("--only", only, "CHECK,...", "configs, renamed, temp-files, caches, sockets, runtime, installations");
+  list("--only", only, "CHECK,...",
+       "configs, renamed, primary, leases, bridges, temp-files, caches, sockets, runtime, installations");
 }
 
 void Command::run_options(bool& dry_run, Duration& timeout, const char* timeout_help) {

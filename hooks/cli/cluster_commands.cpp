@@ -64,6 +64,7 @@ void add_cluster_uninstall(Command& command) {
                  "A ServiceAccount whose deletion takes the detached pods along");
   command.option("--deferred-namespace", values->options.deferred_namespace, "NAME",
                  "Where Jobs wait for unreachable nodes");
+  command.flag("--no-probe", values->options.no_probe, "Do not try a pod on the first node afterwards");
   add_worker_options(command, values->options);
   command.action = [values, &command](const Announce& /*announce*/) {
     values->uninstall.strict = command.strict;
@@ -94,6 +95,7 @@ void add_cluster_restore(Command& command) {
 void add_cluster_doctor(Command& command) {
   const auto values = std::make_shared<ClusterValues>();
   command.doctor_options(values->fix, values->only);
+  command.flag("--no-probe", values->options.no_probe, "Do not try a pod on each node");
   add_worker_options(command, values->options);
   command.action = [values](const Announce& /*announce*/) {
     return cluster::doctor(values->options, values->fix, values->only);

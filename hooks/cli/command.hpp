@@ -47,6 +47,7 @@ class Command {
   void option(const char* name, std::string& value, const char* type, const char* help);
   void option(const char* name, std::vector<std::string>& values, const char* type, const char* help);
   void option(const char* name, std::size_t& value, const char* help);
+  void option(const char* name, std::uint16_t& port, const char* help);
   void option(const char* name, Duration& value, const char* help);
   /// Its values are separated by commas.
   void list(const char* name, std::vector<std::string>& values, const char* type, const char* help);

@@ -46,7 +46,7 @@ inline constexpr Page kRestore{.summary = "List what was set aside, put it back,
   hosthook restore 20260301-120000-demo               put back
   hosthook restore 20260301-120000-demo --discard     delete for good)"};
 
-inline constexpr Page kDoctor{.summary = "Find, and repair, leftovers that nobody recorded",
+inline constexpr Page kDoctor{.summary = "Find why pods do not start, and repair what is safe to",
                               .details = R"(Examples:
   hosthook doctor
   hosthook doctor --fix --only configs,sockets)"};
@@ -60,12 +60,12 @@ inline constexpr Page kRecipes{.summary = "List the built-in recipes, or print o
   hosthook recipes
   hosthook recipes multus > my-multus.yaml)"};
 
-inline constexpr Page kClusterDoctor{.summary = "Find, and repair, leftovers on each node",
+inline constexpr Page kClusterDoctor{.summary = "Examine each node, and try a pod on it",
                                      .details = R"(Examples:
   hosthook cluster doctor --image IMAGE -n kube-system
   hosthook cluster doctor --image IMAGE -n kube-system --fix)"};
 
-inline constexpr Page kIdle{.summary = "Do nothing until stopped; for a pod that only installs",
+inline constexpr Page kIdle{.summary = "Do nothing until stopped; for a pod that only installs, or probes",
                             .details = R"(Examples:
   hosthook idle)"};
 

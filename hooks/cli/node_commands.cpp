@@ -3,6 +3,7 @@
 #include "cli/command.hpp"
 #include "commands/commands.hpp"
 #include "doctor/doctor.hpp"
+#include "host/port.hpp"
 #include "host/process.hpp"
 #include "recipe/built_in.hpp"
 #include "reset/reset.hpp"
@@ -67,6 +68,11 @@ void add_doctor(Command& command) {
   const auto values = std::make_shared<NodeValues<doctor::Request>>();
   command.doctor_options(values->request.fix, values->request.only);
   command.option("--set-aside-id", values->request.set_aside_id, "ID", "The id for whatever is set aside");
+  command.group("What cluster doctor tells its workers", true);
+  command.list("--departed", values->request.departed, "NAME,...",
+               "Products that have left this node for good");
+  command.flag("--read-network", values->request.read_network,
+               "With --root: this is the host's network, to look at");
   add_node_options(command, values->run);
   command.action = [values](const Announce& /*announce*/) {
     return doctor::run(values->run, values->request);
@@ -103,6 +109,20 @@ void add_recipes(Command& command) {
   };
 }
 
+void add_idle(Command& command) {
+  const auto port = std::make_shared<std::uint16_t>();
+  command.option("--port", *port, "Accept TCP connections here meanwhile, as a probe pod does");
+  command.action = [port](const Announce& /*announce*/) -> std::optional<Report> {
+    process::catch_stop_signals();
+    if (*port == 0) {
+      process::idle();
+    } else if (const auto served = answer_until_stopped(*port); !served) {
+      return Report{.command = "idle", .error = served.error()};
+    }
+    return std::nullopt;
+  };
+}
+
 }  // namespace
 
 void add_node_options(Command& command, RunOptions& run) {
@@ -131,11 +151,7 @@ void add_node_commands(Command& program) {
   add_reset(program.command("reset", help::kReset));
   add_recipes(program.command("recipes", help::kRecipes));
   add_restore(program.command("restore", help::kRestore));
-  program.command("idle", help::kIdle).action = [](const Announce& /*announce*/) {
-    process::catch_stop_signals();
-    process::idle();
-    return std::nullopt;
-  };
+  add_idle(program.command("idle", help::kIdle));
 }
 
 }  // namespace hosthook

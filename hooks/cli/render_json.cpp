@@ -18,7 +18,7 @@ Json with_lines(Json json, const std::vector<Line>& lines) {
     line.update(
         {{"verdict", to_string(verdict)}, {"attention", needs_attention(verdict)}, {"reason", reason}});
     if (!step.empty()) line["step"] = step;
-    if (finding) line.update({{"check", finding->check}, {"effect", finding->effect}, {"fix", finding->fix}});
+    if (finding) line.update(finding->json());
     if (!is_utf8(place.path.str())) line["resolvedBase64"] = to_base64(place.path.str());
   }
   json["objects"] = std::move(objects);
@@ -37,6 +37,8 @@ std::string render_json(const Report& report) {
             {"exitCode", static_cast<int>(report.exit_code())},
             {"summary", report.summary()},
             {"warnings", report.warnings}};
+  if (const auto& answer = report.answer)
+    json["answer"] = {{"text", answer->text}, {"command", answer->command}};
   if (const auto& error = report.error) {
     json["error"] = {{"what", error->what}, {"cause", error->cause}, {"remedy", error->remedy}};
   }
@@ -70,8 +72,10 @@ std::string render_json(const Report& report) {
     json["settings"].push_back({{"name", name}, {"value", value}, {"source", source}});
   json["nodes"] = Json::array();
   for (const NodeRow& row : report.part<ClusterBody>().nodes) {
-    json["nodes"].push_back(with_lines(
-        {{"name", row.node}, {"outcome", to_string(row.outcome)}, {"detail", row.detail}}, row.lines));
+    Json node{{"name", row.node}, {"outcome", to_string(row.outcome)}, {"detail", row.detail}};
+    if (row.probe)
+      node["probe"] = {{"outcome", to_string(row.probe->outcome)}, {"detail", row.probe->detail}};
+    json["nodes"].push_back(with_lines(std::move(node), row.lines));
   }
   return dump_json(with_lines(std::move(json), report.lines), 2) + '\n';
 }

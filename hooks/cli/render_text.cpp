@@ -31,6 +31,7 @@ class Page {
     for (const NodeRow& row : rows) {
       text += fmt::format("  {}  {:<{}}  {}\n", paint(to_string(row.outcome), !row.settled(), true),
                           printable(row.node), width, printable(row.detail));
+      if (row.probe) line(fmt::format("{:{}}{}", "", width + 15, row.probe->detail));
       table(row.lines, "      ");
     }
   }
@@ -87,6 +88,11 @@ bool is_news(const Setting& setting, const ReportBody& body) {
 
 std::string render_text(const Report& report, bool colour) {
   Page page{colour};
+  if (const auto& answer = report.answer) {
+    page.line(answer->text);
+    if (!answer->command.empty()) page.line(fmt::format("{}: {}", answer->purpose, answer->command));
+    page.line("");
+  }
   for (const Setting& setting : report.settings) {
     if (is_news(setting, report.body))
       page.line(fmt::format("{:<12} {}  ({})", setting.name, setting.value, setting.source));

@@ -8,33 +8,22 @@
 
 #include "cluster/fan_out.hpp"
 #include "cluster/preflight.hpp"
-#include "cluster/target.hpp"
 #include "commands/names.hpp"
-#include "doctor/doctor.hpp"
 
 namespace hosthook::cluster {
 namespace {
 
 Result<> on_every_node(Session& session, const Search& search, const Task& task, Report& report) {
-  TRY(check_permissions(
-      session, {{.resource = {.plural = "nodes"}, .verbs = {"list", "get"}},
-                {.resource = session.core("pods"), .verbs = {"list", "watch", "create", "delete"}}}));
-  const Target target = TRY(find_target(session, search));
+  const WorkerSettings worker = TRY(prepare_workers(session, search));
   const std::vector<NodeInfo> nodes = TRY(session.nodes());
   const FanOut work{.name = search.name,
-                    .worker = target.worker,
+                    .worker = worker,
                     .task_for = [&](const NodeInfo& /*node*/) { return task; },
                     .canary_first = changes_node(task),
                     .reserve = std::chrono::seconds{5}};
   TRY(check_admission(session, session.options.namespace_name, worker_pod(session, work, nodes.front())));
   auto result = fan_out(session, work, nodes, report.node_rows());
-  for (const NodeRow& row : report.node_rows()) {
-    if (row.set_aside_id.empty() || !report.set_aside_id.empty()) continue;
-    report.set_aside_id = row.set_aside_id;
-    report.next.emplace_back(
-        "To put back what was set aside",
-        session.command_line(with_settings({"restore", row.set_aside_id}, target.worker)));
-  }
+  advise_on_restoring(session, worker, report);
   return result;
 }
 
@@ -44,18 +33,6 @@ Report status(const Options& options, const std::string& name) {
   return run_session(options, "status", name, [&](Session& session, Report& report) -> Result<> {
     if (!name.empty()) TRY(check_name(name));
     return on_every_node(session, {.name = name, .release = name}, StatusTask{.name = name}, report);
-  });
-}
-
-Report doctor(const Options& options, bool fix, const std::vector<std::string>& only) {
-  return run_session(options, "doctor", "", [&](Session& session, Report& report) -> Result<> {
-    TRY(hosthook::doctor::check_request({.only = only}));
-    session.options.worker.whole_host = true;  // A config may name a file anywhere.
-    const DoctorTask task{.fix = fix,
-                          .dry_run = options.dry_run,
-                          .only = only,
-                          .set_aside_id = compact_time(utc_now()) + "-doctor"};
-    return on_every_node(session, {.may_discover = true}, task, report);
   });
 }
 

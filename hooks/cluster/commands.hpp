@@ -46,6 +46,7 @@ struct Options {
   Duration timeout = std::chrono::minutes{4};
   Duration node_timeout = std::chrono::seconds{90};
   bool dry_run = false;
+  bool no_probe = false;  ///< Start no pod on the pod network to test it.
 };
 
 struct Uninstall {

@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "cluster/node_result.hpp"
 #include "cluster/pod_watch.hpp"
+#include "cluster/preflight.hpp"
 #include "host/process.hpp"
 
 namespace hosthook::cluster {
@@ -21,12 +22,6 @@ using Outcome = NodeRow::Outcome;
 
 /// How often a slow node is checked for having gone away.
 constexpr Duration kNodeCheckInterval = 10s;
-
-bool will_not_start(const Pod& pod) {
-  constexpr std::array kHopeless{"ImagePullBackOff",           "InvalidImageName",     "ErrImageNeverPull",
-                                 "CreateContainerConfigError", "CreateContainerError", "RunContainerError"};
-  return std::ranges::count(kHopeless, pod.waiting_reason) != 0;
-}
 
 class Run {
  public:
@@ -49,6 +44,7 @@ class Run {
     auto result = workers_.start().and_then([this] { return drive(); });
     log::progress("");
     for (Visit& visit : active_) {
+      if (visit.worker_is_done) continue;
       visit.row->outcome = Outcome::Unknown;
       visit.row->detail = "the run ended before its worker did";
       // If the API server is gone, asking it again for each would only use up the time.
@@ -67,6 +63,7 @@ class Run {
     Deadline next_node_check{kNodeCheckInterval};
     std::string pod;  ///< Once it is created.
     bool pod_was_seen = false;
+    bool worker_is_done = false;  ///< Its row is filled in, and only the follow-up remains.
     std::string state = "its writer did not stop";
   };
 
@@ -77,9 +74,8 @@ class Run {
       begin_visits();
       if (active_.empty()) break;
       for (auto visit = active_.begin(); visit != active_.end();) {
-        const auto row = TRY(advance(*visit));
-        if (row) TRY(finish(*visit, *row));
-        visit = row ? active_.erase(visit) : std::next(visit);
+        const bool finished = TRY(attend_to(*visit));
+        visit = finished ? active_.erase(visit) : std::next(visit);
       }
       log::progress(fmt::format("{} of {} finished, {} under way, {} failed", finished_,
                                 counted(nodes_->size(), "node"), active_.size(), failures_));
@@ -89,7 +85,7 @@ class Run {
   }
 
   [[nodiscard]] bool halted() const {
-    return interrupted_ ||
+    return interrupted_ || (work_->must_stop && work_->must_stop()) ||
            (work_->canary_first && failures_ >= (canary_passed_ ? session_->options.max_failures : 1));
   }
 
@@ -139,7 +135,7 @@ class Run {
       return NodeRow{.outcome = Outcome::Unknown,
                      .detail = "its kubelet turned the worker away: " + pod.message};
     if (pod.exit_code) return result_of(pod, *pod.exit_code);
-    if (pod.ended || will_not_start(pod))
+    if (pod.ended || pod.will_not_start())
       return failed(fmt::format("its worker cannot start: {} {}", pod.waiting_reason, pod.message));
     visit.state = pod.waiting_reason.empty() ? "its worker had not finished"
                                              : fmt::format("its worker was in {}; see the events of pod/{}",
@@ -163,14 +159,26 @@ class Run {
     return visit.pod.empty() ? Result<>{} : session_->api.remove(session_->core("pods"), visit.pod);
   }
 
-  Result<> finish(const Visit& visit, NodeRow row) {
-    TRY(remove_worker(visit));
-    row.node = visit.node->name;
+  /// Tells whether the visit is over.
+  Result<bool> attend_to(Visit& visit) {
+    NodeRow& row = *visit.row;
+    if (!visit.worker_is_done) {
+      auto result = TRY(advance(visit));
+      if (!result) return false;
+      TRY(remove_worker(visit));
+      row = *std::move(result);
+      row.node = visit.node->name;
+      visit.worker_is_done = true;
+      visit.state = "its worker had finished, but the check after that had not";
+    }
+    const auto did_its_task = [&] {
+      return row.outcome == Outcome::Done || row.outcome == Outcome::Attention;
+    };
+    if (did_its_task() && work_->follow_up && !work_->follow_up(row)) return false;
     ++finished_;
     if (row.outcome == Outcome::Failed && failures_++ == 0) first_failure_ = row.node + ": " + row.detail;
-    canary_passed_ = canary_passed_ || row.outcome == Outcome::Done || row.outcome == Outcome::Attention;
-    *visit.row = std::move(row);
-    return {};
+    canary_passed_ = canary_passed_ || did_its_task();
+    return true;
   }
 
   Result<> conclude() {
@@ -210,6 +218,22 @@ class Run {
 };
 
 }  // namespace
+
+Result<WorkerSettings> prepare_workers(Session& session, const Search& search) {
+  TRY(check_permissions(
+      session, {{.resource = {.plural = "nodes"}, .verbs = {"list", "get"}},
+                {.resource = session.core("pods"), .verbs = {"list", "watch", "create", "delete"}}}));
+  return TRY(find_target(session, search)).worker;
+}
+
+void advise_on_restoring(const Session& session, const WorkerSettings& worker, Report& report) {
+  for (const NodeRow& row : report.node_rows()) {
+    if (!row.set_aside_id.empty()) report.set_aside_id = row.set_aside_id;
+  }
+  if (report.set_aside_id.empty()) return;
+  report.next.emplace_back("To put back what was set aside",
+                           session.command_line(with_settings({"restore", report.set_aside_id}, worker)));
+}
 
 Json worker_pod(const Session& session, const FanOut& work, const NodeInfo& node) {
   const Task task = work.task_for(node);

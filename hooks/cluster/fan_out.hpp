@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cluster/target.hpp"
 #include "cluster/worker.hpp"
 
 namespace hosthook::cluster {
@@ -17,6 +18,10 @@ struct FanOut {
   /// Called until it returns true, before a node's worker starts.
   std::function<Result<bool>(const NodeInfo&)> make_ready;
   std::function<Task(const NodeInfo&)> task_for;
+  /// Called until it returns true, once a node's worker has done its task. It may change the node's row.
+  std::function<bool(NodeRow&)> follow_up;
+  /// Once this is true, no further node is started.
+  std::function<bool()> must_stop;
   /// One node goes first, alone, and failures stop the run. For commands that change nodes.
   bool canary_first = false;
   /// Time to leave for what the caller does afterwards.
@@ -27,6 +32,12 @@ struct FanOut {
 /// fails. Nodes that could not be reached, or not in time, are `Unknown`.
 [[nodiscard]] Result<> fan_out(Session& session, const FanOut& work, const std::vector<NodeInfo>& nodes,
                                std::vector<NodeRow>& rows);
+
+/// Checks that we may run workers, and finds what they are made of.
+[[nodiscard]] Result<WorkerSettings> prepare_workers(Session& session, const Search& search);
+
+/// Has the report say how to put back what any node has set aside.
+void advise_on_restoring(const Session& session, const WorkerSettings& worker, Report& report);
 
 /// A worker as a whole Pod. They are bare Pods, which the API server takes far faster than the Job
 /// controller would make them.

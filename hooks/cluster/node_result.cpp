@@ -1,5 +1,6 @@
 #include "cluster/node_result.hpp"
 
+#include <algorithm>
 #include <sstream>
 
 #include <fmt/format.h>
@@ -45,10 +46,7 @@ void read_lines(const Json& paths, std::vector<Line>& lines) {
                        .reason = string_at(path, "reason")});
       if (path.contains("kind"))
         lines.back().object = {.kind = string_at(path, "kind"), .name = string_at(path, "name")};
-      if (!path.contains("check")) continue;
-      lines.back().finding = Finding{.check = string_at(path, "check"),
-                                     .effect = string_at(path, "effect"),
-                                     .fix = string_at(path, "fix")};
+      if (auto finding = Finding::of(path)) lines.back().finding = *std::move(finding);
     }
   }
 }
@@ -60,18 +58,23 @@ std::string termination_message(const Report& report) {
                {"detail", detail_of(report).substr(0, kDetailBytes)},
                {"setAsideId", report.set_aside_id},
                {"idle", report.all_lines().empty()},
+               {"hasConfig", report.primary && report.primary->config},
                {"paths", Json::array()}};
   std::size_t room =
       kMessageBytes - dump_json(message).size() - std::string_view{R"(,"omitted":4294967295)"}.size();
   std::size_t omitted = 0;
-  for (const Line* line : report.all_lines()) {
+  // The coordinator decides by these whether to repair a node, so they must not be the ones that are left
+  // out.
+  std::vector<const Line*> lines = report.all_lines();
+  std::ranges::stable_partition(
+      lines, [](const Line* line) { return line->finding && line->finding->repair != Repair::None; });
+  for (const Line* line : lines) {
     if (!needs_attention(line->verdict)) continue;
     const auto& object = line->object;
     Json path = object ? Json{{"kind", object->kind}, {"name", object->name}}
                        : Json{{"path", line->place.given.str()}};
     path.update({{"verdict", to_string(line->verdict)}, {"reason", line->reason}});
-    if (const auto& finding = line->finding)
-      path.update({{"check", finding->check}, {"effect", finding->effect}, {"fix", finding->fix}});
+    if (line->finding) path.update(line->finding->json());
     const std::size_t size = dump_json(path).size() + 1;
     if (size > room) {
       ++omitted;
@@ -90,7 +93,8 @@ NodeResult read_termination_message(const std::string& message, int exit_code) {
   NodeResult result{.row = {.outcome = NodeRow::Outcome::Failed,
                             .detail = string_at(json, "detail"),
                             .set_aside_id = string_at(json, "setAsideId"),
-                            .idle = json_at(json, "idle") == true}};
+                            .idle = json_at(json, "idle") == true,
+                            .has_config = json_at(json, "hasConfig") == true}};
   if (outcome.empty()) {
     result.row.detail = fmt::format("the worker exited with {} and no result{}{}", exit_code,
                                     message.empty() ? "" : ": ", message.substr(0, kDetailBytes));

@@ -1,5 +1,8 @@
 #include "cluster/pod_watch.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include <nlohmann/json.hpp>
 
 namespace hosthook::cluster {
@@ -14,10 +17,11 @@ std::string controller_of(const Json& object) {
 Pod Pod::of(const Json& pod) {
   const std::string phase = string_at(pod, "/status/phase");
   const std::string reason = string_at(pod, "/status/reason");
-  Json state;
+  Json status;
   for (const Json& container : json_at(pod, "/status/containerStatuses")) {
-    if (state.is_null() || string_at(container, "name") == "worker") state = json_at(container, "state");
+    if (status.is_null() || string_at(container, "name") == "worker") status = container;
   }
+  const Json& state = json_at(status, "state");
   Pod slim{.name = string_at(pod, "/metadata/name"),
            .uid = string_at(pod, "/metadata/uid"),
            .node = string_at(pod, "/spec/nodeName"),
@@ -25,6 +29,9 @@ Pod Pod::of(const Json& pod) {
            .ended = phase == "Succeeded" || phase == "Failed",
            .no_grace_period = json_at(pod, "/spec/terminationGracePeriodSeconds") == 0,
            .turned_away = reason == "Evicted" || reason == "OutOfpods" || reason == "NodeShutdown",
+           .has_address = !string_at(pod, "/status/podIP").empty(),
+           .running = state.contains("running"),
+           .ready = json_at(status, "ready") == true,
            .waiting_reason = string_at(state, "/waiting/reason")};
   for (const std::string& message :
        {string_at(state, "/terminated/message"), string_at(state, "/waiting/message"),
@@ -34,6 +41,12 @@ Pod Pod::of(const Json& pod) {
   if (const Json& code = json_at(state, "/terminated/exitCode"); code.is_number_integer())
     slim.exit_code = code.get<int>();
   return slim;
+}
+
+bool Pod::will_not_start() const {
+  constexpr std::array kHopeless{"ImagePullBackOff",           "InvalidImageName",     "ErrImageNeverPull",
+                                 "CreateContainerConfigError", "CreateContainerError", "RunContainerError"};
+  return std::ranges::count(kHopeless, waiting_reason) != 0;
 }
 
 PodWatch::PodWatch(const kube::Client& api, kube::Resource pods, std::string selector)

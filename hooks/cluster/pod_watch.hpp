@@ -21,12 +21,17 @@ struct Pod {
   bool ended = false;      ///< None of its containers will run again.
   bool no_grace_period = false;
   bool turned_away = false;  ///< By a kubelet that has no room for now, or is shutting down.
+  bool has_address = false;
+  bool running = false;
+  bool ready = false;
   /// Of a worker's own container, beside any that a webhook has added.
   std::optional<int> exit_code;
   std::string message;         ///< The termination message, or why it is not running.
   std::string waiting_reason;  ///< One of Kubernetes' fixed names, such as ImagePullBackOff.
 
   [[nodiscard]] static Pod of(const Json& pod);
+  /// True if its container will not start, however long we wait.
+  [[nodiscard]] bool will_not_start() const;
 };
 
 /// The uid of an object's controlling owner; empty if it has none.

@@ -5,6 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "cluster/pod_mounts.hpp"
+#include "cluster/worker_recipe.hpp"
+#include "recipe/built_in.hpp"
 
 namespace hosthook::cluster {
 namespace {
@@ -25,6 +27,17 @@ bool starts_a_program_of(const WriterNames& product, const Json& pod) {
   return std::ranges::any_of(product.processes, [&](const std::string& program) {
     return words.find(' ' + program + ' ') != std::string::npos;
   });
+}
+
+/// Several products have an installer of the same name, so the DaemonSet's own name counts first.
+bool is_of_product(const WriterNames& product, const std::string& daemon_set, const Json& pod) {
+  if (is_named_for(product, daemon_set)) return true;
+  const auto is_anothers = [&](const auto& built_in) {
+    const WriterNames other = recipe_for({}, std::string{built_in.second}, built_in.first).value().writers;
+    return is_named_for(other, daemon_set) &&
+           other.running_among({product.processes.begin(), product.processes.end()});
+  };
+  return starts_a_program_of(product, pod) && std::ranges::none_of(built_in_texts(), is_anothers);
 }
 
 bool runs_nowhere(const Json& set) {
@@ -58,11 +71,24 @@ Result<std::vector<std::string>> outside_writers(Session& session, const WriterN
         std::ranges::count(own_writers, string_at(set, "/metadata/uid"), &WriterSet::uid) != 0;
     const PodMounts mounts = PodMounts::of(pod);
     if (inside || runs_nowhere(set) || mounts.writable.empty()) return std::nullopt;
-    if (!is_named_for(product, name) && !starts_a_program_of(product, pod)) return std::nullopt;
+    if (!is_of_product(product, name, pod)) return std::nullopt;
     return namespace_name + '/' + name +
            (Release::of(set) == release ? " (the release's, but in another namespace)" : "");
   };
   return session.api.collect<std::string>(Session::apps("daemonsets", ""), {}, name_if_outside);
+}
+
+Result<bool> has_a_pod_on(Session& session, const std::string& product, const std::string& node) {
+  const auto text = built_in_texts().find(product);
+  if (text == built_in_texts().end()) return no_built_in_recipe(product);
+  const WriterNames writers = TRY(recipe_for({}, std::string{text->second}, product)).writers;
+  bool found = false;
+  const auto visit = [&](const Json& pod) {
+    found = found ||
+            is_of_product(writers, string_at(pod, "/metadata/ownerReferences/0/name"), json_at(pod, "spec"));
+  };
+  TRY(session.api.list({.plural = "pods"}, {.fields = "spec.nodeName=" + node}, visit, [] {}));
+  return found;
 }
 
 }  // namespace hosthook::cluster

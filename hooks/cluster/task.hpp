@@ -40,6 +40,7 @@ struct DoctorTask {
   bool dry_run = false;
   std::vector<std::string> only;
   std::string set_aside_id;
+  std::vector<std::string> departed;  ///< The products that are known to have left the node.
 
   [[nodiscard]] bool changes_node() const { return fix; }
 };

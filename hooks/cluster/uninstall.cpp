@@ -11,6 +11,7 @@
 #include "cluster/deferred.hpp"
 #include "cluster/fan_out.hpp"
 #include "cluster/preflight.hpp"
+#include "cluster/probe.hpp"
 #include "cluster/worker_recipe.hpp"
 #include "cluster/writers.hpp"
 #include "commands/names.hpp"
@@ -148,7 +149,7 @@ class Coordinator {
     const bool for_a_release = !request_->owner.empty() || !request_->release.empty();
     if (!for_a_release) search.daemon_sets = recipe.writers.daemon_sets;
     target_ = TRY(find_target(*session_, search));
-    target_.recipe = text;
+    target_.recipe = text_for_workers(text);
     if (for_a_release) TRY(spare_outsiders(recipe));
     if (!outsiders_.empty()) return {};  // The network is theirs too.
     TRY(allow_for_network());
@@ -232,7 +233,12 @@ class Coordinator {
     TRY(writers_.detach(target_.writers, work_.owners));
     nodes_ = TRY(session_->nodes());  // One that has joined since the check has a writer too.
     started_ = utc_now();  // From here on, any writer that we do not know belongs to a newer installation.
-    TRY(fan_out(*session_, work_, nodes_, report_->node_rows()));
+    CanaryProbe canary{*session_, target_.worker, work_.owners};
+    FanOut work = work_;
+    if (!session_->options.no_probe) work.follow_up = [&](NodeRow& row) { return canary.note_done(row); };
+    auto cleaned = fan_out(*session_, work, nodes_, report_->node_rows());
+    canary.finish(*report_, work_.reserve);
+    TRY(std::move(cleaned));
     drop_conditions(*session_, conditions_, report_->node_rows());
 
     for (std::size_t index = 0; index < nodes_.size() && !request_->strict; ++index) {

@@ -111,9 +111,8 @@ Json worker_spec(const WorkerSettings& settings, const Task& task, const NodeInf
                  {"command", Json::array({"/hosthook"})},
                  {"securityContext", security_context(settings, read_only)},
                  {"terminationMessagePolicy", "FallbackToLogsOnError"}};
-  if (const auto* uninstall = std::get_if<UninstallTask>(&task);
-      uninstall != nullptr && !uninstall->recipe.empty())
-    container["env"].push_back({{"name", kRecipeVariable}, {"value", escape_for_kubelet(uninstall->recipe)}});
+  for (const auto& [name, value] : worker_variables(task))
+    container["env"].push_back({{"name", name}, {"value", escape_for_kubelet(value)}});
   if (settings.host_network) {
     Json& address = container["env"].emplace_back(Json{{"name", "HOSTHOOK_NODE_ADDRESS"}});
     address["valueFrom"]["fieldRef"]["fieldPath"] = "status.hostIP";

@@ -4,6 +4,7 @@
 #include <array>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace hosthook::cluster {
 namespace {
@@ -95,6 +96,18 @@ Arguments worker_arguments(const Task& task, const WorkerSettings& settings, con
   add_option(arguments, "--runtime", runtime);
   add_flag(arguments, "--host-network", settings.host_network);
   return arguments;
+}
+
+std::map<std::string, std::string> worker_variables(const Task& task) {
+  std::map<std::string, std::string> variables;
+  if (const auto* uninstall = std::get_if<UninstallTask>(&task))
+    variables[kRecipeVariable] = uninstall->recipe;
+  if (const auto* doctor = std::get_if<DoctorTask>(&task)) {
+    variables["HOSTHOOK_READ_NETWORK"] = "true";
+    variables["HOSTHOOK_DEPARTED"] = fmt::format("{}", fmt::join(doctor->departed, ","));
+  }
+  std::erase_if(variables, [](const auto& variable) { return variable.second.empty(); });
+  return variables;
 }
 
 UninstallScope UninstallScope::of(const UninstallTask& task, const WorkerSettings& settings) {

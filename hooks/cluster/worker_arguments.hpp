@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,6 +22,9 @@ inline constexpr const char* kRecipeVariable = "HOSTHOOK_RECIPE";
 /// `runtime` is the one that the node reports, or empty.
 [[nodiscard]] std::vector<std::string> worker_arguments(const Task& task, const WorkerSettings& settings,
                                                         const std::string& runtime);
+
+/// The worker's environment. An option that came after 0.1.0 travels here, where an older image ignores it.
+[[nodiscard]] std::map<std::string, std::string> worker_variables(const Task& task);
 
 /// What an uninstall cleans, without what differs between nodes and between runs.
 struct UninstallScope {

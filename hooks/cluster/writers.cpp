@@ -78,8 +78,9 @@ Result<bool> Writers::stop(const std::string& node) {
       stopped = stopped && pod.ended;
       if (std::ranges::count(met, pod.uid) != 0) continue;
       // With no grace period the API would drop the pod at once, while it still runs.
-      TRY(session_->api.remove(watch.resource(), pod.name,
-                               {.uid = pod.uid, .grace_seconds = pod.no_grace_period ? 1 : 0}));
+      TRY(session_->api.remove(
+          watch.resource(), pod.name,
+          {.uid = pod.uid, .grace_seconds = pod.no_grace_period ? std::optional{1} : std::nullopt}));
       met.push_back(pod.uid);
     }
   }

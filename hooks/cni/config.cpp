@@ -50,6 +50,7 @@ void add_plugin(Needs& needs, const std::string& type, const Json& entry) {
 
 void add_text(Needs& needs, const std::string& key, const std::string& text) {
   if (key == "kubeconfig" && !text.empty()) needs.kubeconfigs.insert(text);
+  if (key == "clusterNetwork") needs.wraps = true;
   // The daemon has the net dir mounted at a path of its own, whatever the host calls it.
   const bool in_net_dir = !text.starts_with('/') || HostPath{}.follow(text).parent().name() == "net.d";
   if (in_net_dir && (key == "clusterNetwork" || key == "defaultNetworks"))
@@ -92,8 +93,15 @@ void collect(Needs& needs, const Json& value, const std::string& key, bool plugi
     add_plugin(needs, type_of(value), value);
     add_delegates(needs, value);
   }
+  needs.wraps = needs.wraps || !json_at(value, "delegates").empty();
+  // Consul's entry says which net dir its kubeconfig is in.
+  const std::string net_dir = string_at(value, "cni_net_dir");
   for (const auto& [name, member] : value.items()) {
-    collect(needs, member, name, plugins && !plugin_facts().not_plugins.contains(name));
+    if (name == "kubeconfig" && net_dir.starts_with('/') && !string_at(value, name).empty()) {
+      add_text(needs, name, HostPath{}.follow(net_dir).follow(string_at(value, name)).str());
+    } else {
+      collect(needs, member, name, plugins && !plugin_facts().not_plugins.contains(name));
+    }
   }
 }
 
@@ -186,6 +194,10 @@ bool is_config_name(std::string_view name) {
   return is_list_name(name) || name.ends_with(".conf") || name.ends_with(".json");
 }
 
+std::string name_of_the_other_form(const std::string& name) {
+  return name.substr(0, name.rfind('.')) + (is_list_name(name) ? ".conf" : ".conflist");
+}
+
 bool is_disabled_config_name(std::string_view name) {
   return !is_config_name(name) &&
          (name.find(".conf") != std::string_view::npos || name.find(".json") != std::string_view::npos);
@@ -203,7 +215,7 @@ std::optional<std::string> beyond_our_limits(std::string_view text) {
 }
 
 std::optional<std::string> defect(std::string_view name, std::string_view text) {
-  if (text.starts_with("\xEF\xBB\xBF"))
+  if (text.starts_with(kByteOrderMark))
     return "it begins with a byte order mark (BOM), which runtimes reject";
   const auto config = parse_config(text);
   if (!config) return beyond_our_limits(text).value_or(config.error().cause);
@@ -239,6 +251,22 @@ std::vector<std::string> types_in(std::string_view name, std::string_view text) 
   for (const Json& plugin : is_list_name(name) ? json_at(config, "plugins") : Json::array({config}))
     types.push_back(type_of(plugin));
   return types;
+}
+
+Versions versions_in(std::string_view name, std::string_view text) {
+  const Json config = parse_config(text).value_or(Json{});
+  Versions versions{.offered = {string_at(config, "cniVersion")}};
+  for (const Json& version : json_at(config, "cniVersions")) {
+    if (version.is_string()) versions.offered.insert(version.get<std::string>());
+  }
+  for (const Json& plugin : is_list_name(name) ? json_at(config, "plugins") : Json::array({config})) {
+    versions.plugins.insert(type_of(plugin));
+    if (!plugin_facts().resolves_nested_types_itself.contains(type_of(plugin)))
+      versions.plugins.insert(string_at(plugin, "/ipam/type"));
+  }
+  versions.offered.erase("");
+  versions.plugins.erase("");
+  return versions;
 }
 
 Needs needs_of(std::string_view text) {

@@ -20,6 +20,12 @@ namespace hosthook::cni {
 /// Only a `.conflist` is read as a list of plugins.
 [[nodiscard]] bool is_list_name(std::string_view name);
 
+/// The name of a list for that of a single plugin's config, and the reverse.
+[[nodiscard]] std::string name_of_the_other_form(const std::string& name);
+
+/// Some editors put this at the start of a file. No runtime loads a config that has it.
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
 /// Says why, if a runtime may well load this config although we cannot read it. It is then unknown, and not
 /// broken (rule 15).
 [[nodiscard]] std::optional<std::string> beyond_our_limits(std::string_view text);
@@ -39,6 +45,13 @@ namespace hosthook::cni {
 /// The plugins that the runtime itself runs for this config, in order.
 [[nodiscard]] std::vector<std::string> types_in(std::string_view name, std::string_view text);
 
+/// The versions of CNI that a config can be run in, and the plugins that have to know one of them.
+struct Versions {
+  std::set<std::string> offered;  ///< Empty if the config names none.
+  std::set<std::string> plugins;
+};
+[[nodiscard]] Versions versions_in(std::string_view name, std::string_view text);
+
 /// What a config needs from the node.
 struct Needs {
   std::string network;
@@ -47,9 +60,10 @@ struct Needs {
   std::set<HostPath> bin_dirs;                ///< Where it looks for plugins itself.
   std::map<std::string, HostPath> delegates;  ///< Where a plugin with no `binDir` looks for each of its own.
   std::set<HostPath> paths;                   ///< Every absolute path in it.
-  std::set<std::string> kubeconfigs;          ///< As written. A relative one starts at the net dir.
+  std::set<std::string> kubeconfigs;          ///< A relative one starts at the net dir.
   /// The other configs that it hands pods to, each by its file name or its network name.
   std::set<std::string> delegated;
+  bool wraps = false;  ///< It hands pods to another network, which is one of those or is written inside it.
   std::set<std::string> bridges;  ///< The links that the `bridge` plugin makes for it.
 
   /// Where one of its plugins is looked for, besides the runtime's bin dirs.

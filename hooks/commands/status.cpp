@@ -1,3 +1,7 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
 #include "commands/command_line.hpp"
 #include "commands/commands.hpp"
 #include "commands/names.hpp"
@@ -16,6 +20,22 @@ void advise(const Manifest& manifest, const NodeFlags& flags, Report& report) {
   } else if (manifest.package) {
     // An install by hand would take the installation away from its package.
     report.next.emplace_back("To repair " + manifest.name, "reinstall " + describe(*manifest.package));
+  }
+}
+
+/// An installation may have been told other directories than those that the runtime reads.
+void warn_of_unread_dirs(const Node& node, const Manifest& manifest, Report& report) {
+  std::vector nets = node.dirs.other_nets;
+  nets.push_back(node.dirs.net);
+  for (const auto& [name, dir, read] : {std::tuple{"cni-bin-dir", manifest.bin_dir, node.dirs.searched},
+                                        std::tuple{"cni-net-dir", manifest.net_dir, nets}}) {
+    const Setting& setting = *std::ranges::find(node.settings, name, &Setting::name);
+    const bool is_read = std::ranges::count(read, dir.path, &Place::path) != 0 ||
+                         std::ranges::count(read, dir.given, &Place::given) != 0;
+    if (!setting.discovered || is_read || std::ranges::count(manifest.places(), dir.path, &Place::base) == 0)
+      continue;
+    report.warnings.push_back(fmt::format("{} is installed in {}, but the node uses {} (from {})",
+                                          manifest.name, dir.given.str(), setting.value, setting.source));
   }
 }
 
@@ -45,6 +65,8 @@ Report status(const RunOptions& options, const std::string& name) {
       }
       const Survey seen = TRY(survey(*driver.node, std::move(stored), focus, {}));
       Planned planned{.report = report_on(seen, focus.names, options.node)};
+      for (const std::string& each : focus.names)
+        warn_of_unread_dirs(*driver.node, seen.stored.ledger.at(each), planned.report);
       if (focus.names.empty()) planned.report.note = name.empty() ? "nothing is installed" : "not installed";
       return planned;
     });

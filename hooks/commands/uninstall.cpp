@@ -1,11 +1,14 @@
 #include "commands/uninstall.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "commands/command_line.hpp"
 #include "commands/install.hpp"
 #include "commands/names.hpp"
 #include "kinds/network/observe.hpp"
+#include "node/processes.hpp"
 #include "observe/locator.hpp"
 #include "observe/surveyor.hpp"
 #include "recipe/built_in.hpp"
@@ -33,6 +36,32 @@ Result<Payload> load_payload_to_adopt(const Node& node, const UninstallRequest& 
   TRY(node.check_discovery());
   TRY(check_lifelines(node, payload.recipe));
   return payload;
+}
+
+/// A product whose agent still runs is not gone, whatever became of its files.
+Result<> report_running_agent(const Node& node, const Recipe& product, const LateCleanup& late,
+                              Report& report) {
+  std::set<std::string> programs = TRY(running_programs(node.root));
+  // A name that several products use may well be another's, if this one left nothing, or its pod was stopped.
+  const bool pod_was_stopped =
+      std::ranges::any_of(late.writers, [](const auto& id) { return !id.ends_with('/'); });
+  if (report.lines.empty() || pod_was_stopped) {
+    const std::vector<Recipe> built_ins = built_in_recipes(variables_of(node.dirs));
+    std::erase_if(programs, [&](const std::string& name) { return is_shared_process_name(built_ins, name); });
+  }
+  Line line{.verdict = Verdict::Blocked};
+  if (const auto agent = product.writers.running_among(programs)) {
+    line.object = {.kind = "process", .name = *agent};
+    line.reason = "it still runs, and may write the files again; stop it, then run this again";
+  } else if (product.name == node.services.built_in_agent) {
+    line.object = {.kind = "process", .name = product.name};
+    line.reason =
+        "it runs inside this node's Kubernetes distribution, which writes the files again; turn it off there";
+  } else {
+    return {};
+  }
+  report.lines.push_back(std::move(line));
+  return {};
 }
 
 }  // namespace
@@ -88,6 +117,8 @@ Report uninstall(const RunOptions& options, const UninstallRequest& request) {
       if (result) break;
       if (result.error().code != Errc::Unavailable || deadline.passed()) return result;
     }
+    if (removal.to_adopt)
+      TRY(report_running_agent(*driver.node, removal.to_adopt->recipe, request.late, *driver.report));
     if (driver.report->has(Verdict::Held)) {
       driver.report->next.emplace_back("To finish, once nothing holds them",
                                        command_line(options.node, {"uninstall", request.name}));

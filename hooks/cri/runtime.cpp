@@ -106,6 +106,10 @@ Result<std::string> Runtime::network_fault(Duration timeout) const {
   return ask("Status", "", read_network_fault, timeout);
 }
 
+Result<std::optional<CniSettings>> Runtime::cni_settings(Duration timeout) const {
+  return ask("Status", request_for_verbose_status(), read_cni_settings, timeout);
+}
+
 Result<> Runtime::forget(const Sandbox& sandbox, const Deadline& deadline) const {
   const std::string request = request_for(sandbox.id);
   const auto reply = call("RemovePodSandbox", request, std::min(deadline.left(), kLongestCall));

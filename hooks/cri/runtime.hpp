@@ -32,6 +32,8 @@ class Runtime {
   [[nodiscard]] Result<Listing> list(Duration timeout) const;
   /// What it says is wrong with its CNI config; empty if nothing is.
   [[nodiscard]] Result<std::string> network_fault(Duration timeout) const;
+  /// Only containerd says.
+  [[nodiscard]] Result<std::optional<CniSettings>> cni_settings(Duration timeout) const;
 
   /// Gives the sandboxes' containers `grace` to exit, all together. Then stops and removes each sandbox, with
   /// retries, and tells how that went. Like `remove` below, it succeeds for one that is already gone.

@@ -2,10 +2,17 @@
 
 #include <arpa/inet.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <map>
 #include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
+
+#include <nlohmann/json.hpp>
+
+#include "base/json.hpp"
+#include "base/path.hpp"
 
 namespace hosthook::cri {
 namespace {
@@ -84,6 +91,12 @@ std::string request_for(const std::string& id, long number) {
   return message;
 }
 
+std::string request_for_verbose_status() {
+  std::string message;
+  protozero::pbf_writer{message}.add_bool(1, true);
+  return message;
+}
+
 Result<std::string> read_runtime_name(std::string_view version) {
   return decode(version, [](const Fields& reply) { return reply[2].text(); });
 }
@@ -95,6 +108,25 @@ Result<std::string> read_network_fault(std::string_view status) {
       return "NetworkReady=false" + (condition[4].text().empty() ? "" : ": " + condition[4].text());
     }
     return std::string{};
+  });
+}
+
+Result<std::optional<CniSettings>> read_cni_settings(std::string_view verbose_status) {
+  return decode(verbose_status, [](const Fields& reply) -> std::optional<CniSettings> {
+    std::map<std::string, Json> info;
+    for (const Fields& entry : reply.all(2))
+      info[entry[1].text()] = parse_json(entry[2].text()).value_or(Json{});
+    const Json& cni = info["cniconfig"];
+    CniSettings settings{.net_dir = string_at(cni, "PluginConfDir"),
+                         .internal_loopback = json_at(info["config"], "/cni/useInternalLoopback") == true};
+    for (const Json& dir : json_at(cni, "PluginDirs"))
+      settings.bin_dirs.push_back(dir.is_string() ? dir : "");
+    if (const Json& most = json_at(cni, "PluginMaxConfNum"); most.is_number_integer())
+      settings.configs_loaded = most > 0 ? most.get<std::size_t>() : SIZE_MAX;
+    const auto is_absolute = [](const std::string& dir) { return HostPath::parse(dir).has_value(); };
+    const bool usable = !settings.bin_dirs.empty() && std::ranges::all_of(settings.bin_dirs, is_absolute) &&
+                        is_absolute(settings.net_dir);
+    return usable ? std::optional{settings} : std::nullopt;
   });
 }
 

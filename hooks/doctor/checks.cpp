@@ -1,4 +1,4 @@
-// Every check but that of the configs themselves.
+// The examination, and the checks for leftover files and for hosthook's own installations.
 
 #include "doctor/checks.hpp"
 
@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "cni/plugins.hpp"
+#include "doctor/in_use.hpp"
 #include "kinds/generated/plan.hpp"
 #include "plan/inspection.hpp"
 
@@ -40,38 +41,35 @@ void check_package(Examination& exam, const std::string& name, const Package& pa
   } else if (!*installed) {
     exam.report(Verdict::Stale, exam.evidence->survey.dirs.state.manifest(name),
                 fmt::format("{} installed {}, and is no longer there", describe(package), name),
-                "its files stay on the node", "run hosthook uninstall " + name);
+                {.effect = "its files stay on the node", .fix = "run hosthook uninstall " + name});
   }
 }
 
 }  // namespace
 
 void Examination::repairable(Verdict repaired, const Place& place, std::string evidence_text,
-                             std::string effect, const std::string& repair) {
-  const bool fixing = evidence->request.fix;
-  report(fixing ? repaired : Verdict::Stale, place, std::move(evidence_text), std::move(effect),
-         "doctor --fix " + repair);
+                             Finding finding) {
+  finding.fix.insert(0, "doctor --fix ");
+  finding.repair = Repair::Automatic;
+  report(evidence->request.fix ? repaired : Verdict::Stale, place, std::move(evidence_text),
+         std::move(finding));
 }
 
-void Examination::report(Verdict verdict, const Place& place, std::string evidence_text, std::string effect,
-                         std::string advice) {
-  findings.push_back(
-      {.verdict = verdict,
-       .place = place,
-       .reason = std::move(evidence_text),
-       .finding = Finding{.check = check, .effect = std::move(effect), .fix = std::move(advice)}});
+void Examination::report(Verdict verdict, const Place& place, std::string evidence_text, Finding finding) {
+  finding.check = check;
+  findings.push_back({.verdict = verdict,
+                      .place = place,
+                      .reason = std::move(evidence_text),
+                      .finding = std::move(finding)});
 }
 
 void Examination::unknown(const Place& place, const std::string& cause) {
-  report(Verdict::Unknown, place, cause, "unknown", "make it readable, then run again");
+  report(Verdict::Unknown, place, cause,
+         {.effect = "unknown", .fix = "make it readable, then run again", .harm = Harm::Unknown});
 }
 
 void Examination::set_aside(const Place& place, const std::string& reason) {
   draft.edit({.place = place, .warrant = draft.set_aside(place, draft.view.image(place), reason)});
-}
-
-bool names_config(const GeneratedRule& rule, const Place& config) {
-  return !rule.signature.empty() && name_matches(rule.where.path.name(), config.path.name());
 }
 
 std::vector<std::pair<std::string, RenamedConfig>> renamed_by_the_departed(const Examination& exam) {
@@ -85,13 +83,18 @@ std::vector<std::pair<std::string, RenamedConfig>> renamed_by_the_departed(const
   for (const Recipe& product : exam.evidence->products) {
     for (const Rename& rename : product.renames) {
       // A suffix that people use too counts only beside the product's own config.
-      if (exam.evidence->running.contains(product.name) ||
+      if (exam.evidence->agents.running.contains(product.name) ||
           (rename.only_if_no_config && std::ranges::none_of(product.generated, was_here)))
         continue;
       for (RenamedConfig& config : renamed_configs(exam.draft, survey.dirs.net, rename.suffix))
         found.emplace_back(product.name, std::move(config));
     }
   }
+  // Such a product renames every config, also one that the node never used.
+  std::erase_if(found, [&](const auto& renamed) {
+    const RenamedConfig& config = renamed.second;
+    return cni::is_sample(config.former.path.name(), Config::at(exam.draft, config.now).needs.network);
+  });
   return found;
 }
 
@@ -100,16 +103,16 @@ void check_renamed(Examination& exam) {
   const Place& net_dir = exam.draft.survey->dirs.net;
   if (!exam.draft.configs_after(net_dir).map(&std::vector<Place>::empty).value_or(false)) return;
   for (const auto& [product, config] : renamed_by_the_departed(exam)) {
-    const std::string evidence = fmt::format("{} renames configs so, and is gone", product);
-    const std::string effect = "the runtime has no config, so new pods cannot start";
+    const std::string evidence = fmt::format("{0} renamed this config, and {0} no longer runs", product);
+    Finding finding{.effect = "the runtime has no config, so new pods cannot start", .harm = Harm::NoPods};
     if (!config.obstacle.empty()) {
-      exam.report(Verdict::Stale, config.now, evidence, effect,
-                  "it cannot be renamed back: " + config.obstacle);
+      finding.fix = "it cannot be renamed back: " + config.obstacle;
+      exam.report(Verdict::Stale, config.now, evidence, std::move(finding));
       continue;
     }
     rename_back(exam.draft, config);
-    exam.repairable(Verdict::SetAside, config.now, evidence, effect,
-                    "gives it back the name " + config.former.path.name());
+    finding.fix = "gives it back the name " + config.former.path.name();
+    exam.repairable(Verdict::SetAside, config.now, evidence, std::move(finding));
   }
 }
 
@@ -122,16 +125,16 @@ void check_temp_files(Examination& exam) {
     if (is_in_use(survey, place)) continue;
     // A running installer may be about to rename it.
     const bool young = utc_time(survey.disk.at(place.path).stamp.changed.seconds + 60) > survey.now;
-    if ((young && !exam.evidence->running.empty()) ||
+    if ((young && !exam.evidence->agents.running.empty()) ||
         recorded_owner(exam.draft, survey.stored.ledger, place, {}))
       continue;
     const std::string evidence = "a temp file of a config that was never put in place";
     exam.set_aside(place, evidence);
-    exam.repairable(Verdict::SetAside, place, evidence, "none", "sets it aside");
+    exam.repairable(Verdict::SetAside, place, evidence, {.effect = "none", .fix = "sets it aside"});
   }
   for (const Place& place : survey.temp_files()) {
-    exam.repairable(Verdict::Removed, place, "a temp file of an interrupted run of hosthook", "none",
-                    "removes it");
+    exam.repairable(Verdict::Removed, place, "a temp file of an interrupted run of hosthook",
+                    {.effect = "none", .fix = "removes it"});
   }
 }
 
@@ -140,8 +143,8 @@ void check_caches(Examination& exam) {
     if (!exam.draft.view.at(place.path).is(FileType::File)) continue;
     const std::string evidence = "a CNI cache file that is empty or not JSON";
     exam.set_aside(place, evidence);
-    exam.repairable(Verdict::SetAside, place, evidence, "its pod may never finish terminating",
-                    "sets it aside");
+    exam.repairable(Verdict::SetAside, place, evidence,
+                    {.effect = "its pod may never finish terminating", .fix = "sets it aside"});
   }
 }
 
@@ -152,7 +155,8 @@ void check_sockets(Examination& exam) {
     if (socket.state != Liveness::Dead) continue;
     exam.draft.dead_sockets[path] = socket.place;
     exam.repairable(Verdict::Removed, socket.place, "a socket that refused two connections",
-                    "the kubelet or its clients keep dialling it, which delays other plugins", "removes it");
+                    {.effect = "the kubelet or its clients keep dialling it, which delays other plugins",
+                     .fix = "removes it"});
   }
 }
 
@@ -160,24 +164,26 @@ void check_installations(Examination& exam) {
   const Survey& survey = exam.evidence->survey;
   for (const auto& [id, error] : survey.stored.unreadable_set_aside)
     exam.report(Verdict::Unknown, survey.dirs.state.set_aside() / id, error.cause,
-                "none on pods; the files in that folder cannot be restored", error.remedy);
+                {.effect = "none on pods; the files in that folder cannot be restored", .fix = error.remedy});
   Inspection inspection{survey};
   for (const auto& [name, manifest] : survey.stored.ledger) {
     const Place record = survey.dirs.state.manifest(name);
     if (manifest.phase == Phase::Uninstalling) {
-      exam.report(Verdict::Held, record, "its uninstall holds files", "none",
-                  "doctor --fix finishes it once nothing needs them");
+      exam.report(Verdict::Held, record, "its uninstall holds files",
+                  {.effect = "none",
+                   .fix = "doctor --fix finishes it once nothing needs them",
+                   .repair = Repair::Automatic});
       continue;
     }
     if (manifest.package) check_package(exam, name, *manifest.package);
-    const std::string advice = fmt::format("{}, or run hosthook uninstall {}", way_to_repair(manifest), name);
-    const char* effect =
-        manifest.pins ? "the node's packages may not fit each other" : "pods that need it may fail";
+    const Finding drift{
+        .effect = manifest.pins ? "the node's packages may not fit each other" : "pods that need it may fail",
+        .fix = fmt::format("{}, or run hosthook uninstall {}", way_to_repair(manifest), name)};
     if (manifest.phase == Phase::Installing)
-      exam.report(Verdict::Missing, record, "its install was interrupted", effect, advice);
+      exam.report(Verdict::Missing, record, "its install was interrupted", drift);
     for (const Line& line : inspection.inspect(manifest).lines) {
       if (!needs_attention(line.verdict)) continue;
-      exam.report(line.verdict, line.place, name + ": " + line.reason, effect, advice);
+      exam.report(line.verdict, line.place, name + ": " + line.reason, drift);
       exam.findings.back().object = line.object;
     }
   }

@@ -17,25 +17,27 @@ struct Examination {
   const char* check = "";
   std::vector<Line> findings;
 
-  /// A finding that `--fix` repairs, with the verdict that it then gets. The caller drafts the repair.
-  void repairable(Verdict repaired, const Place& place, std::string evidence_text, std::string effect,
-                  const std::string& repair);
+  /// A finding that `--fix` repairs, with the verdict that it then gets. Its `fix` says what that does, as in
+  /// "sets it aside". The caller drafts the repair.
+  void repairable(Verdict repaired, const Place& place, std::string evidence_text, Finding finding);
   /// One that is only reported.
-  void report(Verdict verdict, const Place& place, std::string evidence_text, std::string effect,
-              std::string advice);
+  void report(Verdict verdict, const Place& place, std::string evidence_text, Finding finding);
   void unknown(const Place& place, const std::string& cause);
   /// Drafts moving a file into `STATE`.
   void set_aside(const Place& place, const std::string& reason);
 };
 
-/// True if a product's rule is for a config of this name.
-[[nodiscard]] bool names_config(const GeneratedRule& rule, const Place& config);
 /// The configs that a product which no longer runs has renamed, each with that product's name.
 [[nodiscard]] std::vector<std::pair<std::string, RenamedConfig>> renamed_by_the_departed(
     const Examination& exam);
 
 void check_configs(Examination& exam);
+/// Part of the check of the configs. `called` are the plugins that those have had checked.
+void check_spare_plugins(Examination& exam, const std::set<std::string>& called);
 void check_renamed(Examination& exam);
+void check_primary(Examination& exam);
+void check_leases(Examination& exam);
+void check_bridges(Examination& exam);
 void check_temp_files(Examination& exam);
 void check_caches(Examination& exam);
 void check_sockets(Examination& exam);
@@ -45,13 +47,17 @@ void check_installations(Examination& exam);
 struct Check {
   const char* name;
   void (*run)(Examination&);
+  bool asks_runtime = false;
 };
 inline constexpr std::array kChecks{Check{.name = "configs", .run = check_configs},
                                     Check{.name = "renamed", .run = check_renamed},
+                                    Check{.name = "primary", .run = check_primary},
+                                    Check{.name = "leases", .run = check_leases, .asks_runtime = true},
+                                    Check{.name = "bridges", .run = check_bridges},
                                     Check{.name = "temp-files", .run = check_temp_files},
                                     Check{.name = "caches", .run = check_caches},
                                     Check{.name = "sockets", .run = check_sockets},
-                                    Check{.name = "runtime", .run = check_runtime},
+                                    Check{.name = "runtime", .run = check_runtime, .asks_runtime = true},
                                     Check{.name = "installations", .run = check_installations}};
 
 }  // namespace hosthook::doctor

@@ -4,7 +4,9 @@
 
 #include "commands/names.hpp"
 #include "commands/uninstall.hpp"
+#include "doctor/answer.hpp"
 #include "doctor/checks.hpp"
+#include "recipe/built_in.hpp"
 
 namespace hosthook::doctor {
 namespace {
@@ -16,7 +18,7 @@ Result<Planned> examine(const Evidence& evidence) {
   for (const auto& [path, cause] : evidence.unreadable) exam.unknown(Place::at(path), cause);
   for (const Check& check : kChecks) {
     exam.check = check.name;
-    if (evidence.wants(check.name)) check.run(exam);
+    if (evidence.request.wants(check.name)) check.run(exam);
   }
   if (evidence.request.fix) primary = primary_after(exam.draft, survey.dirs.net);
 
@@ -45,60 +47,74 @@ Result<> finish_uninstalls(Driver& driver, const std::vector<std::string>& names
 
 /// One repair can uncover another fault, as when the config that had our chain entry is set aside. The
 /// runtime is not asked again, since it takes its time to load what has changed.
-Result<> look_again(Driver& driver, const Request& request, const std::set<Object>& reported) {
-  Request look;
+Result<> look_again(Driver& driver, const Request& request, PluginVersions& asked,
+                    const std::set<Object>& reported) {
+  Request look{.departed = request.departed, .read_network = request.read_network};
   for (const Check& check : kChecks) {
-    const bool asked = request.only.empty() || std::ranges::count(request.only, check.name) != 0;
-    if (asked && check.run != check_runtime) look.only.emplace_back(check.name);
+    if (request.wants(check.name) && !check.asks_runtime) look.only.emplace_back(check.name);
   }
   if (look.only.empty()) return {};
   const Planner planner = [&](StoredState stored) -> Result<Planned> {
-    Planned planned = TRY(gather(*driver.node, std::move(stored), look).and_then(examine));
+    Planned planned = TRY(gather(*driver.node, std::move(stored), look, asked).and_then(examine));
     std::erase_if(planned.report.lines, [&](const Line& line) { return reported.contains(line.subject()); });
     return planned;
   };
   return driver.converge(StateLock::Mode::Read, planner);
 }
 
+Result<> examine_and_repair(Driver& driver, const Request& request) {
+  PluginVersions asked;
+  bool repairs = false;
+  std::vector<std::string> unfinished;
+  std::set<Object> reported;
+  const Planner planner = [&](StoredState stored) -> Result<Planned> {
+    const Evidence evidence = TRY(gather(*driver.node, std::move(stored), request, asked));
+    reported.clear();
+    for (const auto& [name, manifest] : evidence.survey.stored.ledger) {
+      if (manifest.phase == Phase::Uninstalling && request.wants("installations")) unfinished.push_back(name);
+    }
+    Planned planned = TRY(examine(evidence));
+    repairs = !planned.plan.empty();
+    for (const Line& line : planned.report.lines) {
+      if (needs_attention(line.verdict)) reported.insert(line.subject());
+    }
+    return planned;
+  };
+  // Looking first means that a healthy node does not even get a STATE.
+  Report first = *driver.report;
+  TRY(Driver{*driver.node, driver.options, first}.converge(StateLock::Mode::Read, planner));
+  if (!request.fix || driver.options.dry_run || (!repairs && unfinished.empty())) {
+    *driver.report = std::move(first);
+    return {};
+  }
+  TRY(finish_uninstalls(driver, std::vector{unfinished}));
+  TRY(driver.converge(StateLock::Mode::Create, planner));
+  return look_again(driver, request, asked, reported);
+}
+
 }  // namespace
+
+bool Request::wants(std::string_view check) const {
+  // Whoever has the configs repaired has to learn if that leaves no network.
+  return only.empty() || std::ranges::count(only, check) != 0 ||
+         (check == "primary" && std::ranges::count(only, "configs") != 0);
+}
 
 Result<> check_request(const Request& request) {
   if (!request.set_aside_id.empty()) TRY(check_name(request.set_aside_id));
+  for (const std::string& product : request.departed) {
+    if (!built_in_texts().contains(product)) return no_built_in_recipe(product);
+  }
   return check_only(request.only, kChecks, "check");
 }
 
 Report run(const RunOptions& options, const Request& request) {
   return run_command(options, "doctor", "", [&](Driver& driver) -> Result<> {
-    const Node& node = *driver.node;
     driver.report->body = DoctorBody{};
     TRY(check_request(request));
-    bool repairs = false;
-    std::vector<std::string> unfinished;
-    std::set<Object> reported;
-    const Planner planner = [&](StoredState stored) -> Result<Planned> {
-      const Evidence evidence = TRY(gather(node, std::move(stored), request));
-      reported.clear();
-      for (const auto& [name, manifest] : evidence.survey.stored.ledger) {
-        if (manifest.phase == Phase::Uninstalling && evidence.wants("installations"))
-          unfinished.push_back(name);
-      }
-      Planned planned = TRY(examine(evidence));
-      repairs = !planned.plan.empty();
-      for (const Line& line : planned.report.lines) {
-        if (needs_attention(line.verdict)) reported.insert(line.subject());
-      }
-      return planned;
-    };
-    // Looking first means that a healthy node does not even get a STATE.
-    Report first = *driver.report;
-    TRY(Driver{node, options, first}.converge(StateLock::Mode::Read, planner));
-    if (!request.fix || options.dry_run || (!repairs && unfinished.empty())) {
-      *driver.report = std::move(first);
-      return {};
-    }
-    TRY(finish_uninstalls(driver, std::vector{unfinished}));
-    TRY(driver.converge(StateLock::Mode::Create, planner));
-    return look_again(driver, request, reported);
+    TRY(examine_and_repair(driver, request));
+    driver.report->answer = answer_for(*driver.report, *driver.node, options.node, request);
+    return {};
   });
 }
 

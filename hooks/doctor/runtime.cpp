@@ -1,3 +1,7 @@
+// What the runtime says of its network, and what its own config names that is not there.
+
+#include <algorithm>
+
 #include "doctor/checks.hpp"
 #include "node/pods.hpp"
 
@@ -23,18 +27,31 @@ std::map<HostPath, Result<std::string>> ask_runtimes(const Node& node) {
 }
 
 void check_runtime(Examination& exam) {
-  const Survey& survey = exam.evidence->survey;
-  const Primary primary = primary_after(Forecast{survey}, survey.dirs.net);
-  for (const auto& [socket, fault] : exam.evidence->network_faults) {
+  const Evidence& evidence = *exam.evidence;
+  const Primary primary = primary_after(Forecast{evidence.survey}, evidence.survey.dirs.net);
+  for (const auto& [socket, fault] : evidence.network_faults) {
     if (!fault) {
-      exam.report(Verdict::Unknown, Place::at(socket), fault.error().cause, "unknown",
-                  "start or restart that runtime, or name the right one with --cri-socket");
+      exam.report(Verdict::Unknown, Place::at(socket), fault.error().cause,
+                  {.effect = "unknown",
+                   .fix = "start or restart that runtime, or name the right one with --cri-socket",
+                   .harm = Harm::Unknown});
     } else if (!fault->empty() && primary.config && primary.problem.empty()) {
       exam.report(Verdict::Stale, Place::at(socket),
                   "beside the valid " + primary.config->str() + ", the runtime says " + *fault,
-                  "new pods cannot start",
-                  "restart the runtime; it stops watching a net dir that is deleted and made again");
+                  {.effect = "new pods cannot start",
+                   .fix = "restart the runtime; it stops watching a net dir that is deleted and made again",
+                   .harm = Harm::NoPods});
     }
+  }
+  const bool runs =
+      std::ranges::any_of(evidence.network_faults, [](const auto& each) { return each.second.has_value(); });
+  for (const auto& [file, fault, only_at_start] : evidence.services.faults) {
+    const bool harmless_for_now = only_at_start && runs;
+    exam.report(Verdict::Stale, Place::at(file), fault,
+                {.effect = harmless_for_now ? "none now, but the runtime will not start again"
+                                            : "new pods cannot start",
+                 .fix = "put back what is missing, or take it out of this file and restart the runtime",
+                 .harm = harmless_for_now ? Harm::None : Harm::NoPods});
   }
 }
 

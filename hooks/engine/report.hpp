@@ -11,6 +11,7 @@
 #include "base/path.hpp"
 #include "base/phase.hpp"
 #include "base/setting.hpp"
+#include "engine/finding.hpp"
 
 namespace hosthook {
 
@@ -50,13 +51,6 @@ enum class Verdict : std::uint8_t {
 [[nodiscard]] std::string_view to_string(Verdict verdict);
 [[nodiscard]] inline bool is_change(Verdict verdict) { return verdict < Verdict::Unchanged; }
 [[nodiscard]] inline bool needs_attention(Verdict verdict) { return verdict >= Verdict::Held; }
-
-/// What `doctor` adds to a line, whose reason is then the evidence.
-struct Finding {
-  std::string check;
-  std::string effect;  ///< On pods.
-  std::string fix;
-};
 
 struct Line {
   Verdict verdict = Verdict::Ok;
@@ -117,8 +111,10 @@ struct NodeRow {
   std::string detail;
   std::vector<Line> lines;  ///< Those that need attention.
   std::string set_aside_id;
-  bool gone = false;  ///< It has left the cluster.
-  bool idle = false;  ///< Its worker had nothing to report.
+  bool gone = false;        ///< It has left the cluster.
+  bool idle = false;        ///< Its worker had nothing to report.
+  bool has_config = false;  ///< Its worker named a CNI config that the runtime will use.
+  std::optional<Probe> probe;
 
   [[nodiscard]] bool settled() const { return outcome < Outcome::Attention; }
 };
@@ -160,6 +156,7 @@ struct Report {
   std::vector<Setting> settings;
   std::vector<std::string> warnings;
   std::optional<Primary> primary;
+  std::optional<Answer> answer;
   std::string set_aside_id;  ///< Of what this run set aside.
 
   std::string note;  ///< Stands in for the counts when there is nothing to count.

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -117,6 +118,19 @@ Result<std::string> Fd::read_all(std::size_t max_bytes) const {
                 fmt::format("it is larger than {} MiB", max_bytes / limits::kMiB));
   }
   return text;
+}
+
+Result<std::string> Fd::read_head(std::size_t bytes) const {
+  std::string head(bytes, '\0');
+  const ssize_t got = ::pread(fd_, head.data(), bytes, 0);
+  if (got < 0) return os_error(errno, "cannot read " + label_);
+  head.resize(static_cast<std::size_t>(got));
+  return head;
+}
+
+bool Fd::is_on_a_noexec_mount() const {
+  struct statvfs mount{};
+  return ::fstatvfs(fd_, &mount) == 0 && (mount.f_flag & ST_NOEXEC) != 0;
 }
 
 Result<std::string> Fd::hash() const {

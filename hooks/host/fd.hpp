@@ -39,6 +39,9 @@ class Fd {
 
   [[nodiscard]] Result<Stat> stat() const;
   [[nodiscard]] Result<std::string> read_all(std::size_t max_bytes) const;
+  /// The first bytes, or all if there are fewer.
+  [[nodiscard]] Result<std::string> read_head(std::size_t bytes) const;
+  [[nodiscard]] bool is_on_a_noexec_mount() const;
   [[nodiscard]] Result<std::string> hash() const;
 
   [[nodiscard]] Result<> write(std::string_view bytes) const;

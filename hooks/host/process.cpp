@@ -5,6 +5,7 @@
 #include <spawn.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -87,6 +88,8 @@ Result<pid_t> start_in(const Root& root, const HostPath& program, Call call,
   const pid_t child = ::fork();
   if (child == 0) {
     ::umask(022);
+    constexpr rlimit kLittle{.rlim_cur = limits::kMiB, .rlim_max = limits::kMiB};
+    if (call.confined && ::setpgid(0, 0) == 0) ::setrlimit(RLIMIT_FSIZE, &kLittle);
     for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_DFL));
     for (int stream = 0; const Fd& file : streams) ::dup2(file.get(), stream++);
     if (::fchdir(root.top().fd()) == 0 && (own_root || ::chroot(".") == 0))
@@ -127,7 +130,7 @@ Result<std::optional<HostPath>> find_program(const Root& root, const std::string
 
 Result<Finished> run(const Root& root, const Call& call, const Deadline& deadline) {
   const std::string& name = call.words.front();
-  const auto program = TRY(find_program(root, name));
+  const auto program = name.starts_with('/') ? HostPath{}.follow(name) : TRY(find_program(root, name));
   if (!program) return os_error(ENOENT, "cannot run " + name);
 
   // Files in memory, since no pipe can then fill up.
@@ -137,6 +140,7 @@ Result<Finished> run(const Root& root, const Call& call, const Deadline& deadlin
   ::lseek(streams[0].get(), 0, SEEK_SET);
   const pid_t child = TRY(start_in(root, *program, call, streams));
   const auto status = reap(child, deadline);
+  if (call.confined) ::kill(-child, SIGKILL);
   if (!status) return fail(Errc::Timeout, "cannot run " + name, "it did not finish in time");
 
   Finished finished{.status = *status};

@@ -18,9 +18,11 @@ namespace hosthook::process {
 
 /// One run of one of the host's own programs.
 struct Call {
-  std::vector<std::string> words;  ///< The first is a name to look for in the host's bin and sbin dirs.
+  std::vector<std::string> words;  ///< The first is a path, or a name in the host's bin and sbin dirs.
   std::string input;
   std::map<std::string, std::string> environment;  ///< Added to ours, after PATH and the C locale.
+  /// For a program that may well misbehave. It can write only 1 MiB, and what it starts is killed with it.
+  bool confined = false;
 };
 
 struct Finished {

@@ -68,15 +68,20 @@ Result<std::optional<Dir>> Root::open(const Place& dir) const {
   return std::optional{std::move(here)};
 }
 
-Result<std::optional<std::string>> Root::read(const HostPath& path, std::size_t max_bytes) const {
+Result<std::optional<Fd>> Root::open_file(const HostPath& path) const {
   const Resolved resolved = TRY(resolve(path));
   if (resolved.is_directory()) return std::nullopt;
   const auto dir = TRY(open(Place::at(resolved.path.parent())));
   if (!dir) return std::nullopt;
   const auto found = TRY(dir->stat(resolved.path.name()));
   if (!found || found->kind != FileType::File) return std::nullopt;
-  const Fd file = TRY(dir->open_file(resolved.path.name()));
-  return std::optional{TRY(file.read_all(max_bytes))};
+  return std::optional{TRY(dir->open_file(resolved.path.name()))};
+}
+
+Result<std::optional<std::string>> Root::read(const HostPath& path, std::size_t max_bytes) const {
+  const std::optional<Fd> file = TRY(open_file(path));
+  if (!file) return std::nullopt;
+  return std::optional{TRY(file->read_all(max_bytes))};
 }
 
 Result<std::optional<FileType>> Root::kind_of(const HostPath& path) const {

@@ -30,6 +30,9 @@ class Root {
   /// Empty if no regular file is there.
   [[nodiscard]] Result<std::optional<std::string>> read(const HostPath& path, std::size_t max_bytes) const;
 
+  /// The same, without reading it.
+  [[nodiscard]] Result<std::optional<Fd>> open_file(const HostPath& path) const;
+
   /// What a path leads to, through symlinks and mounts. Empty if nothing.
   [[nodiscard]] Result<std::optional<FileType>> kind_of(const HostPath& path) const;
   /// Likewise. A missing directory lists as empty.

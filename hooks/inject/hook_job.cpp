@@ -48,6 +48,7 @@ Json coordinator_arguments(const Installation& installation) {
   for (const Json& secret : json_at(values, "imagePullSecrets"))
     add("--pull-secret", string_at(secret, "name"));
   if (installation.is_on("/cleanup/requireHelmRecord")) arguments.push_back("--require-helm-record");
+  if (installation.is_on("/cleanup/skipProbe")) arguments.push_back("--no-probe");
   if (installation.is_on("strict")) arguments.push_back("--strict");
   return arguments;
 }

@@ -59,6 +59,8 @@ std::vector<Rule> rules_for_the_namespace(const Installation& installation) {
       {.resources = {"configmaps"},
        .names = {cluster::record_name(installation.name())},
        .verbs = {"get", "create", "patch", "delete"}}};
+  if (!installation.is_on("/cleanup/skipProbe"))
+    rules.push_back({.resources = {"events"}, .verbs = {"list"}});
   const std::vector<std::string> secrets = pull_secret_names(installation);
   if (!secrets.empty() && !installation.is_on("strict"))
     rules.push_back({.resources = {"secrets"}, .names = secrets, .verbs = {"get"}});

@@ -161,8 +161,9 @@ Result<std::string> Client::list(const Resource& resource, const Query& query,
                            ? "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
                            : "application/json";
   for (std::string next;;) {
-    const std::string target = fmt::format("{}?limit={}&labelSelector={}&continue={}", resource.path(),
-                                           kPageSize, http::escape(query.labels), http::escape(next));
+    const std::string target =
+        fmt::format("{}?limit={}&labelSelector={}&fieldSelector={}&continue={}", resource.path(), kPageSize,
+                    http::escape(query.labels), http::escape(query.fields), http::escape(next));
     const auto response =
         TRY(expect(what, {.target = target, .headers = {{"Accept", accept}}}, {next.empty() ? 0 : kGone}));
     if (response.status == kGone) {
@@ -236,7 +237,7 @@ Result<> Client::patch(const Resource& resource, const std::string& name, const 
 Result<> Client::remove(const Resource& resource, const std::string& name, const Deletion& how) {
   Json options{{"propagationPolicy", how.propagation}};
   if (!how.uid.empty()) options["preconditions"]["uid"] = how.uid;
-  if (how.grace_seconds != 0) options["gracePeriodSeconds"] = how.grace_seconds;
+  if (how.grace_seconds) options["gracePeriodSeconds"] = *how.grace_seconds;
   const auto request = with_body("DELETE", resource.path(name), "application/json", options);
   TRY(expect(describe("delete", resource, name), request, {kNotFound, kConflict}));
   return {};

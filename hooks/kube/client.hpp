@@ -22,13 +22,14 @@ struct Resource {
 
 struct Query {
   std::string labels;
+  std::string fields;  ///< Only a list takes these.
   bool metadata_only = false;
 };
 
 struct Deletion {
   std::string uid;  ///< Guards against another object with the same name.
   const char* propagation = "Background";
-  int grace_seconds = 0;  ///< 0: the object's own.
+  std::optional<int> grace_seconds;  ///< If not the object's own.
 };
 
 /// The Kubernetes API. It waits out `Retry-After` and short outages, and never past its deadline.

@@ -54,7 +54,9 @@ Link link_of(const ifinfomsg& header, const Attributes& link) {
 
 Route route_of(const rtmsg& header, const Attributes& given, const std::map<int, Link>& links) {
   const bool unicast = header.rtm_type == RTN_UNICAST;
-  Route route{.text = prefix_text(header.rtm_family, given.bytes(RTA_DST), header.rtm_dst_len),
+  const std::string destination = prefix_text(header.rtm_family, given.bytes(RTA_DST), header.rtm_dst_len);
+  Route route{.text = destination,
+              .destination = destination,
               .table = given.number(RTA_TABLE),
               .protocol = header.rtm_protocol,
               .is_default = unicast && header.rtm_dst_len <= 1,

@@ -27,6 +27,7 @@ struct Link {
 
 struct Route {
   std::string text;
+  std::string destination;
   std::uint32_t table = 0;
   unsigned protocol = 0;
   bool is_default = false;  ///< Or half of one, as VPNs make them.

@@ -8,6 +8,7 @@
 #include "base/limits.hpp"
 #include "host/local.hpp"
 #include "node/discovery.hpp"
+#include "node/layouts.hpp"
 
 namespace hosthook {
 namespace {
@@ -89,6 +90,7 @@ Result<Node> Node::open(const NodeFlags& flags) {
   if (flags.cri_socket.empty())
     std::ranges::copy(known_runtime_sockets(), std::back_inserter(node.runtime_sockets));
   node.stop_kubelet = found.stop_kubelet;
+  node.services = found.services;
   node.host_network = flags.host_network || node.root.is_own();
   node.addresses = found.addresses;
   node.addresses.insert(node.addresses.end(), flags.addresses.begin(), flags.addresses.end());

@@ -8,6 +8,7 @@
 #include "base/setting.hpp"
 #include "base/state_layout.hpp"
 #include "host/root.hpp"
+#include "node/services.hpp"
 
 namespace hosthook {
 
@@ -54,6 +55,7 @@ struct Node {
   /// Where a runtime may listen, the likeliest first.
   std::vector<HostPath> runtime_sockets;
   std::string stop_kubelet;  ///< How a person does that here.
+  Services services;
   /// Whether the network of this process is the node's, and may be changed (rule 12).
   bool host_network = false;
   std::vector<std::string> addresses;  ///< What the user and the kubelet say that the node's own are.

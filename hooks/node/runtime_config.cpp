@@ -1,5 +1,7 @@
 // The TOML configs of containerd and CRI-O.
 
+#include "node/runtime_config.hpp"
+
 #include <toml++/toml.h>
 
 #include <algorithm>
@@ -10,8 +12,7 @@
 #include <fmt/format.h>
 
 #include "base/limits.hpp"
-#include "node/discovery.hpp"
-#include "node/node.hpp"
+#include "node/processes.hpp"
 
 namespace hosthook {
 namespace {
@@ -37,6 +38,18 @@ void take(Sourced<std::string>& into, Value value, const HostPath& file) {
     into = {.value = texts.front(), .source = file.str()};
 }
 
+void take_classes(RuntimeConfig& config, Value runtimes, const HostPath& file) {
+  const toml::table* classes = runtimes.as_table();
+  if (classes == nullptr) return;
+  for (const auto& [name, node] : *classes) {
+    const Value settings{node};
+    std::ranges::copy(texts_of(settings["cni_conf_dir"]), std::back_inserter(config.other_net_dirs));
+    auto& programs = config.class_programs[std::string{name.str()}];
+    take(programs["runtime_path"], settings["runtime_path"], file);
+    take(programs["BinaryName"], settings["options"]["BinaryName"], file);
+  }
+}
+
 void take_cri_plugin(RuntimeConfig& config, Value plugin, const HostPath& file) {
   take(config.bin_dirs, plugin["cni"]["bin_dir"], file);
   take(config.bin_dirs, plugin["cni"]["bin_dirs"], file);
@@ -44,10 +57,9 @@ void take_cri_plugin(RuntimeConfig& config, Value plugin, const HostPath& file) 
   take(config.config_template, plugin["cni"]["conf_template"], file);
   if (const auto most = plugin["cni"]["max_conf_num"].value<std::int64_t>())
     config.configs_loaded = *most > 0 ? static_cast<std::size_t>(*most) : SIZE_MAX;
-  const toml::table* classes = plugin["containerd"]["runtimes"].as_table();
-  if (classes == nullptr) return;
-  for (const auto& [name, settings] : *classes)
-    std::ranges::copy(texts_of(Value{settings}["cni_conf_dir"]), std::back_inserter(config.other_net_dirs));
+  config.internal_loopback = plugin["cni"]["use_internal_loopback"].value_or(config.internal_loopback);
+  take(config.default_class, plugin["containerd"]["default_runtime_name"], file);
+  take_classes(config, plugin["containerd"]["runtimes"], file);
 }
 
 /// Each version has its own table, and the others' go to `foreign`. A file that names no version is taken at
@@ -74,6 +86,17 @@ void check_agreement(ConfigReader& reader, const Sourced<T>& own, const Sourced<
   reader.unreadable.emplace_back(HostPath::literal(foreign.source),
                                  "it has a CNI directory in another config version's table, which only some "
                                  "releases of containerd read");
+}
+
+void take_crio_flags(RuntimeConfig& config, const Process& crio) {
+  if (auto dirs = crio.values_of({"--cni-plugin-dir"}); !dirs.empty())
+    config.bin_dirs = {.value = std::move(dirs), .source = crio.source()};
+  for (const std::string& dir : crio.values_of({"--cni-config-dir"}))
+    config.net_dir = {.value = dir, .source = crio.source()};
+  for (const std::string& socket : crio.values_of({"--listen"}))
+    config.socket = {.value = socket, .source = crio.source()};
+  for (const std::string& network : crio.values_of({"--cni-default-network"}))
+    config.default_network = network;
 }
 
 toml::table parse(ConfigReader& reader, const HostPath& file, const std::string& text) {
@@ -124,8 +147,13 @@ RuntimeConfig ConfigReader::containerd(const HostPath& file) {
       take(config.socket, table["grpc"]["address"], path);
       take(config.socket, table["plugins"]["io.containerd.server.v1.grpc"]["address"],
            path);  // From version 4.
-      for (const std::string& import : texts_of(table["imports"]))
-        pending.push_back(path.parent().follow(import));
+      for (const std::string& plugin : texts_of(table["disabled_plugins"]))
+        config.serves_cri = config.serves_cri && plugin != "cri" && plugin != "io.containerd.grpc.v1.cri";
+      for (const std::string& import : texts_of(table["imports"])) {
+        const HostPath& named = pending.emplace_back(path.parent().follow(import));
+        if (import.find('*') == std::string::npos && root_->kind_of(named) == std::nullopt)
+          config.missing_imports.push_back({.value = named.str(), .source = path.str()});
+      }
     }
   }
   check_agreement(*this, config.bin_dirs, foreign.bin_dirs, std::vector<std::string>{kDefaultBinDir});
@@ -133,12 +161,17 @@ RuntimeConfig ConfigReader::containerd(const HostPath& file) {
   return config;
 }
 
-RuntimeConfig ConfigReader::crio() {
+RuntimeConfig ConfigReader::crio(const Process* running) {
+  const auto path_in = [&](const std::set<std::string>& flags, const char* usual) {
+    const std::string given = running != nullptr ? running->value_of(flags) : "";
+    return HostPath{}.follow(given.empty() ? usual : given);
+  };
+  const HostPath drop_ins = path_in({"--config-dir", "-d"}, "/etc/crio/crio.conf.d");
   RuntimeConfig config;
   Sourced<std::string> last_dir;  // The older key, which adds to the list.
-  for (const char* pattern :
-       {"/etc/crio/crio.conf", "/etc/crio/crio.conf.d/*", "/etc/crio/crio.conf.d/*/*"}) {
-    for (const auto& [path, text] : read(HostPath::literal(pattern))) {
+  for (const HostPath& pattern :
+       {path_in({"--config", "-c"}, "/etc/crio/crio.conf"), drop_ins / "*", drop_ins / "*" / "*"}) {
+    for (const auto& [path, text] : read(pattern)) {
       if (config.file.empty()) config.file = path.str();
       const toml::table table = parse(*this, path, text);
       const Value network = table["crio"]["network"];
@@ -147,11 +180,16 @@ RuntimeConfig ConfigReader::crio() {
       take(config.net_dir, network["network_dir"], path);
       take(config.socket, table["crio"]["api"]["listen"], path);
       config.default_network = network["cni_default_network"].value_or(config.default_network);
+      take(config.default_class, table["crio"]["runtime"]["default_runtime"], path);
+      take_classes(config, table["crio"]["runtime"]["runtimes"], path);
     }
   }
-  if (last_dir.value.empty()) return config;
-  if (config.bin_dirs.value.empty()) config.bin_dirs = {.value = {kDefaultBinDir}, .source = last_dir.source};
-  config.bin_dirs.value.push_back(last_dir.value);
+  if (!last_dir.value.empty()) {
+    if (config.bin_dirs.value.empty())
+      config.bin_dirs = {.value = {kDefaultBinDir}, .source = last_dir.source};
+    config.bin_dirs.value.push_back(last_dir.value);
+  }
+  if (running != nullptr) take_crio_flags(config, *running);
   return config;
 }
 

@@ -1,5 +1,7 @@
 #include "recipe/built_in.hpp"
 
+#include <algorithm>
+
 namespace hosthook {
 
 const std::map<std::string, std::string_view>& built_in_texts() {
@@ -14,6 +16,19 @@ std::vector<Recipe> built_in_recipes(const Variables& variables) {
   for (const auto& [name, text] : built_in_texts())
     recipes.push_back(parse_recipe(std::string{text}, name, variables).value());
   return recipes;
+}
+
+bool is_shared_process_name(const std::vector<Recipe>& built_ins, const std::string& name) {
+  const auto has_it = [&](const Recipe& each) { return each.writers.running_among({name}).has_value(); };
+  return std::ranges::count_if(built_ins, has_it) > 1;
+}
+
+std::string text_for_workers(const std::string& text) {
+  const auto is_it = [&](const auto& built_in) { return built_in.second == text; };
+  const std::size_t needs = text.find("\nneeds:");  // It is the last key of each.
+  return needs != std::string::npos && std::ranges::any_of(built_in_texts(), is_it)
+             ? text.substr(0, needs + 1)
+             : text;
 }
 
 Result<std::string> recipe_to_adopt(const std::string& name, const std::string& given) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <set>
 #include <string>
@@ -19,11 +20,20 @@ struct WriterNames {
   [[nodiscard]] std::optional<std::string> running_among(const std::set<std::string>& programs) const;
 };
 
+/// Something that the product's plugin needs from its agent. Exactly one of the first three is set.
+struct AgentNeed {
+  std::optional<HostPath> socket;
+  std::optional<HostPath> file;
+  std::uint16_t port = 0;            ///< On the loopback.
+  std::vector<std::string> plugins;  ///< Those that need it. Empty means each of the product's.
+};
+
 /// What one product puts on a node, with its variables filled in. Nothing here has met the disk yet.
 struct Recipe : Kinds::Rules {
   std::string origin;  ///< The file that it came from, for relative sources and for errors.
   std::string name;
   WriterNames writers;
+  std::vector<AgentNeed> needs;
 };
 
 /// Every error is `Errc::BadInput` and names its line.

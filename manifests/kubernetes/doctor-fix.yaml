@@ -1,4 +1,4 @@
-# Repairs CNI leftovers on every node, setting files aside so that it can be undone.
+# Repairs every node, setting files aside so that it can be undone, and tries a pod before and after.
 # Put your own image in the two places below, then:
 #
 #   kubectl apply -f doctor-fix.yaml
@@ -14,6 +14,7 @@ kind: ClusterRole
 metadata: {name: hosthook-doctor-fix}
 rules:
   - {apiGroups: [""], resources: [nodes], verbs: [list, get]} # to find the nodes, and which can be reached
+  - {apiGroups: [""], resources: [pods], verbs: [list]} # to make sure that a product has left a node
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -25,8 +26,9 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {name: hosthook-doctor-fix, namespace: kube-system}
 rules:
-  - {apiGroups: [""], resources: [pods], verbs: [create, list, watch, delete]} # to run a worker on each
+  - {apiGroups: [""], resources: [pods], verbs: [create, list, watch, delete]} # to run a worker and a probe pod on each
   - {apiGroups: [""], resources: [pods/log], verbs: [get]} # for a long result
+  - {apiGroups: [""], resources: [events], verbs: [list]} # to learn why a probe pod fails
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

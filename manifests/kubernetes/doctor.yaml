@@ -1,4 +1,4 @@
-# Finds CNI leftovers on every node, and changes nothing.
+# Examines every node, tries a pod on each, and changes nothing.
 # Put your own image in the two places below, then:
 #
 #   kubectl apply -f doctor.yaml
@@ -25,8 +25,9 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {name: hosthook-doctor, namespace: kube-system}
 rules:
-  - {apiGroups: [""], resources: [pods], verbs: [create, list, watch, delete]} # to run a worker on each
+  - {apiGroups: [""], resources: [pods], verbs: [create, list, watch, delete]} # to run a worker and a probe pod on each
   - {apiGroups: [""], resources: [pods/log], verbs: [get]} # for a long result
+  - {apiGroups: [""], resources: [events], verbs: [list]} # to learn why a probe pod fails
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -8,3 +8,5 @@ generated:
 writers:
   daemonSets: [antrea-agent]
   processes: [antrea-agent]
+needs:
+  - socket: /run/antrea/cni.sock

@@ -24,3 +24,5 @@ network:
 writers:
   daemonSets: [aws-node]
   processes: [aws-k8s-agent]
+needs:
+  - port: 50051

@@ -31,4 +31,6 @@ network:
   conditions: [{type: NetworkUnavailable, reason: CalicoIsDown}]
 writers:
   daemonSets: [calico-node, canal, rke2-canal]
-  processes: [calico-node]
+  processes: [calico-node, calico component felix]
+needs:
+  - file: /var/lib/calico/nodename

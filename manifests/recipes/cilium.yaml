@@ -33,3 +33,5 @@ network:
 writers:
   daemonSets: [cilium]
   processes: [cilium-agent]
+needs:
+  - socket: /run/cilium/cilium.sock

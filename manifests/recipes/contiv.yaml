@@ -21,3 +21,5 @@ network:
 writers:
   daemonSets: [contiv-netplugin, contiv-netmaster]
   processes: [netplugin]
+needs:
+  - socket: /run/contiv/contiv-cni.sock

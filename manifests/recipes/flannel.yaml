@@ -12,3 +12,5 @@ network:
 writers:
   daemonSets: [kube-flannel-ds, kube-flannel]
   processes: [flanneld]
+needs:
+  - file: /run/flannel/subnet.env

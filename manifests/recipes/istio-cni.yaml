@@ -12,3 +12,5 @@ chain:
 writers:
   daemonSets: [istio-cni-node]
   processes: [install-cni]
+needs:
+  - file: /run/istio-cni/istio-cni-kubeconfig

@@ -9,3 +9,5 @@ generated:
 writers:
   daemonSets: [kube-ovn-cni]
   processes: [kube-ovn-daemon]
+needs:
+  - socket: /run/openvswitch/kube-ovn-daemon.sock

@@ -5,10 +5,11 @@ generated:
   - path: ${hostCNINetDir}/01-linkerd-cni.conf*
     plugin: linkerd-cni
   - path: ${hostCNINetDir}/ZZZ-linkerd-cni-kubeconfig
+  - path: ${hostCNINetDir}/ZZZ-linkerd-cni-kubeconfig.install
   - path: ${hostCNIBinDir}/linkerd-cni
   - path: ${hostCNIBinDir}/linkerd-cni.install
 chain:
   - type: linkerd-cni
 writers:
   daemonSets: [linkerd-cni]
-  processes: [install-cni.sh]
+  processes: [install-cni.sh, linkerd2-cni-install]

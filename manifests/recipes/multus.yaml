@@ -4,6 +4,8 @@ name: multus
 generated:
   - path: ${hostCNINetDir}/*multus*.conf*
     plugin: [multus, multus-shim]
+  # A config that it was still writing, and that may be empty.
+  - path: ${hostCNINetDir}/00-multus.conf*.new
   - path: ${hostCNINetDir}/multus.d/multus.kubeconfig*
   - path: ${hostCNIBinDir}/multus
   - path: ${hostCNIBinDir}/multus-shim
@@ -18,3 +20,6 @@ renames:
 writers:
   daemonSets: [kube-multus-ds, kube-multus-ds-amd64, multus, rke2-multus, multus-cni]
   processes: [thin_entrypoint, multus-daemon]
+needs:
+  - socket: /run/multus/multus.sock
+    plugin: multus-shim

@@ -17,3 +17,5 @@ network:
 writers:
   daemonSets: [weave-net]
   processes: [weaver]
+needs:
+  - port: 6784

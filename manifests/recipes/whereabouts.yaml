@@ -5,5 +5,5 @@ generated:
   - path: ${hostCNIBinDir}/whereabouts
   - path: ${hostCNINetDir}/whereabouts.d/*
 writers:
-  daemonSets: [whereabouts, rke2-multus-rke2-whereabouts]
-  processes: [ip-control-loop]
+  daemonSets: [whereabouts, whereabouts-chart, rke2-multus-rke2-whereabouts]
+  processes: [ip-control-loop, install-cni.sh]

@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+from support.doctor import make_working
 from support.network import Network
 from support.node import Node
 
@@ -18,3 +19,8 @@ def net(node):
     net = Network(node)
     yield net
     net.close()
+
+
+@pytest.fixture
+def working(node):
+    return make_working(node)

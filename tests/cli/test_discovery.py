@@ -1,7 +1,7 @@
 """Finding the directories that the runtime and the kubelet really use."""
 
 import pytest
-from support.node import BIN, DEMO, NET, conflist
+from support.node import BIN, DEMO, NET, conflist, script
 
 CONTAINERD = "/etc/containerd/config.toml"
 KUBELET, SOCKET = "/var/lib/kubelet", "/run/containerd/containerd.sock"
@@ -55,6 +55,47 @@ NODES = {
         {f"{K3S}/agent/etc/cni/net.d/x": "", f"{K3S}/data/current/bin/x": "", "/var/lib/rancher/rke2/x": ""},
         (f"{K3S}/data/current/bin", f"{K3S}/agent/etc/cni/net.d", KUBELET, K3S_SOCKET),
     ),
+    "k3s with a data-dir": (
+        {
+            "/etc/rancher/k3s/config.yaml": "\ufeff# ours\r\ndata-dir: /d\r\n",
+            "/d/agent/etc/containerd/config.toml": V2,
+        },
+        ("/b", "/n", KUBELET, K3S_SOCKET),
+    ),
+    "k3s with a data-dir on its command line": (
+        {"/proc/7/cmdline": "k3s\0server\0-d\0/d\0", "/d/agent/etc/containerd/config.toml": V2},
+        ("/b", "/n", KUBELET, K3S_SOCKET),
+    ),
+    "containerd's command line": (
+        {
+            "/proc/7/cmdline": "containerd\0--config=/srv/c.toml\0",
+            "/srv/c.toml": V2,
+            CONTAINERD: V2.replace("/b", "/no"),
+        },
+        ("/b", "/n", KUBELET, SOCKET),
+    ),
+    "Docker's containerd is not the kubelet's": (
+        {
+            "/proc/7/cmdline": "containerd\0--config\0/run/docker.toml\0",
+            "/run/docker.toml": 'version = 2\ndisabled_plugins = ["io.containerd.grpc.v1.cri"]',
+            CONTAINERD: V2,
+        },
+        ("/b", "/n", KUBELET, SOCKET),
+    ),
+    "a containerd inside a container is not the node's": (
+        {
+            "/proc/7/cmdline": "containerd\0--config=/srv/c.toml\0",
+            "/proc/7/status": "NSpid:\t7\t1\n",
+            "/srv/c.toml": V2.replace("/b", "/no"),
+            CONTAINERD: V2,
+        },
+        ("/b", "/n", KUBELET, SOCKET),
+    ),
+    "the command lines of CRI-O and the kubelet": (
+        CRIO
+        | {"/proc/7/cmdline": "crio\0--cni-config-dir=/m\0", "/proc/8/cmdline": "kubelet\0--root-dir\0/k\0"},
+        ("/b", "/m", "/k", "/run/crio/crio.sock"),
+    ),
     "k3s without its flannel": (
         {f"{K3S}/agent/etc/containerd/config.toml": "version = 3", f"{K3S}/data/cni/x": ""},
         (BIN, NET, KUBELET, K3S_SOCKET),
@@ -106,7 +147,9 @@ def test_directories_and_socket(node, case):
     for path, text in files.items():
         node.write(path, text)
     stamps = node.stamps()
-    assert tuple(setting["value"] for setting in node.run("doctor")["settings"]) == expected
+    runs = "/proc/7/cmdline" in files  # With no config beside it, that may be a finding.
+    report = node.run("doctor", *(["--only=runtime"] if runs else []))
+    assert tuple(setting["value"] for setting in report["settings"]) == expected
     assert node.stamps() == stamps  # F19: no default directory is made.
 
 
@@ -123,6 +166,15 @@ def test_f17_install_uses_the_runtimes_bin_dir_and_names_it_when_told_another(no
     }
     assert node.listdir("/home/kubernetes/bin") == ["demo"]
     assert f"but the node uses {NET}" in node.run("status", "--cni-net-dir", "/elsewhere")["warnings"][0]
+
+
+def test_status_says_when_the_runtime_does_not_read_an_installations_directories(node):
+    node.install(DEMO)
+    assert node.run("status")["warnings"] == []
+    node.write(CONTAINERD, V2)
+    warnings = node.run("status")["warnings"]
+    assert f"demo is installed in {BIN}, but the node uses /b (from {CONTAINERD})" in warnings
+    assert f"demo is installed in {NET}, but the node uses /n (from {CONTAINERD})" in warnings
 
 
 def test_rule_10_a_runtime_config_that_cannot_be_read_is_not_passed_over(node):
@@ -165,7 +217,7 @@ def test_crios_older_key_adds_a_bin_dir(node):
     node.write("/etc/crio/crio.conf", '[crio.network]\nplugin_dir = "/b"\n')
     node.write(f"{NET}/10.conflist", conflist("a", "b"))
     for path in (f"{BIN}/a", "/b/b"):
-        node.write(path, "", 0o755)
+        node.write(path, script(path), 0o755)
     assert node.run("doctor")["paths"] == []
 
 

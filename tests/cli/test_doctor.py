@@ -6,7 +6,8 @@ import os
 import socket
 
 import pytest
-from support.node import BIN, DEMO, NET, STATE, conflist, plugin
+from support.doctor import findings
+from support.node import BIN, DEMO, NET, STATE, conflist, plugin, script
 
 GOOD, FIRST = f"{NET}/50-good.conflist", f"{NET}/10-net.conflist"
 KUBELET = "/var/lib/kubelet"
@@ -15,18 +16,14 @@ KUBELET = "/var/lib/kubelet"
 @pytest.fixture
 def healthy(node):
     node.write("/etc/containerd/config.toml", "version = 2")
-    for name in ("bridge", "host-local", "unused"):
-        node.write(f"{BIN}/{name}", name, 0o755)
+    for name in ("loopback", "bridge", "host-local", "unused"):
+        node.write(f"{BIN}/{name}", script(name), 0o755)
     node.write(GOOD, conflist({"type": "bridge", "ipam": {"type": "host-local"}}))
     return node
 
 
-def findings(report):
-    return {line["path"]: line for line in report["paths"] if "check" in line}
-
-
 def test_a_healthy_node_gets_no_finding_and_no_change(healthy):
-    healthy.write("/own/bin/meta", "", 0o755)
+    healthy.write("/own/bin/meta", script("meta"), 0o755)
     healthy.write(f"{NET}/meta.d/kubeconfig", "")
     healthy.write(f"{NET}/old.conf.cilium_bak", '{"name": "n", "type": "bridge"}')
     healthy.write(f"{NET}/60.conf", '{"name": "n", "Type": "bridge"}')
@@ -56,7 +53,7 @@ def test_multus_finds_its_delegates_in_the_default_bin_dir_but_is_not_found_ther
     healthy.write("/etc/containerd/config.toml", '[plugins.cri.cni]\nbin_dir = "/k3s"')
     healthy.path(GOOD).unlink()
     healthy.write(FIRST, conflist({"type": "multus", "delegates": [{"type": "bridge"}]}))
-    binary = healthy.write(f"{BIN}/multus", "", 0o755)
+    binary = healthy.write(f"{BIN}/multus", script("multus"), 0o755)
     assert "it calls multus" in healthy.run("doctor", code=3).reason(FIRST)
     healthy.path("/k3s").mkdir()
     binary.rename(healthy.path("/k3s/multus"))
@@ -134,7 +131,6 @@ def running_writers_own_entry(node):
 
 
 def only_loopback(node):
-    node.write(f"{BIN}/loopback", "")
     node.write(GOOD, conflist("loopback"))
 
 

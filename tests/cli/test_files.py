@@ -6,7 +6,7 @@ import struct
 import subprocess
 
 import pytest
-from support.node import BIN, DEMO, NET, PROJECT, STATE, config, conflist, plugin
+from support.node import BIN, DEMO, NET, PROJECT, STATE, config, conflist, plugin, script
 
 CONFIG = f"{NET}/05-demo.conflist"
 
@@ -164,7 +164,7 @@ def test_rule_5_a_symlink_is_displaced_and_never_written_through(node):
     os.lchown(node.path(f"{BIN}/demo"), 5, 6)
     before = node.tree()
     node.install(DEMO)
-    assert (node.read(f"{BIN}/cni"), node.read(f"{BIN}/demo")) == ("multi-call binary", "demo v1")
+    assert (node.read(f"{BIN}/cni"), node.read(f"{BIN}/demo")) == ("multi-call binary", script("demo v1"))
     node.uninstall()
     assert node.tree() == before
 
@@ -230,7 +230,7 @@ def test_rule_10_a_damaged_backup_holds_our_file(node):
     node.write(f"{STATE}/backups/{backup}", "rotten")
     assert node.run("status", code=3).verdicts(f"{BIN}/demo") == ["missing"]
     assert node.uninstall(code=3).verdicts(f"{BIN}/demo") == ["held"]
-    assert node.read(f"{BIN}/demo") == "demo v1"
+    assert node.read(f"{BIN}/demo") == script("demo v1")
 
 
 def test_a_backup_outlives_a_manifest_that_someone_deleted(node):

@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from support.node import BIN, DEMO, NET, STATE, config, conflist, plugin
+from support.node import BIN, DEMO, NET, STATE, config, conflist, plugin, script
 
 GENERATED = [
     {"path": "${hostCNIBinDir}/demo"},
@@ -192,7 +192,7 @@ def test_adopted_files_are_set_aside_and_restored_exactly(node, at_install):
     assert node.tree() == before
 
 
-@pytest.mark.parametrize("text", ["demo v1", "an older demo"])
+@pytest.mark.parametrize("text", [script("demo v1"), "an older demo"])
 def test_install_adopt_does_not_give_an_earlier_installers_file_back(node, text):
     node.write(f"{BIN}/demo", text, 0o755)
     before = node.tree()

@@ -4,7 +4,7 @@ import base64
 import json
 
 import pytest
-from support.node import BIN, DEMO, NET, STATE, config, conflist, plugin
+from support.node import BIN, DEMO, NET, STATE, config, conflist, plugin, script
 
 OTHER = f"{NET}/10-other.conflist"
 
@@ -55,7 +55,7 @@ def test_symlinks_hold_what_they_lead_to(node):
     node.write(OTHER, conflist("ipam", "theirs"))
     assert node.uninstall(code=3).verdicts(f"{BIN}/v1") == ["held"]
     assert node.listdir(BIN) == ["current", "direct", "ipam", "theirs", "v1"]
-    assert node.read(f"{BIN}/ipam") == "v1/real v1"
+    assert node.read(f"{BIN}/ipam") == script("v1/real v1")
 
 
 def test_a_symlinked_config_and_a_plugin_directory_count(node):

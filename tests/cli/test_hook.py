@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 from support import faults
-from support.node import BIN, BINARY, DEMO, NET, PROJECT, STATE, conflist, plugin, schema
+from support.node import BIN, BINARY, DEMO, NET, PROJECT, STATE, conflist, plugin, schema, script
 
 COPY, RECORD = f"{STATE}/hosthook", f"{STATE}/manifests/demo.json"
 INSTALLS = ["deb postinst configure", "deb postinst configure 1.0", "deb postinst abort-remove"]
@@ -48,7 +48,7 @@ def hook(node, call, *flags, code=0, **keys):
 @pytest.mark.parametrize("call", INSTALLS)
 def test_calls_that_install(node, call):
     hook(node, call)
-    assert node.read(f"{BIN}/demo") == "demo v1"
+    assert node.read(f"{BIN}/demo") == script("demo v1")
     assert node.path(COPY).read_bytes() == BINARY.read_bytes()
     schema("manifest").validate(node.manifest())
     stamps = node.stamps()

@@ -68,6 +68,7 @@ CASES = {
     "no adoption": {"adopt": False},
     "no hook": {"cleanup": {"enabled": False}},
     "strict": {"strict": True},
+    "no probe": {"cleanup": {"skipProbe": True}},
     "no Helm record": {"cleanup": {"requireHelmRecord": False}},
     "pull secrets": {"imagePullSecrets": [{"name": "one"}, {"name": "2"}]},
     "strict, with pull secrets": {"strict": True, "imagePullSecrets": [{"name": "one"}]},

@@ -4,7 +4,7 @@ import base64
 import json
 
 import pytest
-from support.node import BIN, NET, conflist, pattern, plugin
+from support.node import BIN, NET, conflist, pattern, plugin, script
 from support.set_aside import restore_all
 
 MIB = 1 << 20
@@ -143,7 +143,7 @@ ONLY_GO_READS = {
 @pytest.fixture
 def healthy(node):
     node.write("/etc/containerd/config.toml", "version = 2")
-    node.write(f"{BIN}/bridge", "bridge", 0o755)
+    node.write(f"{BIN}/bridge", script("bridge"), 0o755)
     node.write(f"{NET}/50-next.conflist", conflist("bridge"))
     return node
 
@@ -181,7 +181,6 @@ def test_a_config_that_only_the_runtime_can_load_holds_its_plugin(node, note):
 
 
 @pytest.mark.parametrize("note", [r'"\ud80"', r'"\x41"', "[1,]", "01"])
-def test_doctor_still_sets_aside_a_config_that_no_parser_takes(healthy, note):
+def test_doctor_still_knows_that_a_config_is_broken_if_no_parser_takes_it(healthy, note):
     healthy.write(f"{NET}/{LIST}", listed(note))
-    healthy.run("doctor", "--fix")
-    assert healthy.listdir(NET) == ["50-next.conflist"]
+    assert healthy.run("doctor", code=3).verdicts(f"{NET}/{LIST}") == ["stale"]

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support.node import BIN, NET, config, conflist, plugin
+from support.node import BIN, NET, config, conflist, plugin, script
 from support.set_aside import restore_all
 
 FIRST, SECOND, THIRD = (f"{NET}/{number}0.conflist" for number in (1, 2, 3))
@@ -16,7 +16,7 @@ CHAIN = {"chain": [{"type": "demo"}]}
 def furnished(node):
     node.write(CONTAINERD, "version = 3")
     for name in ("bridge", "tuning"):
-        node.write(f"{BIN}/{name}", name, 0o755)
+        node.write(f"{BIN}/{name}", script(name), 0o755)
 
 
 @pytest.fixture

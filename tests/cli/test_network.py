@@ -185,7 +185,8 @@ def test_flannels_network_stays_while_canal_runs_its_daemon(net):
     net.node.write(f"{NET}/10-canal.conflist", conflist("calico"))
     net.node.write("/proc/7/cmdline", "/opt/bin/flanneld\0--ip-masq\0")
     assert net.hosthook("reset", "--dry-run").objects("removed") == ["flannel.1"]  # That ends it first.
-    [line] = adopt(net, "flannel", code=3)["objects"]
+    [line, process] = adopt(net, "flannel", code=3)["objects"]
+    assert (process["verdict"], process["name"]) == ("blocked", "flanneld")
     assert (line["verdict"], "flanneld is running" in line["reason"]) == ("held", True)
     assert ("flannel.1" in net.links(), net.node.listdir(NET)) == (True, ["10-canal.conflist"])
 

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from support.node import BIN, NET, config, conflist, pattern, plugin
+from support.node import BIN, NET, config, conflist, pattern, plugin, script
 from support.set_aside import recoverable, restore_all
 
 FOLDER = f"{NET}/demo.d"
@@ -199,7 +199,7 @@ def renamed_and_renamed_back(node):
 )
 def test_an_older_config_that_hosthook_rewrote_is_still_not_the_products(node, rewrite, new_name):
     node.write("/etc/containerd/config.toml", "version = 2")
-    node.write(f"{BIN}/bridge", "bridge", 0o755)
+    node.write(f"{BIN}/bridge", script("bridge"), 0o755)
     node.write(SITE, conflist("bridge", "gone", name="site") if rewrite is repaired else SITE_TEXT)
     node.install(generated=[pattern("*.conf*")])
     rewrite(node)

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 import yaml
-from support.node import BIN, BINARY, NET, PROJECT, conflist, schema
+from support.node import BIN, BINARY, NET, PROJECT, conflist, schema, script
 
 SHARED = [*json.loads((PROJECT / "manifests/plugins.json").read_text())["reference"], "flannel", "LICENSE"]
 SITE = f"{NET}/50-site.conflist"
@@ -16,7 +16,7 @@ PRODUCTS = {
         ["multus", "multus-shim", "passthru", "_multus12"],
         "00-multus.conflist",
         "multus-shim",
-        ["multus.d/multus.kubeconfig"],
+        ["multus.d/multus.kubeconfig", "00-multus.conf.new"],
     ),
     "whereabouts": (
         ["whereabouts"],
@@ -35,6 +35,8 @@ PRODUCTS = {
     "cilium": (["cilium-cni", "cilium-mount"], "05-cilium.conflist", "cilium-cni", []),
     "istio-cni": (["istio-cni"], "02-istio-cni.conflist", "istio-cni", ["ZZZ-istio-cni-kubeconfig"]),
     "linkerd-cni": (["linkerd-cni"], None, None, ["ZZZ-linkerd-cni-kubeconfig"]),
+    "consul-cni": (["consul-cni"], None, None, ["ZZZ-consul-cni-kubeconfig"]),
+    "kuma-cni": (["kuma-cni"], "10-kuma-cni.conflist", "kuma-cni", ["ZZZ-kuma-cni-kubeconfig"]),
     "weave": (["weave-net", "weave-ipam", "weave-plugin-2.8.1"], "10-weave.conflist", "weave-net", []),
     "contiv": (["contivk8s"], "1-contiv.conflist", "contivk8s", []),
     "kube-router": ([], "10-kuberouter.conflist", {"type": "bridge", "bridge": "kube-bridge"}, []),
@@ -69,7 +71,7 @@ def test_a_node_with_every_product_loses_only_this_one(node, product):
         node.write(f"{BIN}/{name}", name)
     for other in PRODUCTS.keys() - {product}:
         put(node, other)
-    meshes = ["istio-cni", "linkerd-cni"]
+    meshes = ["istio-cni", "linkerd-cni", "consul-cni", "kuma-cni"]
     node.write(SITE, conflist("bridge", *(mesh for mesh in meshes if mesh != product)))
     without, text = node.tree(), node.read(SITE)
     put(node, product)
@@ -113,7 +115,7 @@ def test_multus_on_k3s(node):
     k3s = "/var/lib/rancher/k3s"
     net, binaries = f"{k3s}/agent/etc/cni/net.d", f"{k3s}/data/abc/bin"
     for name in ("multus", "flannel", "bridge", "host-local"):
-        node.write(f"{binaries}/{name}", name, 0o755)
+        node.write(f"{binaries}/{name}", script(name), 0o755)
     node.path(f"{k3s}/data/current").symlink_to(f"{k3s}/data/abc")
     multus = {"name": "m", "type": "multus", "kubeconfig": f"{NET}/multus.d/multus.kubeconfig"}
     node.write(f"{net}/00-multus.conf", json.dumps(multus), 0o600)

@@ -16,6 +16,7 @@ from support.node import (
     pattern,
     plugin,
     released_binary,
+    script,
 )
 from support.runtime import bind
 from support.set_aside import ids, recoverable, restore_all
@@ -55,7 +56,7 @@ def use(node):
 
 @pytest.fixture(autouse=True)
 def furnished(node):
-    node.write(f"{BIN}/bridge", "bridge", 0o755)
+    node.write(f"{BIN}/bridge", script("bridge"), 0o755)
     os.setxattr(node.write(f"{BIN}/displacing", "the original", 0o750), "trusted.note", b"theirs")
     node.write(SITE, SITE_TEXT)
     node.write(RENAMED, conflist("bridge", name="spare"))
@@ -167,7 +168,7 @@ def test_one_release_removes_the_package_of_the_other_with_its_copy_of_the_binar
     assert node.exists(f"{STATE}/hosthook")
     use(second)
     node.run("hook", "snap", "remove", "--name=demo", "--package=another")
-    assert node.read(f"{BIN}/displacing") == "displacing v1"
+    assert node.read(f"{BIN}/displacing") == script("displacing v1")
     node.run("hook", "snap", "remove", "--name=demo")
     assert node.tree() == before
 

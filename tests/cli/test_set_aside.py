@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from support.faults import changing_calls, interrupt
-from support.node import BIN, BINARY, DEMO, NET, STATE, Node, config, conflist, pattern, plugin
+from support.node import BIN, BINARY, DEMO, NET, STATE, Node, config, conflist, pattern, plugin, script
 from support.set_aside import ids, recoverable
 
 TOOL, CONFIG = f"{BIN}/tool", f"{NET}/05-demo.conflist"
@@ -130,7 +130,7 @@ CHANGES = {
 
 
 @pytest.mark.parametrize("original", [False, True], ids=["no original", "original"])
-@pytest.mark.parametrize("version", ["demo v1", "demo v2"], ids=["repair", "upgrade"])
+@pytest.mark.parametrize("version", [script("demo v1"), "demo v2"], ids=["repair", "upgrade"])
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_changed_file_of_ours_that_an_install_replaces_is_never_taken_for_an_original(
     node, change, version, original

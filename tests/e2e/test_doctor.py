@@ -115,6 +115,22 @@ def test_a_missing_binary_is_fixed_by_one_command_which_can_be_undone(lab, clust
     assert lab.get("-n", "kube-system", "daemonsets,pods,controllerrevisions", "-l", "app=m")["items"] == []
 
 
+@pytest.mark.oldest_runtime
+def test_what_containerd_says_of_its_directories_wins_over_its_files(lab):
+    config = "/etc/containerd/config.toml"
+    text = lab.lab("on", "node1", "cat", config).stdout
+    lab.lab(
+        "on",
+        "node1",
+        "tee",
+        config,
+        stdin="version = 2\n[plugins.'io.containerd.grpc.v1.cri'.cni]\nconf_dir = '/later'",
+    )
+    report = lab.hosthook("node1", "doctor")
+    lab.lab("on", "node1", "tee", config, stdin=text)
+    assert {"name": "cni-net-dir", "value": NET, "source": "containerd itself"} in report["settings"]
+
+
 def test_a_kubelet_stops_dialling_a_dead_socket(lab, cluster):
     with chdir(lab.path("node2", "/var/lib/kubelet/plugins_registry")), socket.socket(socket.AF_UNIX) as dead:
         dead.bind("gone-reg.sock")

@@ -76,15 +76,13 @@ def test_a_net_dir_made_again_and_a_config_that_went_before_the_pods(lab):
     lab.await_ready(NODE, "False")
     on_node(lab, "sh", "-c", "cd /etc/cni && mkdir net.d && mv 10-lab.conflist net.d")
     [finding] = lab.hosthook(NODE, "doctor", "--fix", code=3)["paths"]
-    assert "NetworkReady=false" in finding["reason"]
-
-    pid = on_node(lab, "pgrep", "-x", "containerd").strip()
-    on_node(
-        lab,
-        "sh",
-        "-c",
-        f"kill {pid}; tail --pid={pid} -s 0.1 -f /dev/null; setsid containerd >/dev/null 2>&1 &",
-    )
+    assert "restart" in finding["fix"]
+    # containerd 2 exits if it notices that its net dir has gone. Whether it does depends on timing.
+    if finding["verdict"] != "unknown":
+        assert "NetworkReady=false" in finding["reason"]
+        pid = on_node(lab, "pgrep", "-x", "containerd").strip()
+        on_node(lab, "sh", "-c", f"kill {pid}; tail --pid={pid} -s 0.1 -f /dev/null")
+    on_node(lab, "sh", "-c", "setsid containerd >/dev/null 2>&1 &")
     lab.await_ready(NODE)
     lab.path(NODE, "/opt/lab.yaml").write_text(
         "apiVersion: hosthook/v1\ngenerated:\n  - path: ${hostCNINetDir}/10-lab.conflist\n"

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cni/addressing.hpp"
 #include "cni/config.hpp"
 #include "cni/plugin_list.hpp"
 #include "targets.hpp"
@@ -10,6 +11,14 @@ namespace {
 void check_needs(const cni::Needs& needs) {
   check(std::ranges::all_of(needs.plugins, is_file_name), "a plugin is a name in the bin dir");
   check(std::ranges::includes(needs.plugins, needs.certain), "a plugin that is surely run is held");
+}
+
+void check_addressing(cni::Addressing addressing, const std::string& subnet_file) {
+  addressing.read_subnet_file(subnet_file);
+  for (const auto& set : addressing.range_sets) {
+    for (const cni::AddressRange& range : set)
+      check(range.subnet.contains(range.first) && range.first <= range.last, "a range lies in its subnet");
+  }
 }
 
 /// Rule 6.
@@ -34,6 +43,7 @@ void check_edits(cni::PluginList& list) {
 bool cni_config(const std::string& input) {
   check_needs(cni::needs_of(input));
   check_needs(cni::needs_of_cache(input));
+  for (const cni::Addressing& addressing : cni::addressing_of(input)) check_addressing(addressing, input);
   check(!cni::bears(input, {.plugins = {"a"}, .fields = {{"name", "n"}}}) ||
             cni::needs_of(input).plugins.contains("a"),
         "a config bears a signature only if it calls the plugin");

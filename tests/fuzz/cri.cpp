@@ -13,6 +13,9 @@ bool cri(const std::string& input) {
   static_cast<void>(cri::read_runtime_name(body));
   static_cast<void>(cri::read_network_fault(body));
   static_cast<void>(cri::read_host_network(body));
+  if (const auto settings = cri::read_cni_settings(body).value_or(std::nullopt))
+    check(settings->net_dir.starts_with('/') && !settings->bin_dirs.empty(),
+          "the runtime's directories are whole");
   for (const auto& sandbox : cri::read_sandboxes(body).value_or(std::vector<cri::Sandbox>{}))
     check(!sandbox.id.empty(), "a sandbox has an id, since an empty one would match them all");
   for (const auto& container : cri::read_containers(body).value_or(std::vector<cri::Container>{}))

@@ -14,6 +14,7 @@ bool recipe(const std::string& input);
 bool manifest(const std::string& input);
 bool set_aside(const std::string& input);
 bool cni_config(const std::string& input);
+bool plugin(const std::string& input);
 bool kubeconfig(const std::string& input);
 bool cri(const std::string& input);
 bool mountinfo(const std::string& input);
@@ -32,6 +33,7 @@ inline constexpr std::array kTargets{
     Target{.name = "kubeconfig", .run = kubeconfig}, Target{.name = "cri", .run = cri},
     Target{.name = "mountinfo", .run = mountinfo},   Target{.name = "firewall", .run = firewall},
     Target{.name = "inject", .run = inject},         Target{.name = "package-lists", .run = package_lists},
+    Target{.name = "plugin", .run = plugin},
 };
 
 inline void check(bool holds, const char* promise) {

@@ -40,9 +40,19 @@ def conflist(*types, name="net"):
     return json.dumps({"cniVersion": "1.0.0", "name": name, "plugins": plugins}, indent=2) + "\n"
 
 
+def script(note):
+    """The least that `doctor` takes for a plugin that can run."""
+    return f"#!/bin/sh\n# {note}\n"
+
+
 def plugin(name, text=None, **keys):
     """A recipe's entry for a binary."""
-    return {"path": "${hostCNIBinDir}/" + name, "content": text or f"{name} v1", "mode": "0755", **keys}
+    return {
+        "path": "${hostCNIBinDir}/" + name,
+        "content": text or script(f"{name} v1"),
+        "mode": "0755",
+        **keys,
+    }
 
 
 def config(name, text):

@@ -12,7 +12,7 @@ A scenario is made on a fresh node, where it runs once undisturbed to learn the 
 import json
 import os
 
-from support.node import BIN, LONG_AGO, NET, STATE, config, conflist, pattern, plugin
+from support.node import BIN, LONG_AGO, NET, STATE, config, conflist, pattern, plugin, script
 from support.set_aside import restore_all
 
 LIFECYCLE = ["install", "upgrade", "uninstall"]
@@ -23,7 +23,7 @@ STEPS = LIFECYCLE + REPAIRS
 def furnish(node):
     os.setxattr(node.write(f"{BIN}/demo", "an older demo", 0o750), "trusted.note", b"theirs")
     os.chown(node.path(f"{BIN}/demo"), 5, 6)
-    node.write(f"{BIN}/bridge", "bridge", 0o755)
+    node.write(f"{BIN}/bridge", script("bridge"), 0o755)
     node.path(f"{BIN}/ipam").symlink_to("bridge")
     os.utime(node.path(f"{BIN}/ipam"), ns=(LONG_AGO, LONG_AGO), follow_symlinks=False)
     node.write(f"{NET}/10-net.conf", '{"cniVersion": "1.0.0", "name": "n", "type": "bridge"}')
@@ -117,7 +117,7 @@ class Lifecycle:
 def furnish_with_an_unrecorded_product(node):
     """An earlier installer has left a binary, a symlink, a config, a credential and a chain entry."""
     node.write("/etc/containerd/config.toml", "version = 2")
-    node.write(f"{BIN}/bridge", "bridge", 0o755)
+    node.write(f"{BIN}/bridge", script("bridge"), 0o755)
     os.setxattr(node.write(f"{BIN}/demo", "an older demo", 0o750), "trusted.note", b"theirs")
     node.path(f"{BIN}/ipam").symlink_to("demo")
     os.utime(node.path(f"{BIN}/ipam"), ns=(LONG_AGO, LONG_AGO), follow_symlinks=False)

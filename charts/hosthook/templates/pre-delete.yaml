@@ -87,6 +87,9 @@ spec:
             {{- if $cleanup.requireHelmRecord }}
             - --require-helm-record
             {{- end }}
+            {{- if $cleanup.skipProbe }}
+            - --no-probe
+            {{- end }}
             {{- if .Values.strict }}
             - --strict
             {{- end }}

@@ -87,6 +87,12 @@ rules:
       - create # to record what a later run needs
       - patch # to add the nodes that are not clean
       - delete # once all are
+  {{- if not .Values.cleanup.skipProbe }}
+  - apiGroups: [""]
+    resources: [events]
+    verbs:
+      - list # to learn why the probe pod fails, if it does
+  {{- end }}
   {{- if and $secrets (not .Values.strict) }}
   - apiGroups: [""]
     resources: [secrets]

@@ -1,0 +1,77 @@
+// Bridges that an earlier network has left. Pods may still be attached to them, so they are only reported.
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "doctor/checks.hpp"
+#include "doctor/in_use.hpp"
+
+namespace hosthook::doctor {
+namespace {
+
+void report_bridge(Examination& exam, const std::string& bridge, std::string evidence, Harm harm) {
+  exam.report(Verdict::Stale, {}, std::move(evidence),
+              {.effect = harm == Harm::NoPods ? "the bridge plugin refuses it, so new pods cannot start"
+                                              : "new pods start, but get no traffic",
+               .fix = fmt::format("run {}, and then restart the pods that were attached to it",
+                                  shell_line({"ip", "link", "delete", bridge})),
+               .harm = harm});
+  exam.findings.back().object = {.kind = "link", .name = bridge};
+}
+
+/// The plugin adds an IPv6 address beside any others, but wants its IPv4 address to be the only one.
+void check_address(Examination& exam, const net::Bridges& bridges, const cni::Addressing& addressing,
+                   const std::vector<cni::AddressRange>& ranges) {
+  const auto addresses = bridges.addresses.find(addressing.bridge);
+  const auto wanted = std::ranges::find_if(ranges, [](const auto& range) { return range.gateway.is_v4; });
+  if (addresses == bridges.addresses.end() || wanted == ranges.end() || addressing.replaces_address) return;
+  const auto is_a_gateway = [&](const IpAddress& address) {
+    return std::ranges::count(ranges, address, &cni::AddressRange::gateway) != 0;
+  };
+  const auto other = std::ranges::find_if(addresses->second, &IpAddress::is_v4);
+  if (other == addresses->second.end() || std::ranges::any_of(addresses->second, is_a_gateway)) return;
+  report_bridge(exam, addressing.bridge,
+                fmt::format("it has the address {}, but the config in use needs it to have {}", other->str(),
+                            wanted->gateway.str()),
+                Harm::NoPods);
+}
+
+/// A route wins over the bridge's own if it is for less than the whole subnet, or if it is there first.
+void check_routes(Examination& exam, const net::Bridges& bridges, const std::string& own,
+                  const Subnet& subnet) {
+  bool own_comes_first = false;
+  for (const auto& [destination, bridge] : bridges.routes) {
+    if (destination.length < subnet.length || !subnet.contains(destination.first)) continue;
+    const bool whole = destination.length == subnet.length;
+    own_comes_first = own_comes_first || (whole && bridge == own);
+    if (bridge == own || (whole && own_comes_first)) continue;
+    return report_bridge(
+        exam, bridge,
+        fmt::format("its route to {} takes the traffic for the pods on {}", destination.str(), own),
+        Harm::NoTraffic);
+  }
+}
+
+}  // namespace
+
+void check_bridges(Examination& exam) {
+  const auto& bridges = exam.evidence->bridges;
+  if (!bridges) return;
+  if (!*bridges) {
+    exam.draft.warnings.push_back(
+        fmt::format("the bridges were not checked: {}: {}", bridges->error().what, bridges->error().cause));
+    return;
+  }
+  for (const cni::Addressing& addressing : addressing_of(*exam.evidence, configs_in_use(exam.draft))) {
+    if (addressing.bridge.empty()) continue;
+    std::vector<cni::AddressRange> ranges;
+    for (const auto& set : addressing.range_sets) ranges.insert(ranges.end(), set.begin(), set.end());
+    check_address(exam, **bridges, addressing, ranges);
+    for (const cni::AddressRange& range : ranges)
+      check_routes(exam, **bridges, addressing.bridge, range.subnet);
+  }
+}
+
+}  // namespace hosthook::doctor

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "host/root.hpp"
+
+/// Whether the kernel would run a file, judged without running it.
+namespace hosthook {
+
+/// What the first bytes of a program say.
+struct ProgramHead {
+  std::optional<std::string> defect;  ///< Such as "is empty". It is worded to follow the program's name.
+  std::string interpreter;            ///< A script's, or a dynamic program's loader.
+};
+
+/// `size` is that of the whole file.
+[[nodiscard]] ProgramHead read_program_head(std::string_view head, std::uint64_t size);
+
+/// Why root cannot run this regular file, worded to follow its name. Empty if nothing shows that.
+[[nodiscard]] Result<std::optional<std::string>> why_it_cannot_run(const Root& root, const HostPath& path);
+
+}  // namespace hosthook

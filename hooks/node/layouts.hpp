@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "base/json.hpp"
+#include "node/runtime_config.hpp"
+
+/// Where each Kubernetes distribution keeps things. It comes from manifests/layouts.json.
+namespace hosthook {
+
+/// A path, or a socket's address as a kubelet takes it.
+[[nodiscard]] HostPath path_of_address(std::string_view text);
+
+/// The layouts, each moved to the data directory that its distribution is given on this node. The last one is
+/// for a node with no distribution.
+[[nodiscard]] std::vector<Json> layouts_on_node(ConfigReader& reader, const std::vector<Process>& processes);
+
+/// Whether a distribution's own program runs, which is its kubelet too.
+[[nodiscard]] bool is_running(const Json& layout, const std::vector<Process>& processes);
+
+/// The programs whose command lines say where things are.
+[[nodiscard]] bool is_node_service(const Process& process);
+
+/// Where any runtime or distribution that we know puts its socket.
+[[nodiscard]] std::vector<HostPath> known_runtime_sockets();
+
+}  // namespace hosthook
