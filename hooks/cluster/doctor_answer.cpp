@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "cluster/release.hpp"
 #include "cluster/worker.hpp"
 #include "doctor/answer.hpp"
 
@@ -30,6 +31,7 @@ Harm harm_on(const NodeRow& row) {
 
 std::string share_of(std::ptrdiff_t some, const std::vector<NodeRow>& rows) {
   if (some != std::ssize(rows)) return fmt::format("{} of {} nodes", some, rows.size());
+  if (some == 2) return "both nodes";
   return rows.size() == 1 ? rows.front().node : fmt::format("all {} nodes", some);
 }
 
@@ -52,40 +54,64 @@ std::string good_news(const std::vector<NodeRow>& rows) {
                      passed == std::ssize(rows) ? "" : " No pod was tried on the rest.");
 }
 
+/// With whatever chose this run's nodes and directories.
+std::vector<std::string> words_to_repair(const Options& options, const DoctorTask& task) {
+  std::vector<std::string> words{"doctor", "--fix"};
+  const auto add = [&](const char* flag, const std::string& value) {
+    if (!value.empty()) words.push_back(fmt::format("{}={}", flag, value));
+  };
+  add("--only", fmt::format("{}", fmt::join(task.only, ",")));
+  for (const std::string& node : options.nodes) add("--node", node);
+  add("--selector", options.selector);
+  add("--cni-bin-dir", options.worker.bin_dir);
+  add("--cni-net-dir", options.worker.net_dir);
+  add("--kubelet-dir", options.worker.kubelet_dir);
+  return words;
+}
+
+/// Only then is it right to suggest an uninstall, which is for the whole cluster.
+bool is_gone_everywhere(const Options& options, const std::vector<NodeRow>& rows,
+                        const std::string& product) {
+  const auto lacks_its_agent = [&](const NodeRow& row) {
+    return std::ranges::any_of(
+        row.lines, [&](const Line& line) { return line.finding && line.finding->product == product; });
+  };
+  return options.nodes.empty() && options.selector.empty() && std::ranges::all_of(rows, lacks_its_agent);
+}
+
 }  // namespace
 
-Answer answer_for(const Session& session, const WorkerSettings& worker, const DoctorTask& task,
+Answer answer_for(Session& session, const WorkerSettings& worker, const DoctorTask& task,
                   const std::vector<NodeRow>& rows) {
   const auto urgency = [](const NodeRow& row) {
     const Line* line = hosthook::doctor::worst_finding(row.lines);
-    return std::tuple{harm_on(row), line != nullptr, line != nullptr ? line->finding->repair : Repair::None};
+    return std::tuple{harm_on(row), harm_of_findings(row), line != nullptr,
+                      line != nullptr ? line->finding->repair : Repair::None};
   };
   const NodeRow& worst = *std::ranges::max_element(rows, {}, urgency);
   const bool hurt = harm_on(worst) >= Harm::NoTraffic;
   Answer answer{.text = hurt ? bad_news(rows, worst) : good_news(rows)};
   const Line* line = hosthook::doctor::worst_finding(worst.lines);
-  if (line == nullptr || (hurt && line->finding->harm == Harm::None)) return answer;
-
+  if (line == nullptr) return answer;
   const Finding& finding = *line->finding;
+  if (!hurt && finding.harm == Harm::NoPods)
+    answer.text += fmt::format(" Other pods, such as those in a mesh, may still fail on {}.", worst.node);
+
+  const std::string& product = finding.product;
   const bool probe_failed = worst.probe && worst.probe->failed();
   const bool repairable =
       finding.repair == Repair::Automatic || (finding.repair == Repair::IfDeparted && probe_failed);
-  std::vector<std::string> words;
-  if (repairable && !task.fix) {
-    answer.purpose = hurt ? "To repair it" : "To repair what was found";
-    words = {"doctor", "--fix"};
-    if (!task.only.empty()) words.push_back(fmt::format("--only={}", fmt::join(task.only, ",")));
-    for (const std::string& node : session.options.nodes) words.push_back("--node=" + node);
-    if (!session.options.selector.empty()) words.push_back("--selector=" + session.options.selector);
-  } else if (!finding.product.empty()) {
-    answer.purpose = fmt::format("If {} is to leave the cluster for good, remove it", finding.product);
-    words = {"uninstall", finding.product, "--adopt"};
-  } else {
-    if (hurt && finding.repair != Repair::Automatic)
-      answer.text += fmt::format(" What to do there: {}.", finding.fix);
-    return answer;
+  if (!product.empty() && has_a_pod_on(session, product, worst.node) == true) {
+    answer.text += fmt::format(" {} has a pod for that node; see why that pod does not run.", product);
+  } else if (repairable && !task.fix) {
+    answer.purpose = "To repair what was found";
+    answer.command = session.command_line(with_settings(words_to_repair(session.options, task), worker));
+  } else if (!product.empty() && is_gone_everywhere(session.options, rows, product)) {
+    answer.purpose = fmt::format("If {} is to leave the cluster for good, remove it", product);
+    answer.command = session.command_line(with_settings({"uninstall", product, "--adopt"}, worker));
+  } else if (finding.harm >= Harm::NoTraffic && finding.repair != Repair::Automatic) {
+    answer.text += fmt::format(" What to do on that node: {}.", finding.fix);
   }
-  answer.command = session.command_line(with_settings(std::move(words), worker));
   return answer;
 }
 

@@ -69,7 +69,7 @@ class Run {
 
   Result<> drive() {
     while (!end_.passed()) {
-      if (process::stop_requested() && !std::exchange(interrupted_, true))
+      if (process::stop_requested() && !work_->despite_signals && !std::exchange(interrupted_, true))
         end_ = Deadline{std::min(end_.left(), kNodeCheckInterval)};
       begin_visits();
       if (active_.empty()) break;
@@ -238,8 +238,9 @@ void advise_on_restoring(const Session& session, const WorkerSettings& worker, R
 Json worker_pod(const Session& session, const FanOut& work, const NodeInfo& node) {
   const Task task = work.task_for(node);
   const char* role = command_of(task);
-  const std::string name =
-      fmt::format("hosthook-{}-{}-{}", role, session.run, sha256_of(node.name).substr(0, 12));
+  // One run may first look at a node and then change it, and those two workers need different names.
+  const std::string unique = sha256_of(node.name + (changes_node(task) ? "" : "/looks")).substr(0, 12);
+  const std::string name = fmt::format("hosthook-{}-{}-{}", role, session.run, unique);
   Json pod{{"apiVersion", "v1"},
            {"kind", "Pod"},
            {"metadata", metadata_for(name, role, work.name)},

@@ -24,6 +24,8 @@ struct FanOut {
   std::function<bool()> must_stop;
   /// One node goes first, alone, and failures stop the run. For commands that change nodes.
   bool canary_first = false;
+  /// It goes on after a signal to stop, since it undoes a harm.
+  bool despite_signals = false;
   /// Time to leave for what the caller does afterwards.
   Duration reserve{};
 };

@@ -63,11 +63,12 @@ std::string termination_message(const Report& report) {
   std::size_t room =
       kMessageBytes - dump_json(message).size() - std::string_view{R"(,"omitted":4294967295)"}.size();
   std::size_t omitted = 0;
-  // The coordinator decides by these whether to repair a node, so they must not be the ones that are left
-  // out.
+  // The coordinator goes by what can be repaired and by what harms pods, so those must not be left out.
   std::vector<const Line*> lines = report.all_lines();
-  std::ranges::stable_partition(
-      lines, [](const Line* line) { return line->finding && line->finding->repair != Repair::None; });
+  std::ranges::stable_sort(lines, std::greater{}, [](const Line* line) {
+    const Finding finding = line->finding ? *line->finding : Finding{};
+    return std::pair{finding.harm, finding.repair};
+  });
   for (const Line* line : lines) {
     if (!needs_attention(line->verdict)) continue;
     const auto& object = line->object;

@@ -12,6 +12,7 @@ namespace {
 
 constexpr const char* kProbeRole = "probe";
 constexpr const char* kProbeRunLabel = "hosthook/probe-run";
+constexpr Duration kEventInterval = std::chrono::seconds{1};
 
 /// A mesh would add containers and redirect the port, and so be tested in the network's place.
 void opt_out_of_meshes(Json& metadata) {
@@ -27,54 +28,54 @@ void opt_out_of_meshes(Json& metadata) {
 Probes::Probes(Session& session, WorkerSettings worker, std::vector<Owner> owners)
     : session_{&session}, worker_{std::move(worker)}, owners_{std::move(owners)} {}
 
-bool Probes::check(NodeRow& row) {
-  const auto result = result_on(row.node);
-  if (result && !*result) {
-    row.probe = {.detail = "the run ended before the probe pod had a result"};  // Unless it is called again.
-    return false;
-  }
-  const Probe probe =
-      result ? **result : Probe{.detail = "the probe pod could not be run: " + result.error().cause};
+bool Probes::check(NodeRow& row, std::chrono::seconds patience) {
+  const auto asked = result_on(row.node, patience);
+  const std::optional<Probe> result =
+      asked ? *asked : Probe{.detail = "the probe pod could not be run: " + asked.error().cause};
+  row.probe = result.value_or(Probe{.detail = "the run ended before the probe pod had a result"});
+  if (!result) return false;
   // A kubelet cannot finish deleting a pod for as long as its network fails.
-  remove(row.node, probe.outcome != Probe::Outcome::NoNetwork);
-  if (probe.failed()) row.outcome = NodeRow::Outcome::Attention;
-  row.probe = probe;
+  remove(row.node, result->outcome != Probe::Outcome::NoNetwork);
+  if (result->failed()) row.outcome = NodeRow::Outcome::Attention;
   return true;
 }
 
-Result<> Probes::start(const std::string& node) {
+Result<> Probes::prepare() {
   const kube::Resource pods = session_->core("pods");
-  if (!pods_) {
-    const kube::Query of_killed_runs{.labels = selector_for(kProbeRole, ""), .fields = "status.phase=Failed"};
-    for (const Pod& pod : TRY(session_->api.collect<Pod>(pods, of_killed_runs, Pod::of)))
-      TRY(session_->api.remove(pods, pod.name));
-    const auto watching =
-        pods_.emplace(session_->api, pods, fmt::format("{}={}", kProbeRunLabel, session_->run)).start();
-    if (!watching) pods_.reset();
-    TRY(Result<>{watching});
-  }
+  const kube::Query ended{.labels = selector_for(kProbeRole, ""),
+                          .fields = "status.phase!=Pending,status.phase!=Running"};
+  for (const Pod& pod : TRY(session_->api.collect<Pod>(pods, ended, Pod::of)))
+    TRY(session_->api.remove(pods, pod.name));
+  may_read_events_ = TRY(session_->api.may("list", session_->core("events")));
+  auto watch =
+      std::make_unique<PodWatch>(session_->api, pods, fmt::format("{}={}", kProbeRunLabel, session_->run));
+  TRY(watch->start());
+  pods_ = std::move(watch);
+  return {};
+}
+
+Result<> Probes::start(const std::string& node, bool is_second_try) {
+  if (!pods_) TRY(prepare());
   const std::string name = fmt::format("hosthook-{}-{}-{}", kProbeRole, session_->run, ++started_);
   Json metadata = metadata_for(name, kProbeRole, "");
   metadata["labels"][kProbeRunLabel] = session_->run;
   metadata["ownerReferences"] = owner_references(owners_);
   opt_out_of_meshes(metadata);
-  under_way_[node] = {.name = name};
-  TRY(session_->api.create(
-      pods,
-      {{"apiVersion", "v1"}, {"kind", "Pod"}, {"metadata", metadata}, {"spec", probe_spec(worker_, node)}}));
+  under_way_[node] = {.name = name, .is_second_try = is_second_try};
+  const Json pod{
+      {"apiVersion", "v1"}, {"kind", "Pod"}, {"metadata", metadata}, {"spec", probe_spec(worker_, node)}};
+  TRY(session_->api.create(session_->core("pods"), pod));
   return {};
 }
 
 Result<std::optional<Pod>> Probes::find(const std::string& node, const std::string& name) const {
-  if (!pods_) return std::nullopt;
   for (const Pod& pod : TRY(pods_->on(node))) {
     if (pod.name == name) return pod;
   }
   return std::nullopt;
 }
 
-Result<std::optional<Probe>> Probes::result_on(const std::string& node) {
-  if (!under_way_.contains(node)) TRY(start(node));
+Result<ProbeProgress> Probes::progress_on(const std::string& node) {
   UnderWay& probe = under_way_.at(node);
   const auto pod = TRY(find(node, probe.name));
   if (!pod && probe.was_seen) return fail(Errc::System, {}, "something deleted it");
@@ -83,26 +84,44 @@ Result<std::optional<Probe>> Probes::result_on(const std::string& node) {
   const Clock::time_point now = Clock::now();
   if (pod && pod->running && !probe.running) probe.running = now;
   const auto since = [&](Clock::time_point then) { return std::chrono::duration_cast<Duration>(now - then); };
-  ProbeProgress progress{.pod = pod.value_or(Pod{}),
-                         .since_created = since(probe.created),
-                         .since_running = since(probe.running.value_or(now))};
-  read_events();
-  if (warnings_) progress.warnings = (*warnings_)[probe.name];
-  return judge_probe(progress);
+  if (since(probe.created) > kEventInterval) read_events();
+  return ProbeProgress{.pod = pod.value_or(Pod{}),
+                       .since_created = since(probe.created),
+                       .since_running = since(probe.running.value_or(now)),
+                       .warnings = warnings_[probe.name]};
 }
 
-/// One request a second serves all the probes.
+Result<std::optional<Probe>> Probes::result_on(const std::string& node, std::chrono::seconds patience) {
+  if (!is_under_way(node)) TRY(start(node, false));
+  ProbeProgress progress = TRY(progress_on(node));
+  progress.patience = patience;
+  if (auto result = judge_probe(progress); !result || !result->failed()) return result;
+
+  // A watch that is reconnecting may be behind, so a failure is judged again from a fresh look.
+  const kube::Query by_name{.fields = "metadata.name=" + under_way_.at(node).name};
+  for (Pod& pod : TRY(session_->api.collect<Pod>(session_->core("pods"), by_name, Pod::of)))
+    progress.pod = std::move(pod);
+  const std::optional<Probe> result = judge_probe(progress);
+  const bool was_refused = result && result->outcome == Probe::Outcome::NoNetwork &&
+                           progress.warnings.contains("FailedCreatePodSandBox");
+  if (!was_refused || under_way_.at(node).is_second_try) return result;
+  // A healthy network refuses a pod now and then. A new pod is quicker than the kubelet's own retry.
+  remove(node, false);
+  TRY(start(node, true));
+  return std::nullopt;
+}
+
+/// One request serves all the probes. If it fails, the next may not.
 void Probes::read_events() {
-  if (!warnings_ || !next_reading_.passed()) return;
+  if (!may_read_events_ || !next_reading_.passed()) return;
   const std::string prefix = fmt::format("hosthook-{}-{}-", kProbeRole, session_->run);
   const auto note = [&](const Json& event) {
     const std::string pod = string_at(event, "/involvedObject/name");
-    if (pod.starts_with(prefix)) (*warnings_)[pod][string_at(event, "reason")] = string_at(event, "message");
+    if (pod.starts_with(prefix)) warnings_[pod][string_at(event, "reason")] = string_at(event, "message");
   };
-  const auto listed = session_->api.list(session_->core("events"),
-                                         {.fields = "involvedObject.kind=Pod,type=Warning"}, note, [] {});
-  if (!listed) warnings_ = Failure{listed.error()};
-  next_reading_ = Deadline{std::chrono::seconds{1}};
+  const kube::Query about_pods{.fields = "involvedObject.kind=Pod,type=Warning"};
+  static_cast<void>(session_->api.list(session_->core("events"), about_pods, note, [] {}));
+  next_reading_ = Deadline{kEventInterval};
 }
 
 void Probes::remove(const std::string& node, bool gently) {
@@ -116,7 +135,11 @@ void Probes::remove(const std::string& node, bool gently) {
 void Probes::clear_up() {
   while (!under_way_.empty()) remove(under_way_.begin()->first, false);
   const Deadline patience{std::min<Duration>(std::chrono::seconds{8}, session_->deadline.left() / 2)};
-  const auto has_gone = [&](const auto& pod) { return !find(pod.second, pod.first).value_or(Pod{}); };
+  const auto has_gone = [&](const auto& leaving) {
+    const auto& [name, node] = leaving;
+    const auto pod = find(node, name);
+    return pod && !pod->has_value();
+  };
   for (; !leaving_.empty() && !patience.passed(); patience.sleep(Duration{25}))
     std::erase_if(leaving_, has_gone);
   std::erase_if(leaving_, [&](const auto& pod) {
@@ -125,28 +148,36 @@ void Probes::clear_up() {
 }
 
 void Probes::add_warnings_to(Report& report) const {
-  if (!warnings_) {
+  if (!may_read_events_) {
     report.warnings.push_back(fmt::format(
         "the probe pods' Events, which say why a pod fails, could not be read; that takes the right to "
-        "list events in {}: {}",
-        session_->options.namespace_name, warnings_.error().cause));
+        "list events in {}",
+        session_->options.namespace_name));
   }
   for (const auto& [name, node] : leaving_)
     report.warnings.push_back(fmt::format("the probe pod {} could not be deleted", name));
 }
 
-bool CanaryProbe::note_done(NodeRow& row) {
-  if (!std::exchange(had_canary_, true) && row.has_config) waiting_ = &row;
-  if (waiting_ != nullptr && probes_.check(*waiting_)) waiting_ = nullptr;
-  return true;
+void CanaryProbe::note_cleaned(const NodeRow& row) {
+  if (canary_.node.empty() && !row.idle) {
+    canary_.node = row.node;
+    waiting_ = row.has_config;
+  }
+  if (waiting_) waiting_ = !probes_.check(canary_);
 }
 
-void CanaryProbe::finish(Report& report, Duration reserve) {
-  while (waiting_ != nullptr && !probes_.check(*waiting_) && session_->deadline.left() > reserve &&
-         !process::stop_requested())
+void CanaryProbe::finish(Report& report) {
+  constexpr Duration kTimeToReport = std::chrono::seconds{5};
+  while (waiting_ && session_->deadline.left() > kTimeToReport && !process::stop_requested()) {
+    waiting_ = !probes_.check(canary_);
     session_->deadline.sleep(Duration{25});
+  }
   probes_.clear_up();
   probes_.add_warnings_to(report);
+  if (!canary_.probe) return;
+  NodeRow& row = *std::ranges::find(report.node_rows(), canary_.node, &NodeRow::node);
+  row.probe = canary_.probe;
+  if (canary_.probe->failed()) row.outcome = NodeRow::Outcome::Attention;
 }
 
 }  // namespace hosthook::cluster

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,13 +17,19 @@ namespace hosthook::cluster {
 /// The spec of one. It meets the `restricted` level of Pod Security.
 [[nodiscard]] Json probe_spec(const WorkerSettings& worker, const std::string& node);
 
+/// How long a probe may take to get its network.
+inline constexpr std::chrono::seconds kWaitForNetwork{30};
+/// containerd loads a repaired config only once its calls to the old plugin have ended. Multus's waits a
+/// minute for its agent.
+inline constexpr std::chrono::seconds kWaitForNetworkAfterAFailure{100};
+
 /// What is known of a probe at one moment.
 struct ProbeProgress {
   Pod pod;
   Duration since_created{};
   Duration since_running{};
-  /// The kubelet's latest warning about the pod, for each reason. Empty if we may not read Events.
-  std::optional<std::map<std::string, std::string>> warnings;
+  std::chrono::seconds patience = kWaitForNetwork;
+  std::map<std::string, std::string> warnings;  ///< The kubelet's latest about the pod, for each reason.
 };
 
 /// Empty while it is too early to tell.
@@ -35,23 +42,30 @@ class Probes {
 
   /// Starts a probe on the row's node, unless one is under way there. Once that has a result, it adds that to
   /// the row and returns true. A node whose probe fails needs attention.
-  [[nodiscard]] bool check(NodeRow& row);
+  [[nodiscard]] bool check(NodeRow& row, std::chrono::seconds patience = kWaitForNetwork);
+  [[nodiscard]] bool is_under_way(const std::string& node) const { return under_way_.contains(node); }
   /// Removes every probe, and waits a little for the nodes to take back their addresses.
   void clear_up();
-  /// Adds a warning for whatever could not be read.
+  /// Adds a warning for whatever could not be read or deleted.
   void add_warnings_to(Report& report) const;
 
  private:
   using Clock = std::chrono::steady_clock;
   struct UnderWay {
     std::string name;
+    bool is_second_try = false;
     Clock::time_point created = Clock::now();
     std::optional<Clock::time_point> running;
     bool was_seen = false;
   };
 
-  [[nodiscard]] Result<> start(const std::string& node);
-  [[nodiscard]] Result<std::optional<Probe>> result_on(const std::string& node);
+  /// Removes what killed runs have left, and starts to watch our own.
+  [[nodiscard]] Result<> prepare();
+  [[nodiscard]] Result<> start(const std::string& node, bool is_second_try);
+  /// Empty while it is too early to tell.
+  [[nodiscard]] Result<std::optional<Probe>> result_on(const std::string& node,
+                                                       std::chrono::seconds patience);
+  [[nodiscard]] Result<ProbeProgress> progress_on(const std::string& node);
   [[nodiscard]] Result<std::optional<Pod>> find(const std::string& node, const std::string& name) const;
   void remove(const std::string& node, bool gently);
   void read_events();
@@ -59,32 +73,32 @@ class Probes {
   Session* session_;
   WorkerSettings worker_;
   std::vector<Owner> owners_;
-  std::optional<PodWatch> pods_;
+  std::unique_ptr<PodWatch> pods_;
   std::size_t started_ = 0;
   std::map<std::string, UnderWay> under_way_;   ///< By node.
   std::map<std::string, std::string> leaving_;  ///< The node of each pod that is being deleted.
-  /// By pod and reason.
-  Result<std::map<std::string, std::map<std::string, std::string>>> warnings_;
+  bool may_read_events_ = true;
+  std::map<std::string, std::map<std::string, std::string>> warnings_;  ///< By pod and reason.
   Deadline next_reading_{Duration{}};
 };
 
-/// Tries a pod on the first node that an uninstall has cleaned, if a config remains there. The other nodes go
-/// on meanwhile.
+/// Tries a pod on the first node from which an uninstall has removed something, if a config remains there.
+/// The other nodes go on meanwhile.
 class CanaryProbe {
  public:
   CanaryProbe(Session& session, const WorkerSettings& worker, const std::vector<Owner>& owners)
       : session_{&session}, probes_{session, worker, owners} {}
 
-  /// For each node once it is cleaned. The row has to stay where it is. Always returns true.
-  bool note_done(NodeRow& row);
-  /// Waits for the result, but leaves `reserve` of the run's time.
-  void finish(Report& report, Duration reserve);
+  /// For each node once it is cleaned.
+  void note_cleaned(const NodeRow& row);
+  /// Waits for the result, and adds it to that node's row.
+  void finish(Report& report);
 
  private:
   Session* session_;
   Probes probes_;
-  bool had_canary_ = false;
-  NodeRow* waiting_ = nullptr;
+  NodeRow canary_;  ///< It has no name until a node is chosen.
+  bool waiting_ = false;
 };
 
 }  // namespace hosthook::cluster

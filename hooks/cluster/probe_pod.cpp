@@ -14,7 +14,6 @@ constexpr int kProbePort = 8080;
 constexpr std::chrono::seconds kWaitForTraffic{10};
 /// The kubelet learns of a new config only when it asks the runtime, every five seconds.
 constexpr std::chrono::seconds kWaitForConfig{12};
-constexpr std::chrono::seconds kWaitForNetwork{30};
 
 Probe probe_result(Probe::Outcome outcome, const std::string& what, const std::string& kubelets_words = {}) {
   constexpr std::size_t kLongest = 1000;
@@ -59,13 +58,15 @@ std::optional<Probe> judge_probe(const ProbeProgress& progress) {
   using enum Probe::Outcome;
   const Pod& pod = progress.pod;
   const auto warning = [&](const char* reason) {
-    return progress.warnings && progress.warnings->contains(reason) ? progress.warnings->at(reason) : "";
+    return progress.warnings.contains(reason) ? progress.warnings.at(reason) : "";
   };
   if (pod.ready) return probe_result(Passed, "a probe pod started, and traffic reached it");
   if (pod.running) {
     if (progress.since_running < kWaitForTraffic) return std::nullopt;
     return probe_result(NoTraffic, "a probe pod started, but no traffic reached it", warning("Unhealthy"));
   }
+  if (pod.exit_code == static_cast<int>(ExitCode::BadInput))
+    return probe_result(NotRun, "a probe pod got a network, but its image is too old to answer on a port");
   if (pod.ended || pod.exit_code || pod.will_not_start())
     return probe_result(NotRun, "the probe pod could not be run",
                         pod.message.empty() ? pod.waiting_reason : pod.message);
@@ -73,12 +74,12 @@ std::optional<Probe> judge_probe(const ProbeProgress& progress) {
   std::string cause = warning("FailedCreatePodSandBox");
   if (cause.empty() && progress.since_created >= kWaitForConfig) cause = warning("NetworkNotReady");
   if (!cause.empty() && !pod.has_address) return probe_result(NoNetwork, "a probe pod got no network", cause);
-  if (progress.since_created < kWaitForNetwork) return std::nullopt;
+  if (progress.since_created < progress.patience) return std::nullopt;
   if (pod.waiting_reason == "ContainerCreating" && !pod.has_address)
     return probe_result(NoNetwork,
-                        fmt::format("a probe pod got no network within {} s", kWaitForNetwork.count()));
+                        fmt::format("a probe pod got no network within {} s", progress.patience.count()));
   return probe_result(NotRun,
-                      fmt::format("the probe pod had not started after {} s", kWaitForNetwork.count()),
+                      fmt::format("the probe pod had not started after {} s", progress.patience.count()),
                       pod.waiting_reason);
 }
 

@@ -84,10 +84,15 @@ Result<bool> has_a_pod_on(Session& session, const std::string& product, const st
   const WriterNames writers = TRY(recipe_for({}, std::string{text->second}, product)).writers;
   bool found = false;
   const auto visit = [&](const Json& pod) {
+    const Json& spec = json_at(pod, "spec");
+    // A DaemonSet's pod that waits for room names its node only in its affinity.
+    const bool is_for_node = string_at(spec, "nodeName") == node ||
+                             dump_json(json_at(spec, "affinity")).find(dump_json(node)) != std::string::npos;
     found = found ||
-            is_of_product(writers, string_at(pod, "/metadata/ownerReferences/0/name"), json_at(pod, "spec"));
+            (is_for_node && is_of_product(writers, string_at(pod, "/metadata/ownerReferences/0/name"), spec));
   };
-  TRY(session.api.list({.plural = "pods"}, {.fields = "spec.nodeName=" + node}, visit, [] {}));
+  for (const std::string& bound_to : {node, std::string{}})
+    TRY(session.api.list({.plural = "pods"}, {.fields = "spec.nodeName=" + bound_to}, visit, [] {}));
   return found;
 }
 

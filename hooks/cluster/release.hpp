@@ -24,7 +24,8 @@ struct Release {
                                                                const Release& release,
                                                                const std::vector<WriterSet>& own_writers);
 
-/// Whether a built-in product has a pod on a node, in any namespace and in any state.
+/// Whether a built-in product has a pod on a node, or one that waits for that node, in any namespace and in
+/// any state.
 [[nodiscard]] Result<bool> has_a_pod_on(Session& session, const std::string& product,
                                         const std::string& node);
 

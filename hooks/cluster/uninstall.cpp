@@ -36,7 +36,7 @@ class Coordinator {
       return {};
     }
     TRY(save_record(*session_, *report_, target_, work_.owners));
-    auto result = clean_nodes();
+    auto result = session_->options.no_probe ? clean_nodes() : clean_nodes_and_probe();
     if (!result) report_->error = result.error();
     for (NodeRow& row : report_->node_rows()) {
       if (!row.set_aside_id.empty()) report_->set_aside_id = set_aside_id_;
@@ -223,6 +223,18 @@ class Coordinator {
     }
   }
 
+  Result<> clean_nodes_and_probe() {
+    CanaryProbe canary{*session_, target_.worker, work_.owners};
+    work_.follow_up = [&](const NodeRow& row) {
+      canary.note_cleaned(row);
+      return true;
+    };
+    auto result = clean_nodes();
+    work_.follow_up = nullptr;
+    canary.finish(*report_);
+    return result;
+  }
+
   // Steps 2 to 4: detach the writers, go node by node, and defer what is left.
   Result<> clean_nodes() {
     const kube::Query earlier{.labels = selector_for(UninstallTask::kCommand, request_->name),
@@ -233,12 +245,7 @@ class Coordinator {
     TRY(writers_.detach(target_.writers, work_.owners));
     nodes_ = TRY(session_->nodes());  // One that has joined since the check has a writer too.
     started_ = utc_now();  // From here on, any writer that we do not know belongs to a newer installation.
-    CanaryProbe canary{*session_, target_.worker, work_.owners};
-    FanOut work = work_;
-    if (!session_->options.no_probe) work.follow_up = [&](NodeRow& row) { return canary.note_done(row); };
-    auto cleaned = fan_out(*session_, work, nodes_, report_->node_rows());
-    canary.finish(*report_, work_.reserve);
-    TRY(std::move(cleaned));
+    TRY(fan_out(*session_, work_, nodes_, report_->node_rows()));
     drop_conditions(*session_, conditions_, report_->node_rows());
 
     for (std::size_t index = 0; index < nodes_.size() && !request_->strict; ++index) {

@@ -95,6 +95,7 @@ std::vector<std::string> with_settings(std::vector<std::string> words, const Wor
   words.push_back("--image=" + settings.image);
   if (!settings.whole_host && !settings.host_network)
     words.insert(words.end(), {"--cni-bin-dir=" + settings.bin_dir, "--cni-net-dir=" + settings.net_dir});
+  for (const std::string& secret : settings.pull_secrets) words.push_back("--pull-secret=" + secret);
   if (settings.state_dir != kDefaultStateDir) words.push_back("--state-dir=" + settings.state_dir);
   for (const std::string& path : settings.host_paths) {
     if (path != settings.bin_dir && path != settings.net_dir && path != settings.state_dir)

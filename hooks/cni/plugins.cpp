@@ -24,6 +24,8 @@ PluginFacts load() {
   json.at("stateDirs").get_to(facts.state_dirs);
   json.at("reference").get_to(facts.reference);
   json.at("samples").get_to(facts.samples);
+  json.at("podmans").get_to(facts.podmans);
+  json.at("borrowedAgents").get_to(facts.borrowed_agents);
   for (const Json& dir : json.at("usualBinDirs"))
     facts.usual_bin_dirs.push_back(HostPath::literal(dir.get<std::string>()));
   for (const auto& [plugin, dirs] : json.at("replaysOwnCache").items()) {
@@ -47,12 +49,6 @@ bool is_temp_name(std::string_view name) {
     return claim_matches("*.conf*" + suffix, name) || claim_matches("*.json" + suffix, name);
   };
   return !is_config_name(name) && std::ranges::any_of(plugin_facts().temp_suffixes, matches);
-}
-
-bool is_sample(const std::string& file_name, const std::string& network) {
-  return std::ranges::any_of(plugin_facts().samples, [&](const std::string& pattern) {
-    return name_matches(pattern, file_name) || name_matches(pattern, network);
-  });
 }
 
 std::set<std::string> versions_in_reply(std::string_view reply) {

@@ -25,9 +25,13 @@ struct PluginFacts {
   std::vector<std::string> temp_suffixes;
   /// Where installers and packages put plugins, whether or not the runtime looks there.
   std::vector<HostPath> usual_bin_dirs;
-  /// Patterns for the file name or the network name of a config that comes with a runtime or with Podman.
-  /// Pods start on such a network, but reach no other node.
+  /// Patterns for the name of a config's file, network or bridge. These are for the configs that come with a
+  /// runtime. Pods start on such a network, but reach no other node.
   std::vector<std::string> samples;
+  /// The same for Podman's networks, whose containers no runtime of the kubelet's knows.
+  std::vector<std::string> podmans;
+  /// By pattern for a config's name: another product whose agent that config's product runs too.
+  std::map<std::string, std::string> borrowed_agents;
   /// By plugin: where it keeps the configs that it will call again on DEL.
   std::map<std::string, std::vector<HostPath>> replays_own_cache;
   /// Where, in /var/lib/cni, runtimes and plugins keep what they know of each pod.
@@ -39,9 +43,6 @@ struct PluginFacts {
 [[nodiscard]] const PluginFacts& plugin_facts();
 
 [[nodiscard]] bool is_temp_name(std::string_view name);
-
-/// True for a config that comes with a runtime or with Podman.
-[[nodiscard]] bool is_sample(const std::string& file_name, const std::string& network);
 
 /// The versions of CNI in a plugin's reply to `VERSION`. Empty if the reply is of no use.
 [[nodiscard]] std::set<std::string> versions_in_reply(std::string_view reply);

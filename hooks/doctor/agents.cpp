@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "doctor/faults.hpp"
+#include "doctor/in_use.hpp"
 #include "host/port.hpp"
 #include "host/socket.hpp"
 #include "node/processes.hpp"
@@ -14,20 +15,12 @@
 namespace hosthook::doctor {
 namespace {
 
-bool is_plugin_of(const Recipe& product, const std::string& plugin) {
-  const auto is_signed_by_it = [&](const GeneratedRule& rule) {
-    return rule.signature.plugins.contains(plugin);
-  };
-  return std::ranges::any_of(product.generated, is_signed_by_it) ||
-         std::ranges::count(product.chain, plugin, &ChainEntry::type) != 0;
-}
-
-/// What a plugin needs from the agents that are not known to run, each with its product's name.
-std::vector<std::pair<std::string, AgentNeed>> needs_in_doubt(const Evidence& evidence,
-                                                              const std::string& plugin) {
+/// What a plugin needs from agents, each with its product's name.
+std::vector<std::pair<std::string, AgentNeed>> needs_of_plugin(const Evidence& evidence,
+                                                               const std::string& plugin) {
   std::vector<std::pair<std::string, AgentNeed>> found;
   for (const Recipe& product : evidence.products) {
-    if (evidence.agents.running.contains(product.name) || !is_plugin_of(product, plugin)) continue;
+    if (!is_plugin_of(product, plugin)) continue;
     for (const AgentNeed& need : product.needs) {
       if (need.plugins.empty() || std::ranges::count(need.plugins, plugin) != 0)
         found.emplace_back(product.name, need);
@@ -67,6 +60,20 @@ std::optional<std::string> why_unmet(const SeenAgents& agents, const AgentNeed& 
   return places.front().str() + ' ' + agents.absent.at(places.front());
 }
 
+/// What is worth a warning, although it is no finding.
+std::optional<std::string> doubt_about(const SeenAgents& agents, const std::string& product,
+                                       const AgentNeed& need, const cni::Needs& needs, bool sees_network) {
+  const std::string unchecked =
+      fmt::format("whether the agent of {} has gone was not checked, since ", product);
+  if (!agents.visible) return unchecked + "the root has no /proc";
+  if (!agents.running.contains(product))
+    return need.port != 0 && !sees_network ? std::optional{unchecked + "that takes --read-network"}
+                                           : std::nullopt;
+  const auto why = why_unmet(agents, need, needs);
+  if (!why) return std::nullopt;
+  return fmt::format("the agent of {} runs, but {}; pods fail until it has finished starting", product, *why);
+}
+
 }  // namespace
 
 Result<> gather_running_agents(const Node& node, Evidence& evidence) {
@@ -82,18 +89,15 @@ Result<> gather_running_agents(const Node& node, Evidence& evidence) {
 void gather_agent_needs(const Node& node, const cni::Needs& needs, Evidence& evidence) {
   const bool sees_network = node.host_network || evidence.request.read_network;
   for (const std::string& plugin : needs.certain) {
-    for (const auto& [product, need] : needs_in_doubt(evidence, plugin)) {
+    for (const auto& [product, need] : needs_of_plugin(evidence, plugin)) {
       if (need.port != 0 && sees_network && is_refused_on_loopback(need.port))
         evidence.agents.closed_ports.insert(need.port);
       for (const HostPath& path : places_of(need, needs)) {
         if (auto wrong = what_is_wrong(node.root, path, need.socket.has_value()))
           evidence.agents.absent[path] = *std::move(wrong);
       }
-      if (!evidence.agents.visible) {
-        evidence.agents.unchecked[product] = "the root has no /proc";
-      } else if (need.port != 0 && !sees_network) {
-        evidence.agents.unchecked[product] = "that takes --read-network";
-      }
+      if (auto doubt = doubt_about(evidence.agents, product, need, needs, sees_network))
+        evidence.agents.doubts.insert(*std::move(doubt));
     }
   }
 }
@@ -101,9 +105,9 @@ void gather_agent_needs(const Node& node, const cni::Needs& needs, Evidence& evi
 std::optional<Fault> agent_fault(const Evidence& evidence, const cni::Needs& needs, const std::string& plugin,
                                  bool can_do_without) {
   if (!evidence.agents.visible) return std::nullopt;
-  for (const auto& [product, need] : needs_in_doubt(evidence, plugin)) {
+  for (const auto& [product, need] : needs_of_plugin(evidence, plugin)) {
     const auto why = why_unmet(evidence.agents, need, needs);
-    if (!why) continue;
+    if (!why || evidence.agents.running.contains(product)) continue;
     Fault fault{
         .evidence = fmt::format("it calls {}, which needs the agent of {}; that agent does not run, and {}",
                                 plugin, product, *why),

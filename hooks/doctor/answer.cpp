@@ -69,7 +69,9 @@ Answer answer_for(const Report& report, const Node& node, const NodeFlags& flags
   if (worst == nullptr) return {.text = all_clear(node, request, !report.lines.empty())};
   const Finding& finding = *worst->finding;
   Answer answer{.text = headline(*worst)};
-  if (finding.repair == Repair::Automatic && (!request.fix || report.dry_run)) {
+  // One repair can uncover a fault that a second run repairs.
+  const bool worth_running = !request.fix || report.dry_run || finding.harm != Harm::None;
+  if (finding.repair == Repair::Automatic && worth_running) {
     std::vector<std::string> words{"doctor", "--fix"};
     if (!request.only.empty()) words.push_back(fmt::format("--only={}", fmt::join(request.only, ",")));
     for (const std::string& product : request.departed) words.push_back("--departed=" + product);

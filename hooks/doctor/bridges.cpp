@@ -21,20 +21,21 @@ void report_bridge(Examination& exam, const std::string& bridge, std::string evi
   exam.findings.back().object = {.kind = "link", .name = bridge};
 }
 
-/// The plugin adds an IPv6 address beside any others, but wants its IPv4 address to be the only one.
+/// The plugin adds an IPv6 address beside any others, but refuses a bridge whose first IPv4 address is not
+/// its own.
 void check_address(Examination& exam, const net::Bridges& bridges, const cni::Addressing& addressing,
                    const std::vector<cni::AddressRange>& ranges) {
-  const auto addresses = bridges.addresses.find(addressing.bridge);
+  const auto found = bridges.addresses.find(addressing.bridge);
   const auto wanted = std::ranges::find_if(ranges, [](const auto& range) { return range.gateway.is_v4; });
-  if (addresses == bridges.addresses.end() || wanted == ranges.end() || addressing.replaces_address) return;
-  const auto is_a_gateway = [&](const IpAddress& address) {
-    return std::ranges::count(ranges, address, &cni::AddressRange::gateway) != 0;
+  if (found == bridges.addresses.end() || wanted == ranges.end() || addressing.replaces_address) return;
+  const auto is_its_gateway = [&](const cni::AddressRange& range) {
+    return found->second == std::pair{range.gateway, range.subnet.length};
   };
-  const auto other = std::ranges::find_if(addresses->second, &IpAddress::is_v4);
-  if (other == addresses->second.end() || std::ranges::any_of(addresses->second, is_a_gateway)) return;
+  if (std::ranges::any_of(ranges, is_its_gateway)) return;
+  const auto& [address, length] = found->second;
   report_bridge(exam, addressing.bridge,
-                fmt::format("it has the address {}, but the config in use needs it to have {}", other->str(),
-                            wanted->gateway.str()),
+                fmt::format("it has the address {}/{}, but the config in use needs it to have {}/{}",
+                            address.str(), length, wanted->gateway.str(), wanted->subnet.length),
                 Harm::NoPods);
 }
 

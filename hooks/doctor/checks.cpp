@@ -93,7 +93,9 @@ std::vector<std::pair<std::string, RenamedConfig>> renamed_by_the_departed(const
   // Such a product renames every config, also one that the node never used.
   std::erase_if(found, [&](const auto& renamed) {
     const RenamedConfig& config = renamed.second;
-    return cni::is_sample(config.former.path.name(), Config::at(exam.draft, config.now).needs.network);
+    Config revived = Config::at(exam.draft, config.now);
+    revived.place = config.former;
+    return revived.is_sample();
   });
   return found;
 }

@@ -14,8 +14,7 @@ namespace {
 
 using Diagnoses = std::vector<Diagnosis>;
 
-constexpr const char* kNoSuccessor =
-    "no working config would take over; restore what is missing, or install a network";
+constexpr const char* kRestoreOrInstall = "restore what is missing, or install a network";
 
 /// Without a config that another hands its pods to, that one would be dead as well.
 void keep_delegates(Diagnoses& configs) {
@@ -31,52 +30,75 @@ void keep_delegates(Diagnoses& configs) {
   }
 }
 
-/// A config that never loaded is not mended if it would then take the node from the network that it has.
+/// Whether `other` is the network that the node has, or would have, but for a cure of `config` that puts it
+/// in front.
+bool would_lose_the_node(const Evidence& evidence, const Diagnosis& other, const Diagnosis& config,
+                         bool is_primary) {
+  if (other.fault || other.only_loopback || other.is_sample() || other.place.path < config.place.path)
+    return false;
+  const bool crio_uses_it = evidence.survey.dirs.runtime == RuntimeKind::CriO && is_primary;
+  // A config with a dead entry was the primary until that died, so its cure only gives the node back.
+  if (config.cure == Cure::Unchain) return crio_uses_it && config.is_sample();
+  return crio_uses_it || config.is_sample() ||
+         (!config.needs.wraps && running_network_of(evidence, other) != nullptr);
+}
+
 void keep_the_network(const Evidence& evidence, Diagnoses& configs) {
   for (Diagnosis& config : configs) {
-    if (!config.will_be_cured() || config.cure != Cure::Mend) continue;
+    if (!config.will_be_cured() || config.cure == Cure::SetAside) continue;
     const auto rival = std::ranges::find_if(configs, [&](const Diagnosis& other) {
-      const bool crio_uses_it =
-          evidence.survey.dirs.runtime == RuntimeKind::CriO && &other == &configs.front();
-      const bool has_the_node =
-          (crio_uses_it && !other.is_sample()) || running_network_of(evidence, other) != nullptr;
-      return !other.fault && config.place.path < other.place.path && has_the_node;
+      return would_lose_the_node(evidence, other, config, &other == &configs.front());
     });
     if (rival == configs.end()) continue;
     config.obstacle =
-        fmt::format("once mended it would take the place of {}; mend it by hand, or move it away",
+        fmt::format("move it away, or mend it by hand; once mended, it would take the place of {}",
                     rival->place.path.name());
   }
 }
 
-/// Why the config that would be the primary after a repair is not fit to be that. Empty if it is.
-std::string why_not_next(const NodeDirs& dirs, const Diagnosis& primary, const Diagnosis& next) {
-  // A runtime that is told its network waits for that one, and takes no other.
-  const bool allowed = dirs.default_network.empty() || next.needs.network == dirs.default_network;
-  if (!next.will_work() || !allowed) return kNoSuccessor;
-  if (&next == &primary || !next.is_sample() || primary.hands_pods_to(next)) return {};
+std::string since_a_sample_is_next(const Diagnosis& sample) {
   return fmt::format(
-      "{} would take over, which comes with a runtime or with Podman and reaches no other node; restore what "
-      "is "
-      "missing, or install a network",
-      next.place.path.name());
+      "{}; without this config, {} would take over, which is a runtime's sample or Podman's, and "
+      "reaches no other node",
+      kRestoreOrInstall, sample.place.path.name());
+}
+
+/// True for a config that CRI-O passes over in favour of a sample.
+bool has_given_way_to_a_sample(const Diagnoses& configs, const Diagnosis& config) {
+  return configs.front().is_sample() && !config.is_sample() && config.place.path < configs.front().place.path;
 }
 
 /// The primary goes only if a real network takes over. Until then it may still let running pods be deleted,
-/// and somebody may yet mend it. Only a blank file is of no use at all.
+/// and somebody may yet mend it.
 void keep_the_last_hope(Diagnoses& configs, const NodeDirs& dirs, bool renamed_config_can_return) {
   const auto next = std::ranges::find_if_not(configs, &Diagnosis::will_be_set_aside);
+  const bool none_is_left =
+      std::all_of(next, configs.end(), [](const auto& each) { return each.only_loopback; });
   if (next == configs.begin() || (next == configs.end() && renamed_config_can_return)) return;
-  const std::string why = next == configs.end() ? kNoSuccessor : why_not_next(dirs, configs.front(), *next);
-  if (why.empty()) return;
-  auto kept = std::find_if(configs.begin(), next, [](const Diagnosis& config) { return config.parses; });
-  const bool sample_is_next = next != configs.end() && next->is_sample();
-  if (kept == next && (next == configs.end() || sample_is_next)) {
-    kept = std::find_if(configs.begin(), next, [&](const Diagnosis& config) {
-      return sample_is_next || !boost::trim_copy(config.text).empty();
-    });
+  // Of the configs that would go, one that parses is the most use.
+  const auto keep_one = [&](const std::string& why, const auto& is_of_some_use) {
+    auto kept = std::find_if(configs.begin(), next, [](const Diagnosis& each) { return each.parses; });
+    if (kept == next) kept = std::find_if(configs.begin(), next, is_of_some_use);
+    if (kept != next) kept->obstacle = why;
+  };
+  const std::string no_successor = fmt::format("{}; no working config would take over", kRestoreOrInstall);
+  if (none_is_left) {
+    keep_one(no_successor, [](const Diagnosis& each) { return !boost::trim_copy(each.text).empty(); });
+  } else if (next->is_sample() && !configs.front().hands_pods_to(*next)) {
+    keep_one(since_a_sample_is_next(*next), [](const Diagnosis& /*each*/) { return true; });
+  } else if (!next->will_work() ||
+             (!dirs.default_network.empty() && next->needs.network != dirs.default_network)) {
+    // A runtime that is told its network waits for that one, and takes no other.
+    keep_one(no_successor, [](const Diagnosis& /*each*/) { return false; });
   }
-  if (kept != next) kept->obstacle = why;
+}
+
+void keep_what_gave_way_to_a_sample(Diagnoses& configs) {
+  for (Diagnosis& config : configs) {
+    if (config.will_be_set_aside() && has_given_way_to_a_sample(configs, config))
+      config.obstacle = fmt::format("{}; if {} is the network that you want, move this config away",
+                                    kRestoreOrInstall, configs.front().place.path.name());
+  }
 }
 
 /// The effect and the harm of a fault in the config at this place in the runtime's order.
@@ -89,6 +111,11 @@ Finding effect_of_a_fault(const Examination& exam, const Diagnoses& configs, std
   if (rank == 0)
     return stops_pods(skipped ? "the runtime passes over it and has no other" : "it is the primary");
   if (configs.front().hands_pods_to(config)) return stops_pods("the primary hands pods to it");
+  if (skipped && has_given_way_to_a_sample(configs, config)) {
+    return {.effect = fmt::format("the runtime passes over it and uses {}, on which pods reach no other node",
+                                  configs.front().place.path.name()),
+            .harm = Harm::NoTraffic};
+  }
   if (skipped) return {.effect = "the runtime passes over it"};
   if (rank < exam.evidence->survey.dirs.configs_loaded)
     return stops_pods("max_conf_num makes pods join it too");
@@ -120,8 +147,8 @@ void treat(Examination& exam, const Diagnosis& config, Finding finding) {
   if (!fault.certain) return exam.unknown(place, fault.evidence);
   if (!config.obstacle.empty()) {
     finding.fix = config.obstacle;
-    if (config.obstacle == fault.remedy) finding.product = fault.product;
-    if (config.obstacle == fault.remedy && fault.can_do_without) finding.repair = Repair::IfDeparted;
+    if (!config.is_recorded) finding.product = fault.product;
+    if (!config.is_recorded && fault.can_do_without && !fault.is_fatal()) finding.repair = Repair::IfDeparted;
     return exam.report(Verdict::Stale, place, fault.evidence, std::move(finding));
   }
   if (config.cure == Cure::SetAside) {
@@ -149,10 +176,7 @@ void warn_of_what_was_not_checked(Examination& exam) {
     exam.draft.warnings.push_back(
         fmt::format("the credential in {} was not checked: {}", path.str(), credential.detail));
   }
-  for (const auto& [product, why] : exam.evidence->agents.unchecked) {
-    exam.draft.warnings.push_back(
-        fmt::format("whether the agent of {} has gone was not checked, since {}", product, why));
-  }
+  std::ranges::copy(exam.evidence->agents.doubts, std::back_inserter(exam.draft.warnings));
 }
 
 }  // namespace
@@ -165,6 +189,7 @@ void check_configs(Examination& exam) {
   for (const Place& place : *places) configs.push_back(diagnose(exam, place));
   const auto can_return = [](const auto& renamed) { return renamed.second.obstacle.empty(); };
   keep_the_network(*exam.evidence, configs);
+  keep_what_gave_way_to_a_sample(configs);
   keep_delegates(configs);
   keep_the_last_hope(configs, dirs,
                      exam.evidence->request.wants("renamed") &&

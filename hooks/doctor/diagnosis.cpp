@@ -84,19 +84,21 @@ void judge_defect(const Examination& exam, Diagnosis& config, const std::string&
   config.faulty_once_cured = mended.fault.has_value();
 }
 
-/// The product whose running agent keeps this config, or a dead entry of it.
+/// Whether curing a config would take something from a product, or change a file that it keeps writing.
+bool is_at_stake(const Recipe& product, const Diagnosis& config) {
+  const auto is_its_own = [&](const std::string& type) { return is_plugin_of(product, type); };
+  // Another product's dead entry is not for the config's owner to mend.
+  if (config.cure == Cure::Unchain) return std::ranges::any_of(config.dead_entries, is_its_own);
+  const auto names_it = [&](const GeneratedRule& rule) { return names_config(rule, config.place); };
+  // A product that chains itself moves on to whichever config is next.
+  const bool calls_it = config.cure == Cure::SetAside && product.chain.empty() &&
+                        std::ranges::any_of(cni::types_in(config.place.path.name(), config.text), is_its_own);
+  return calls_it || std::ranges::any_of(product.generated, names_it);
+}
+
 std::optional<std::string> running_owner(const Evidence& evidence, const Diagnosis& config) {
-  const std::set<std::string>& dead = config.dead_entries;
   for (const Recipe& product : evidence.products) {
-    if (!evidence.agents.running.contains(product.name)) continue;
-    const auto chains = [&](const ChainEntry& entry) { return dead.contains(entry.type); };
-    // Another product's dead entry is not for the config's owner to mend, but its own is.
-    const auto writes = [&](const GeneratedRule& rule) {
-      const auto its_own = [&](const std::string& type) { return rule.signature.plugins.contains(type); };
-      return names_config(rule, config.place) && (dead.empty() || std::ranges::any_of(dead, its_own));
-    };
-    if (std::ranges::any_of(product.chain, chains) || std::ranges::any_of(product.generated, writes))
-      return product.name;
+    if (evidence.agents.running.contains(product.name) && is_at_stake(product, config)) return product.name;
   }
   return std::nullopt;
 }
@@ -114,7 +116,7 @@ std::string obstacle_to_fixing(const Examination& exam, const Diagnosis& config,
     return "the bin dir is only a guess; give --cni-bin-dir, and --fix will act";
   if (!fault.remedy.empty()) return fault.remedy;
   if (const auto owner = running_owner(*exam.evidence, config))
-    return fmt::format("{} is running here and writes it; restart or remove that first", *owner);
+    return fmt::format("restart or remove {0} first; {0} is running here, and relies on this config", *owner);
   const Seen& seen = survey.disk.at(config.place.path);
   // A run that only looks may have been given a read-only view of the node, as a worker is.
   const bool read_only = seen.read_only && exam.evidence->request.fix;
@@ -139,6 +141,8 @@ Diagnosis diagnose_file(const Examination& exam, const Place& place, bool chaine
   } else {
     judge_what_it_needs(*exam.evidence, config);
   }
+  config.is_recorded =
+      recorded_owner(exam.draft, exam.evidence->survey.stored.ledger, place, config.dead_entries).has_value();
   if (config.fault && config.fault->certain)
     config.obstacle = obstacle_to_fixing(exam, config, *config.fault);
   return config;

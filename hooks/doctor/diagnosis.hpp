@@ -22,6 +22,7 @@ enum class Cure : std::uint8_t {
 struct Diagnosis : Config {
   bool parses = false;
   bool only_loopback = false;
+  bool is_recorded = false;  ///< It, or a dead entry of it, belongs to one of hosthook's own installations.
   std::optional<Fault> fault;
   std::string obstacle;  ///< Why `--fix` leaves it, and what to do instead.
 

@@ -41,8 +41,7 @@ struct SeenAgents {
   /// Sockets and files that an agent should provide, each with what is wrong, such as "is missing".
   std::map<HostPath, std::string> absent;
   std::set<std::uint16_t> closed_ports;
-  std::map<std::string, std::string>
-      unchecked;  ///< By product: why we cannot tell whether its agent has gone.
+  std::set<std::string> doubts;  ///< Warnings about what could not be told.
 };
 
 /// A directory in which `host-local` keeps a file for each address that it has given to a pod.
@@ -88,7 +87,7 @@ void gather_plugins(const Node& node, const cni::Needs& needs, Evidence& evidenc
 /// Runs the plugins of the configs in use, all at once, to ask which versions of CNI they know.
 void gather_versions(const Node& node, PluginVersions& asked, Evidence& evidence);
 [[nodiscard]] Result<> gather_running_agents(const Node& node, Evidence& evidence);
-/// Tries whatever a config's plugins need from agents that do not run.
+/// Tries whatever a config's plugins need from agents.
 void gather_agent_needs(const Node& node, const cni::Needs& needs, Evidence& evidence);
 /// Reads the leases of each config in the net dir, and then asks the runtime which are alive.
 void gather_leases(const Node& node, Evidence& evidence);

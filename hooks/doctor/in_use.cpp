@@ -6,6 +6,15 @@
 #include "plan/loading.hpp"
 
 namespace hosthook::doctor {
+namespace {
+
+bool has_a_name_like(const Config& config, const std::vector<std::string>& patterns) {
+  std::set<std::string> names = config.needs.bridges;
+  names.insert({config.place.path.name(), config.needs.network});
+  return std::ranges::find_first_of(patterns, names, name_matches) != patterns.end();
+}
+
+}  // namespace
 
 Config Config::at(const Forecast& forecast, const Place& place) {
   const std::string text = forecast.text_after(place.path).value_or("").value_or("");
@@ -17,7 +26,9 @@ bool Config::hands_pods_to(const Config& other) const {
          (needs.delegated.contains(other.place.path.name()) || needs.delegated.contains(other.needs.network));
 }
 
-bool Config::is_sample() const { return cni::is_sample(place.path.name(), needs.network); }
+bool Config::is_podmans() const { return has_a_name_like(*this, cni::plugin_facts().podmans); }
+
+bool Config::is_sample() const { return is_podmans() || has_a_name_like(*this, cni::plugin_facts().samples); }
 
 std::vector<Config> configs_of(const Forecast& forecast) {
   std::vector<Config> configs;
@@ -48,6 +59,14 @@ bool is_only_loopback(const Forecast& forecast, const Place& config) {
 bool has_a_network(const Forecast& forecast) {
   return std::ranges::any_of(configs_of(forecast),
                              [&](const Config& config) { return !is_only_loopback(forecast, config.place); });
+}
+
+bool is_plugin_of(const Recipe& product, const std::string& plugin) {
+  const auto is_signed_by_it = [&](const GeneratedRule& rule) {
+    return rule.signature.plugins.contains(plugin);
+  };
+  return std::ranges::any_of(product.generated, is_signed_by_it) ||
+         std::ranges::count(product.chain, plugin, &ChainEntry::type) != 0;
 }
 
 bool names_config(const GeneratedRule& rule, const Place& config) {

@@ -17,6 +17,8 @@ struct Config {
   [[nodiscard]] static Config at(const Forecast& forecast, const Place& place);
   /// True if it passes pods on to the other config, as Multus does.
   [[nodiscard]] bool hands_pods_to(const Config& other) const;
+  [[nodiscard]] bool is_podmans() const;
+  /// True if it comes with a runtime, or is Podman's. Pods on such a network reach no other node.
   [[nodiscard]] bool is_sample() const;
 };
 
@@ -30,6 +32,8 @@ struct Config {
 /// False if the net dir has no other config than those.
 [[nodiscard]] bool has_a_network(const Forecast& forecast);
 
+/// True for a plugin that the product's configs call, or that it chains.
+[[nodiscard]] bool is_plugin_of(const Recipe& product, const std::string& plugin);
 /// True if a product's rule is for a config of this name.
 [[nodiscard]] bool names_config(const GeneratedRule& rule, const Place& config);
 /// The running product that wrote this config to be the node's network. Null if there is none.

@@ -147,8 +147,8 @@ void check_leases(Examination& exam) {
   const Evidence& evidence = *exam.evidence;
   // The runtime speaks only for the networks that it has loaded. Podman's containers are unknown to it.
   std::vector<Config> loaded = configs_in_use(Forecast{evidence.survey});
-  std::erase_if(loaded, [](const Config& config) {
-    return (config.place.path.name() + config.needs.network).find("podman") != std::string::npos;
+  std::erase_if(loaded, [&](const Config& config) {
+    return evidence.survey.dirs.net_is_unread || config.is_podmans();
   });
   const std::vector<cni::Addressing> of_the_runtime = addressing_of(evidence, loaded);
   std::set<HostPath> checked;

@@ -43,7 +43,12 @@ void check_for_hidden_networks(Examination& exam, const std::vector<Config>& use
         return cni::bears(each.text, rule.signature);
       });
     };
-    if (product == nullptr || std::ranges::any_of(product->generated, is_called)) continue;
+    const auto borrows_its_agent = [&](const auto& item) {
+      return item.second == product->name && name_matches(item.first, primary.place.path.name());
+    };
+    if (product == nullptr || std::ranges::any_of(product->generated, is_called) ||
+        std::ranges::any_of(cni::plugin_facts().borrowed_agents, borrows_its_agent))
+      continue;
     exam.report(Verdict::Stale, primary.place,
                 fmt::format("it hides {}, the config of the running {}, and does not call it",
                             config.place.given.str(), product->name),

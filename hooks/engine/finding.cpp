@@ -30,11 +30,13 @@ Json Finding::json() const {
 
 std::optional<Finding> Finding::of(const Json& line) {
   if (!line.contains("check")) return std::nullopt;
+  // A worker of 0.1.0 says so only in words.
+  const bool automatic = string_at(line, "fix").starts_with("doctor --fix");
   return Finding{.check = string_at(line, "check"),
                  .effect = string_at(line, "effect"),
                  .fix = string_at(line, "fix"),
                  .harm = named<Harm>(kHarms, string_at(line, "harm")),
-                 .repair = named<Repair>(kRepairs, string_at(line, "repair")),
+                 .repair = automatic ? Repair::Automatic : named<Repair>(kRepairs, string_at(line, "repair")),
                  .product = string_at(line, "product")};
 }
 

@@ -12,7 +12,8 @@ Result<Bridges> read_bridges() {
   Bridges bridges;
   for (const auto& [index, link] : routing.links) {
     for (const Address& address : link.addresses) {
-      if (const auto parsed = IpAddress::parse(address.text)) bridges.addresses[link.name].push_back(*parsed);
+      const auto parsed = IpAddress::parse(address.text);
+      if (parsed && parsed->is_v4) bridges.addresses.try_emplace(link.name, *parsed, address.length);
     }
   }
   for (const Route& route : routing.routes) {

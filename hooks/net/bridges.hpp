@@ -15,7 +15,8 @@ struct Bridges {
     Subnet destination;
     std::string bridge;
   };
-  std::map<std::string, std::vector<IpAddress>> addresses;  ///< By bridge.
+  /// By bridge: its first IPv4 address, and the length of that one's prefix.
+  std::map<std::string, std::pair<IpAddress, unsigned>> addresses;
   /// Those of the main table that lead straight to a bridge. Of two with one destination, the first is used.
   std::vector<Route> routes;
 };

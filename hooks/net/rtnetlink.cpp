@@ -104,8 +104,9 @@ Result<Routing> read_routing() {
     const auto link = routing.links.find(static_cast<int>(header.ifa_index));
     if (link == routing.links.end() || header.ifa_scope != RT_SCOPE_UNIVERSE) return;
     const std::string_view bytes = address.bytes(address.has(IFA_LOCAL) ? IFA_LOCAL : IFA_ADDRESS);
-    link->second.addresses.push_back(
-        {.text = address_text(bytes), .alone = header.ifa_prefixlen == 8 * bytes.size()});
+    link->second.addresses.push_back({.text = address_text(bytes),
+                                      .length = header.ifa_prefixlen,
+                                      .alone = header.ifa_prefixlen == 8 * bytes.size()});
   }));
   TRY(each<rtmsg>(RTM_GETROUTE, [&](const auto& header, const Attributes& route, const std::string& bytes) {
     routing.routes.emplace_back(route_of(header, route, routing.links)).removal =

@@ -12,7 +12,8 @@ namespace hosthook::net {
 
 struct Address {
   std::string text;
-  bool alone = false;  ///< A /32 or a /128, so it reaches no neighbour.
+  unsigned length = 0;  ///< Of its prefix.
+  bool alone = false;   ///< A /32 or a /128, so it reaches no neighbour.
 };
 
 struct Link {

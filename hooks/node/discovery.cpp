@@ -110,16 +110,17 @@ class Discovery {
     Services& services = found_.services;
     services.faults = faults_of(config);
     services.runs_loopback_plugin = found_.runtime == RuntimeKind::Containerd && !config.internal_loopback;
-    services.distribution_runs = is_running(*layout_, processes_);
+    const Roles roles = running_roles(*layout_, *root_, processes_);
+    services.distribution_runs = roles.kubelet;
     // With that agent turned off, the distribution leaves the runtime's net dir at the default.
-    if (services.distribution_runs && found_.net_dir.value.str() == string_at(*layout_, "netDir"))
-      services.built_in_agent = string_at(*layout_, "runsAgentOf");
+    if (found_.net_dir.value.str() == string_at(*layout_, "netDir")) services.built_in_agent = roles.agent_of;
   }
 
   /// A program that is named without a path is on the runtime's PATH, which we do not know.
   [[nodiscard]] std::vector<RuntimeConfigFault> faults_of(const RuntimeConfig& config) const {
     std::vector<RuntimeConfigFault> faults;
     for (const auto& [import, file] : config.missing_imports) {
+      if (import.starts_with("/run/")) continue;  // Whatever starts the runtime writes it, as k0s does.
       faults.push_back({.file = path_of_address(file),
                         .evidence = fmt::format("it imports {}, which is missing", import),
                         .only_at_start = true});

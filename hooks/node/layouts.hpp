@@ -15,8 +15,13 @@ namespace hosthook {
 /// for a node with no distribution.
 [[nodiscard]] std::vector<Json> layouts_on_node(ConfigReader& reader, const std::vector<Process>& processes);
 
-/// Whether a distribution's own program runs, which is its kubelet too.
-[[nodiscard]] bool is_running(const Json& layout, const std::vector<Process>& processes);
+/// What a distribution's own program is running as, besides its control plane.
+struct Roles {
+  bool kubelet = false;
+  std::string agent_of;  ///< A product's name, or empty.
+};
+[[nodiscard]] Roles running_roles(const Json& layout, const Root& root,
+                                  const std::vector<Process>& processes);
 
 /// The programs whose command lines say where things are.
 [[nodiscard]] bool is_node_service(const Process& process);

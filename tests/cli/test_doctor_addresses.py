@@ -81,12 +81,19 @@ def test_no_lease_goes_unless_every_runtime_has_answered(working, runtime, doubt
         other.close()
 
 
-@pytest.mark.parametrize("loaded", [False, True])
-def test_podmans_leases_and_those_of_a_network_that_is_not_loaded_stay(working, runtime, loaded):
-    name = "00-podman.conflist" if loaded else "50-spare.conflist"
-    working.write(f"{NET}/{name}", conflist(bridge("10.88.0.0/16"), name="other"))
+@pytest.mark.parametrize(
+    ("path", "link"),
+    [
+        (f"{NET}/00-podman.conflist", "br0"),
+        (f"{NET}/00-web.conflist", "cni-podman1"),
+        (f"{NET}/50-spare.conflist", "br0"),
+        ("/unread/00-first.conflist", "br0"),
+    ],
+)
+def test_podmans_leases_and_those_of_a_network_that_is_not_loaded_stay(working, runtime, path, link):
+    working.write(path, conflist(bridge("10.88.0.0/16", bridge=link), name="other"))
     lease(working, 3, 4, folder="/var/lib/cni/networks/other", prefix="10.88.0.")
-    assert_healthy(working)
+    assert_healthy(working, f"--cni-net-dir={os.path.dirname(path)}")
 
 
 IPAM = {"type": "host-local"}
@@ -123,11 +130,26 @@ def add_bridge(net, name, *addresses):
     net.ip(*(f"address add {address} dev {name}" for address in addresses))
 
 
-def test_a_bridge_with_another_subnets_address(working, net):
-    add_bridge(net, "cni0", "10.244.1.1/24")
+@pytest.mark.parametrize(
+    "addresses",
+    [
+        ["10.244.1.1/24"],
+        ["10.244.3.1/16"],
+        ["10.244.1.1/24", "10.244.3.1/24"],
+        ["fd00::1/64", "10.244.1.1/24"],
+    ],
+)
+def test_a_bridge_with_another_subnets_address(working, net, addresses):
+    ranges = [[{"subnet": "10.244.3.0/24"}], [{"subnet": "fd00::/64"}]]
+    working.write(SITE, conflist(bridge(ipam=IPAM | {"ranges": ranges})))
+    add_bridge(net, "cni0", *addresses)
     assert_healthy(working, wrapper=net.enter)  # It was not told that this network is the node's.
     finding = only_reported(working, "--host-network", wrapper=net.enter)
-    assert (finding["name"], "10.244.1.1" in finding["reason"], finding["harm"]) == ("cni0", True, "no-pods")
+    assert (finding["name"], "needs it to have 10.244.3.1/24" in finding["reason"], finding["harm"]) == (
+        "cni0",
+        True,
+        "no-pods",
+    )
     working.write(SITE, conflist(bridge(forceAddress=True)))
     assert_healthy(working, "--host-network", wrapper=net.enter)
 

@@ -172,6 +172,16 @@ def test_a_plugin_whose_agent_has_gone(working, product):
     working.path(needed).unlink()
     start(working, agent)  # It may be starting.
     assert_healthy(working)
+    assert f"runs, but {needed} is missing" in working.run("doctor")["warnings"][0]
+
+
+@pytest.mark.parametrize("product", ["antrea", "calico", "cilium"])
+@pytest.mark.parametrize("chained", [False, True])
+def test_a_running_network_keeps_its_plugin_in_a_config_of_any_name(working, product, chained):
+    plugin, agent, _ = AGENTS[product]
+    working.write(FIRST, conflist(*[bridge()] * chained, plugin))
+    start(working, agent)
+    assert f"{product} is running here" in only_reported(working)["fix"]
 
 
 def test_the_command_for_a_departed_agent_works_when_pasted(working):
@@ -232,6 +242,15 @@ def test_k3s_is_flannels_agent(node, program):
     start(node, program)
     assert_healthy(node)
     assert node.uninstall("flannel", "--adopt", code=3).objects("blocked") == ["flannel"]
+
+
+def test_k3s_is_no_kubelet_when_it_is_only_a_server_or_a_client(node):
+    node.write("/var/lib/rancher/k3s/agent/etc/cni/net.d/.keep", "")
+    start(node, "k3s server --disable-agent --write-kubeconfig-mode 600", "k3s ctr run -d /image web")
+    report = node.run("doctor")
+    assert report["primary"]["netDir"] == "/var/lib/rancher/k3s/agent/etc/cni/net.d"
+    node.write("/proc/1/cmdline", "k3s\0server\0")
+    node.run("doctor", code=3)
 
 
 def test_a_product_that_is_known_to_have_left_goes_only_if_the_network_can_do_without_it(working):

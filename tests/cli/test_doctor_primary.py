@@ -74,6 +74,51 @@ def test_fix_never_hands_a_node_to_a_sample(working, sample, dead):
     assert_healthy(working)  # A node that was set up with one is its owner's choice.
 
 
+def test_podmans_network_is_known_by_its_bridge(working):
+    working.write(SITE, conflist("gone"))
+    working.write(f"{NET}/web.conflist", conflist(bridge("10.89.0.0/24", bridge="cni-podman1"), name="web"))
+    assert "web.conflist would take over" in only_reported(working)["fix"]
+
+
+def test_on_crio_a_config_that_gave_way_to_a_sample_stays(working):
+    working.write("/etc/crio/crio.conf", "")
+    working.write(SITE, conflist("gone"))
+    working.write(f"{NET}/11-crio-ipv4-bridge.conflist", conflist(bridge("10.85.0.0/16"), name="crio"))
+    finding = only_reported(working)
+    assert (finding["path"], finding["harm"]) == (SITE, "no-traffic")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {f"{NET}/10-containerd-net.conf": LIST},
+        {f"{NET}/10-containerd-net.conflist": conflist(bridge(), "gone"), "/etc/crio/crio.conf": ""},
+    ],
+)
+def test_a_sample_is_not_cured_into_the_place_of_a_real_network(working, files):
+    for path, text in files.items():
+        working.write(path, text)
+    assert "take the place of 10-site.conflist" in only_reported(working)["fix"]
+
+
+def test_a_cut_off_config_stays_if_only_the_loopback_would_remain(working):
+    working.write(SITE, LIST[:40])
+    working.write(f"{NET}/99-loopback.conf", single("lo", type="loopback"))
+    assert "no working config would take over" in only_reported(working)["fix"]
+
+
+def test_a_fault_that_a_repair_uncovers_comes_with_its_command(working):
+    working.write(SITE, BOM + conflist(bridge(), "gone"))
+    assert paste(working.run("doctor", "--fix", code=3)["answer"]["command"]) == 0
+    assert working.types(SITE) == ["bridge"]
+
+
+def test_canal_runs_flannels_agent_so_an_old_config_of_flannels_is_not_hidden(working):
+    run_flannel(working)
+    working.rename(SITE, f"{NET}/10-canal.conflist")
+    assert_healthy(working)
+
+
 def test_a_sample_that_a_departed_product_renamed_does_not_come_back(working):
     working.rename(SITE, f"{NET}/87-podman.conflist.cilium_bak")
     working.write(f"{NET}/05-cilium.conflist", conflist("cilium-cni"))
@@ -222,6 +267,7 @@ def test_a_missing_import_does_not_stop_a_runtime_that_runs(working):
     "text",
     [
         'imports = ["/etc/containerd/conf.d/*.toml"]',
+        'imports = ["/run/k0s/containerd-cri.toml"]',
         f'{CLASSES}.runtimes.gpu.options]\nBinaryName = "/opt/gone"',
         f'{CLASSES}.runtimes.runc.options]\nBinaryName = "on-its-path"',
     ],

@@ -67,7 +67,7 @@ def clear_up(lab, cluster):
 
 def test_with_only_kubectl_a_dead_credential_is_seen_and_fixed(lab, cluster):
     leave_multus(lab, cluster.kubectl("create", "token", "default").strip())
-    assert set(outcomes(cluster.hosthook("doctor")).values()) == {"done"}
+    assert set(outcomes(cluster.hosthook("doctor", "--no-probe")).values()) == {"done"}
     for node in lab.nodes:
         text = lab.path(node, KUBECONFIG).read_text()
         lab.path(node, KUBECONFIG).write_text(text.replace('"token": "', '"token": "dead'))

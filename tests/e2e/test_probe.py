@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 import yaml
-from support.lab import eventually
+from support.lab import BUSYBOX, eventually
 from support.node import BIN, NET, PROJECT, conflist
 from support.release import OWN, Release, outcomes
 
@@ -59,6 +59,12 @@ def test_a_probe_passes_on_healthy_nodes_meets_pod_security_and_leaves_nothing(l
         for node in lab.nodes
         if lab.path(node, "/var/lib/cni/results").exists()
     }
+    of_a_killed_run = ["left", "--labels=hosthook/role=probe", f"--image={BUSYBOX}", "--restart=Never"]
+    cluster.kubectl(
+        "run", *of_a_killed_run, '--overrides={"spec": {"hostNetwork": true}}', "--command", "false"
+    )
+    cluster.kubectl("wait", "--for=jsonpath={.status.phase}=Failed", "pod/left", "--timeout=90s")
+
     watch = lab.command(
         "run",
         "kubectl",
@@ -67,7 +73,7 @@ def test_a_probe_passes_on_healthy_nodes_meets_pod_security_and_leaves_nothing(l
         "get",
         "pods",
         "-l",
-        "hosthook/role=probe",
+        "hosthook/probe-run",
         "--watch",
         "-o",
         "json",
@@ -99,6 +105,17 @@ def test_faults_that_are_on_no_list_are_found(lab, cluster):
     assert report["answer"]["text"].startswith("New pods cannot start on 1 of 3 nodes. On node1")
     assert WORDS in report["answer"]["text"]
     cluster.assert_nothing_is_left()
+
+
+def test_a_network_that_refuses_only_one_pod_is_not_taken_for_broken(lab, cluster):
+    config = json.loads(own_config(lab, "node1").read_text())
+    config["plugins"][0]["type"] = "once"
+    once = (
+        '#!/bin/sh\n[ "$CNI_COMMAND" != ADD ] || ! mkdir /run/refused || exit 1\nexec /opt/cni/bin/bridge\n'
+    )
+    with files_on(lab, ["node1"], {f"{BIN}/once": once, f"{NET}/00-first.conflist": json.dumps(config)}):
+        assert probes(cluster.hosthook("doctor", "--node=node1")) == {"node1": "passed"}
+    lab.lab("on", "node1", "rmdir", "/run/refused")
 
 
 def test_a_probe_that_cannot_be_run_says_so_and_changes_no_exit_code(lab, cluster):
@@ -162,6 +179,8 @@ def test_a_repair_that_makes_its_canary_worse_is_undone_and_the_run_stops(lab, c
         assert outcomes(report) == {"node1": "failed", "node2": "attention", "node3": "attention"}
         assert report["nodes"][0]["detail"] == "the repair made it worse, and was undone"
         assert WORDS in report.error
+        assert report["answer"]["text"].startswith("The run failed: the repair made node1 worse")
+        assert set(probes(report).values()) == {"passed"}
         assert {node: lab.cni_dirs(node) for node in lab.nodes} == before
         assert lab.new_pod_address("node1").startswith("10.244.1.")
     for node in lab.nodes:
@@ -190,7 +209,8 @@ def test_a_wrapper_whose_agent_has_gone_is_set_aside_only_where_it_has_no_pod(la
             False,
             True,
         ]
-        assert "cluster uninstall multus --adopt" in report["answer"]["command"]
+        assert "multus has a pod for that node" in report["answer"]["text"]
+        assert report["answer"]["command"] == ""
     lab.delete_pod("crashing", "node2")
     discard(cluster, report)
     cluster.assert_nothing_is_left()

@@ -41,6 +41,9 @@ TEST(Probe, APodThatRunsIsJudgedByItsTrafficWhateverWentWrongBefore) {
 TEST(Probe, WithoutEventsAPodThatGetsNoNetworkFailsInTheEnd) {
   EXPECT_EQ(outcome_of({.pod = being_created(), .since_created = 29s}), std::nullopt);
   EXPECT_EQ(outcome_of({.pod = being_created(), .since_created = 30s}), NoNetwork);
+  EXPECT_EQ(
+      outcome_of({.pod = being_created(), .since_created = 61s, .patience = kWaitForNetworkAfterAFailure}),
+      std::nullopt);
 }
 
 TEST(Probe, WhatIsNotTheNetworksFaultProvesNothing) {
