@@ -101,7 +101,7 @@ Result<std::optional<Probe>> Probes::result_on(const std::string& node, std::chr
   const kube::Query by_name{.fields = "metadata.name=" + under_way_.at(node).name};
   for (Pod& pod : TRY(session_->api.collect<Pod>(session_->core("pods"), by_name, Pod::of)))
     progress.pod = std::move(pod);
-  const std::optional<Probe> result = judge_probe(progress);
+  std::optional<Probe> result = judge_probe(progress);
   const bool was_refused = result && result->outcome == Probe::Outcome::NoNetwork &&
                            progress.warnings.contains("FailedCreatePodSandBox");
   if (!was_refused || under_way_.at(node).is_second_try) return result;

@@ -53,7 +53,7 @@ Result<> report_running_agent(const Node& node, const Recipe& product, const Lat
   if (const auto agent = product.writers.running_among(programs)) {
     line.object = {.kind = "process", .name = *agent};
     line.reason = "it still runs, and may write the files again; stop it, then run this again";
-  } else if (product.name == node.services.built_in_agent) {
+  } else if (!product.name.empty() && product.name == node.services.built_in_agent) {
     line.object = {.kind = "process", .name = product.name};
     line.reason =
         "it runs inside this node's Kubernetes distribution, which writes the files again; turn it off there";

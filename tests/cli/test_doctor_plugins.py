@@ -297,3 +297,8 @@ def test_a_running_product_is_never_unchained_and_adopting_it_needs_attention(wo
 def test_an_installer_whose_name_several_products_use_is_not_taken_for_one_that_left_nothing(working):
     start(working, "install-cni")
     working.uninstall("kuma-cni", "--adopt")
+
+
+def test_adopting_by_a_recipe_that_has_no_name_meets_no_agent(working):
+    working.env["RECIPE"] = "apiVersion: hosthook/v1\ngenerated: [{path: /opt/cni/bin/portmap}]\n"
+    assert working.uninstall("mine", "--adopt", "--recipe=env:RECIPE")["objects"] == []
