@@ -227,7 +227,9 @@ def plugins_asked(root: Path) -> list[bool]:
     ):
         (root / library[1:]).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(library, root / library[1:])
-    command: Command = ["unshare", "--map-root-user", "--net", f"--root={root}", "/hosthook", "doctor"]
+    (root / "proc").mkdir()
+    apart = ["--map-root-user", "--net", "--pid", "--fork", "--mount-proc"]
+    command: Command = ["unshare", *apart, f"--root={root}", "/hosthook", "doctor"]
     [answering] = medians(5, partial(run, command))
     peak = peak_megabytes(command)
     real = plugin.rename(root / "ptp")

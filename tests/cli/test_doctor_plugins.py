@@ -300,5 +300,5 @@ def test_an_installer_whose_name_several_products_use_is_not_taken_for_one_that_
 
 
 def test_adopting_by_a_recipe_that_has_no_name_meets_no_agent(working):
-    working.env["RECIPE"] = "apiVersion: hosthook/v1\ngenerated: [{path: /opt/cni/bin/portmap}]\n"
+    working.env["RECIPE"] = "apiVersion: hosthook/v1\ngenerated: [{path: /opt/cni/bin/mine}]\n"
     assert working.uninstall("mine", "--adopt", "--recipe=env:RECIPE")["objects"] == []
