@@ -16,11 +16,7 @@ namespace {
 Result<> on_every_node(Session& session, const Search& search, const Task& task, Report& report) {
   const WorkerSettings worker = TRY(prepare_workers(session, search));
   const std::vector<NodeInfo> nodes = TRY(session.nodes());
-  const FanOut work{.name = search.name,
-                    .worker = worker,
-                    .task_for = [&](const NodeInfo& /*node*/) { return task; },
-                    .canary_first = changes_node(task),
-                    .reserve = std::chrono::seconds{5}};
+  const FanOut work = same_on_each_node(worker, task, search.name);
   TRY(check_admission(session, session.options.namespace_name, worker_pod(session, work, nodes.front())));
   auto result = fan_out(session, work, nodes, report.node_rows());
   advise_on_restoring(session, worker, report);

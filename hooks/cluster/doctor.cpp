@@ -13,17 +13,10 @@
 namespace hosthook::cluster {
 namespace {
 
-FanOut same_on_each_node(const WorkerSettings& worker, const DoctorTask& task) {
-  return {.worker = worker,
-          .task_for = [task](const NodeInfo& /*node*/) { return task; },
-          .canary_first = task.changes_node(),
-          .reserve = std::chrono::seconds{5}};
-}
-
 Result<> examine_with_probes(Session& session, const WorkerSettings& worker, const DoctorTask& task,
                              const std::vector<NodeInfo>& nodes, Report& report) {
   Probes probes{session, worker};
-  FanOut look = same_on_each_node(worker, {.only = task.only});
+  FanOut look = same_on_each_node(worker, DoctorTask{.only = task.only});
   look.follow_up = [&](NodeRow& row) { return probes.check(row); };
   auto result = fan_out(session, look, nodes, report.node_rows());
   probes.clear_up();

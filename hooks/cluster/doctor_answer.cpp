@@ -12,18 +12,16 @@
 namespace hosthook::cluster {
 namespace {
 
+using hosthook::doctor::worst_finding;
+using hosthook::doctor::worst_harm;
+
 bool passed_its_probe(const NodeRow& row) {
   return row.probe && row.probe->outcome == Probe::Outcome::Passed;
 }
 
-Harm harm_of_findings(const NodeRow& row) {
-  const Line* worst = hosthook::doctor::worst_finding(row.lines);
-  return worst != nullptr ? worst->finding->harm : Harm::None;
-}
-
 /// A probe's traffic comes from its own node, so it can pass where a finding says that other traffic is lost.
 Harm harm_on(const NodeRow& row) {
-  const Harm found = harm_of_findings(row);
+  const Harm found = worst_harm(row.lines);
   if (passed_its_probe(row)) return found == Harm::NoTraffic ? found : Harm::None;
   if (!row.probe || !row.probe->failed()) return found;
   return row.probe->outcome == Probe::Outcome::NoTraffic ? Harm::NoTraffic : Harm::NoPods;
@@ -41,8 +39,7 @@ std::string bad_news(const std::vector<NodeRow>& rows, const NodeRow& worst) {
   std::string text = harm == Harm::NoPods
                          ? fmt::format("New pods cannot start on {}.", nodes)
                          : fmt::format("New pods start, but may get no traffic, on {}.", nodes);
-  if (const Line* line = hosthook::doctor::worst_finding(worst.lines);
-      harm_of_findings(worst) >= Harm::NoTraffic)
+  if (const Line* line = worst_finding(worst.lines); worst_harm(worst.lines) >= Harm::NoTraffic)
     return text + fmt::format(" On {}, the trouble is with {}: {}.", worst.node, line->label(), line->reason);
   return text + fmt::format(" On {}, {}.", worst.node, worst.probe.value_or(Probe{}).detail);
 }
@@ -84,14 +81,14 @@ bool is_gone_everywhere(const Options& options, const std::vector<NodeRow>& rows
 Answer answer_for(Session& session, const WorkerSettings& worker, const DoctorTask& task,
                   const std::vector<NodeRow>& rows) {
   const auto urgency = [](const NodeRow& row) {
-    const Line* line = hosthook::doctor::worst_finding(row.lines);
-    return std::tuple{harm_on(row), harm_of_findings(row), line != nullptr,
+    const Line* line = worst_finding(row.lines);
+    return std::tuple{harm_on(row), worst_harm(row.lines), line != nullptr,
                       line != nullptr ? line->finding->repair : Repair::None};
   };
   const NodeRow& worst = *std::ranges::max_element(rows, {}, urgency);
   const bool hurt = harm_on(worst) >= Harm::NoTraffic;
   Answer answer{.text = hurt ? bad_news(rows, worst) : good_news(rows)};
-  const Line* line = hosthook::doctor::worst_finding(worst.lines);
+  const Line* line = worst_finding(worst.lines);
   if (line == nullptr) return answer;
   const Finding& finding = *line->finding;
   if (!hurt && finding.harm == Harm::NoPods)

@@ -171,13 +171,10 @@ class Run {
       visit.worker_is_done = true;
       visit.state = "its worker had finished, but the check after that had not";
     }
-    const auto did_its_task = [&] {
-      return row.outcome == Outcome::Done || row.outcome == Outcome::Attention;
-    };
-    if (did_its_task() && work_->follow_up && !work_->follow_up(row)) return false;
+    if (row.did_its_task() && work_->follow_up && !work_->follow_up(row)) return false;
     ++finished_;
     if (row.outcome == Outcome::Failed && failures_++ == 0) first_failure_ = row.node + ": " + row.detail;
-    canary_passed_ = canary_passed_ || did_its_task();
+    canary_passed_ = canary_passed_ || row.did_its_task();
     return true;
   }
 
@@ -218,6 +215,14 @@ class Run {
 };
 
 }  // namespace
+
+FanOut same_on_each_node(const WorkerSettings& worker, const Task& task, const std::string& name) {
+  return {.name = name,
+          .worker = worker,
+          .task_for = [task](const NodeInfo& /*node*/) { return task; },
+          .canary_first = changes_node(task),
+          .reserve = 5s};
+}
 
 Result<WorkerSettings> prepare_workers(Session& session, const Search& search) {
   TRY(check_permissions(

@@ -30,6 +30,10 @@ struct FanOut {
   Duration reserve{};
 };
 
+/// For a command that gives every node the same task.
+[[nodiscard]] FanOut same_on_each_node(const WorkerSettings& worker, const Task& task,
+                                       const std::string& name = {});
+
 /// Runs a worker on each node, a bounded number at once, and gives each node a row in `rows`, also when it
 /// fails. Nodes that could not be reached, or not in time, are `Unknown`.
 [[nodiscard]] Result<> fan_out(Session& session, const FanOut& work, const std::vector<NodeInfo>& nodes,

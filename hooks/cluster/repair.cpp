@@ -11,17 +11,12 @@
 namespace hosthook::cluster {
 namespace {
 
-bool did_its_task(const NodeRow& row) {
-  return row.outcome == NodeRow::Outcome::Done || row.outcome == NodeRow::Outcome::Attention;
-}
-
 /// Pods that start and lose their traffic are no better than pods that wait, and the reverse holds too. Where
 /// the first probe could not be run, only a finding can show that pods failed already.
 bool got_worse(const NodeRow& before, const NodeRow& after) {
   const Probe first = before.probe.value_or(Probe{});
   const Probe second = after.probe.value_or(Probe{});
-  const Line* finding = hosthook::doctor::worst_finding(before.lines);
-  const bool known_to_fail = finding != nullptr && finding->finding->harm >= Harm::NoTraffic;
+  const bool known_to_fail = hosthook::doctor::worst_harm(before.lines) >= Harm::NoTraffic;
   if (first.outcome == Probe::Outcome::NotRun && known_to_fail) return false;
   return second.failed() && second.outcome != first.outcome;
 }
@@ -101,7 +96,7 @@ class CheckedRepair {
       row.outcome = NodeRow::Outcome::Attention;
       row.detail += "; the repair was not checked";
     }
-    if (did_its_task(row) || worsened_.contains(row.node)) {
+    if (row.did_its_task() || worsened_.contains(row.node)) {
       shown = std::move(row);
       return;
     }
@@ -136,7 +131,7 @@ class CheckedRepair {
 
   void take_result_of_undoing(const NodeRow& restoring) {
     NodeRow& row = row_of(restoring.node);
-    if (did_its_task(restoring) && restoring.lines.empty()) {
+    if (restoring.did_its_task() && restoring.lines.empty()) {
       row.lines = worsened_.at(row.node).lines;
       row.probe = restoring.probe;
       row.set_aside_id.clear();

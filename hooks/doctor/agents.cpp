@@ -87,7 +87,7 @@ Result<> gather_running_agents(const Node& node, Evidence& evidence) {
 }
 
 void gather_agent_needs(const Node& node, const cni::Needs& needs, Evidence& evidence) {
-  const bool sees_network = node.host_network || evidence.request.read_network;
+  const bool sees_network = evidence.request.sees_network_of(node);
   for (const std::string& plugin : needs.certain) {
     for (const auto& [product, need] : needs_of_plugin(evidence, plugin)) {
       if (need.port != 0 && sees_network && is_refused_on_loopback(need.port))

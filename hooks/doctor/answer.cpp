@@ -25,7 +25,7 @@ std::string command_for(const NodeFlags& flags, std::vector<std::string> words) 
 std::string all_clear(const Node& node, const Request& request, bool repaired) {
   std::vector<const char*> checked;
   for (const Check& check : kChecks) {
-    const bool out_of_sight = check.run == check_bridges && !node.host_network && !request.read_network;
+    const bool out_of_sight = check.run == check_bridges && !request.sees_network_of(node);
     if (request.wants(check.name) && !out_of_sight) checked.push_back(check.name);
   }
   return fmt::format(
@@ -35,13 +35,14 @@ std::string all_clear(const Node& node, const Request& request, bool repaired) {
 }
 
 std::string headline(const Line& worst) {
+  const std::string cause = fmt::format("The trouble is with {}: {}.", worst.label(), worst.reason);
   switch (worst.finding->harm) {
     case Harm::NoPods:
-      return "New pods cannot start on this node. " + cause_of(worst);
+      return "New pods cannot start on this node. " + cause;
     case Harm::NoTraffic:
-      return "New pods start on this node, but may get no traffic. " + cause_of(worst);
+      return "New pods start on this node, but may get no traffic. " + cause;
     case Harm::Unknown:
-      return "It is not known whether new pods can start on this node. " + cause_of(worst);
+      return "It is not known whether new pods can start on this node. " + cause;
     case Harm::None:
       break;
   }
@@ -60,8 +61,9 @@ const Line* worst_finding(const std::vector<Line>& lines, bool dry_run) {
   return worst;
 }
 
-std::string cause_of(const Line& finding) {
-  return fmt::format("The trouble is with {}: {}.", finding.label(), finding.reason);
+Harm worst_harm(const std::vector<Line>& lines) {
+  const Line* worst = worst_finding(lines);
+  return worst != nullptr ? worst->finding->harm : Harm::None;
 }
 
 Answer answer_for(const Report& report, const Node& node, const NodeFlags& flags, const Request& request) {

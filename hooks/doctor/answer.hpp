@@ -10,8 +10,8 @@ namespace hosthook::doctor {
 /// In a dry run, those that would have been repaired stand too.
 [[nodiscard]] const Line* worst_finding(const std::vector<Line>& lines, bool dry_run = false);
 
-/// A finding's subject and its evidence, as a sentence.
-[[nodiscard]] std::string cause_of(const Line& finding);
+/// The harm that it does.
+[[nodiscard]] Harm worst_harm(const std::vector<Line>& lines);
 
 /// What a finished report means for the pods on its node.
 [[nodiscard]] Answer answer_for(const Report& report, const Node& node, const NodeFlags& flags,

@@ -18,6 +18,7 @@ struct Request {
   bool read_network = false;  ///< This process is in the node's network, even if the root is not its own.
 
   [[nodiscard]] bool wants(std::string_view check) const;
+  [[nodiscard]] bool sees_network_of(const Node& node) const { return node.host_network || read_network; }
 };
 
 [[nodiscard]] Result<> check_request(const Request& request);

@@ -81,8 +81,7 @@ Result<Evidence> gather(const Node& node, StoredState stored, const Request& req
                     .unreadable = node.unreadable};
   if (request.wants("caches")) find_damaged_caches(node, evidence);
   if (request.wants("leases") || request.wants("bridges")) gather_leases(node, evidence);
-  if (request.wants("bridges") && (node.host_network || request.read_network))
-    evidence.bridges = net::read_bridges();
+  if (request.wants("bridges") && request.sees_network_of(node)) evidence.bridges = net::read_bridges();
 
   std::vector<std::string> names;
   for (const auto& [name, manifest] : stored.ledger) names.push_back(name);
@@ -96,7 +95,7 @@ Result<Evidence> gather(const Node& node, StoredState stored, const Request& req
     for (const auto& [path, text] : evidence.survey.disk.texts) {
       if (text && is_config_or_part(now, path)) gather_config(node, *text, evidence);
     }
-    gather_plugins(node, {.plugins = cni::plugin_facts().reference}, evidence);
+    gather_spare_plugins(node, evidence);
     gather_versions(node, asked, evidence);
   }
   if (request.wants("primary")) gather_for_primary(node, evidence);

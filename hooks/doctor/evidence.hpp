@@ -84,6 +84,8 @@ struct Evidence {
 
 /// Looks for the plugins that a config calls.
 void gather_plugins(const Node& node, const cni::Needs& needs, Evidence& evidence);
+/// Looks at the reference plugins that are in the bin dirs, whether or not a config calls them.
+void gather_spare_plugins(const Node& node, Evidence& evidence);
 /// Runs the plugins of the configs in use, all at once, to ask which versions of CNI they know.
 void gather_versions(const Node& node, PluginVersions& asked, Evidence& evidence);
 [[nodiscard]] Result<> gather_running_agents(const Node& node, Evidence& evidence);

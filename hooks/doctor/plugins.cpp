@@ -93,6 +93,12 @@ void gather_plugins(const Node& node, const cni::Needs& needs, Evidence& evidenc
   }
 }
 
+void gather_spare_plugins(const Node& node, Evidence& evidence) {
+  for (const std::string& plugin : cni::plugin_facts().reference) {
+    for (const HostPath& path : paths_for(plugin, {}, node.dirs)) look_at(node.root, path, evidence);
+  }
+}
+
 void gather_versions(const Node& node, PluginVersions& asked, Evidence& evidence) {
   // Under another root, a plugin would lack the node's /proc and /dev. A probe pod runs it there instead.
   if (!node.root.is_own()) return;

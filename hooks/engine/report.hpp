@@ -116,6 +116,10 @@ struct NodeRow {
   bool has_config = false;  ///< Its worker named a CNI config that the runtime will use.
   std::optional<Probe> probe;
 
+  /// True if its worker ran to the end.
+  [[nodiscard]] bool did_its_task() const {
+    return outcome == Outcome::Done || outcome == Outcome::Attention;
+  }
   [[nodiscard]] bool settled() const { return outcome < Outcome::Attention; }
 };
 
