@@ -46,7 +46,7 @@ inline constexpr Page kRestore{.summary = "List what was set aside, put it back,
   hosthook restore 20260301-120000-demo               put back
   hosthook restore 20260301-120000-demo --discard     delete for good)"};
 
-inline constexpr Page kDoctor{.summary = "Find why pods do not start, and repair what is safe to",
+inline constexpr Page kDoctor{.summary = "Find why pods do not start, and make the repairs that are safe",
                               .details = R"(Examples:
   hosthook doctor
   hosthook doctor --fix --only configs,sockets)"};

@@ -72,7 +72,7 @@ void add_doctor(Command& command) {
   command.list("--departed", values->request.departed, "NAME,...",
                "Products that have left this node for good");
   command.flag("--read-network", values->request.read_network,
-               "With --root: this is the host's network, to look at");
+               "With --root: this process is in the host's network, so check that too");
   add_node_options(command, values->run);
   command.action = [values](const Announce& /*announce*/) {
     return doctor::run(values->run, values->request);

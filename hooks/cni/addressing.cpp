@@ -5,7 +5,7 @@
 #include <boost/algorithm/string/trim.hpp>
 #include <nlohmann/json.hpp>
 
-#include "base/json.hpp"
+#include "cni/config.hpp"
 
 namespace hosthook::cni {
 namespace {
@@ -93,7 +93,7 @@ void Addressing::read_subnet_file(std::string_view text) {
 
 std::vector<Addressing> addressing_of(std::string_view config) {
   std::vector<Addressing> found;
-  add_network(found, parse_json(config).value_or(Json{}));
+  add_network(found, parse_config(config).value_or(Json{}));
   return found;
 }
 

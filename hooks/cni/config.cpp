@@ -14,13 +14,6 @@
 namespace hosthook::cni {
 namespace {
 
-/// Runtimes take any bytes inside a string, such as a comment in Latin-1, where our parser takes only UTF-8.
-Result<Json> parse_config(std::string_view text) {
-  auto config = parse_json(text);
-  if (config || is_utf8(text)) return config;
-  return parse_json(Json::parse(dump_json(text)).get<std::string>());
-}
-
 /// Runtimes decode this key whatever its case.
 std::string type_of(const Json& entry) {
   for (const char* key : {"type", "Type", "TYPE"}) {
@@ -187,6 +180,12 @@ bool is_cni_version(const Json& value) {
 }
 
 }  // namespace
+
+Result<Json> parse_config(std::string_view text) {
+  auto config = parse_json(text);
+  if (config || is_utf8(text)) return config;
+  return parse_json(Json::parse(dump_json(text)).get<std::string>());
+}
 
 bool is_list_name(std::string_view name) { return name.ends_with(".conflist"); }
 

@@ -7,11 +7,15 @@
 #include <string_view>
 #include <vector>
 
+#include "base/json.hpp"
 #include "base/path.hpp"
 #include "base/signature.hpp"
 
 /// CNI network configs, read the way containerd and CRI-O read them.
 namespace hosthook::cni {
+
+/// Runtimes take any bytes inside a string, such as a comment in Latin-1, where our parser takes only UTF-8.
+[[nodiscard]] Result<Json> parse_config(std::string_view text);
 
 /// True for a name that a runtime would load: `.conf`, `.conflist` or `.json`, dotfiles too.
 [[nodiscard]] bool is_config_name(std::string_view name);

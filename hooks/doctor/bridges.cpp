@@ -15,7 +15,8 @@ void report_bridge(Examination& exam, const std::string& bridge, std::string evi
   exam.report(Verdict::Stale, {}, std::move(evidence),
               {.effect = harm == Harm::NoPods ? "the bridge plugin refuses it, so new pods cannot start"
                                               : "new pods start, but get no traffic",
-               .fix = fmt::format("run {}, and then restart the pods that were attached to it",
+               .fix = fmt::format("if an earlier pod network left this bridge, run {}, and then restart the "
+                                  "pods that were attached to it",
                                   shell_line({"ip", "link", "delete", bridge})),
                .harm = harm});
   exam.findings.back().object = {.kind = "link", .name = bridge};
@@ -61,8 +62,8 @@ void check_bridges(Examination& exam) {
   const auto& bridges = exam.evidence->bridges;
   if (!bridges) return;
   if (!*bridges) {
-    exam.draft.warnings.push_back(
-        fmt::format("the bridges were not checked: {}: {}", bridges->error().what, bridges->error().cause));
+    exam.unknown({}, bridges->error().what + ": " + bridges->error().cause);
+    exam.findings.back().object = {.kind = "network", .name = "of this node"};
     return;
   }
   for (const cni::Addressing& addressing : addressing_of(*exam.evidence, configs_in_use(exam.draft))) {

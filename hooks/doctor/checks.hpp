@@ -47,17 +47,19 @@ void check_installations(Examination& exam);
 struct Check {
   const char* name;
   void (*run)(Examination&);
+  bool reads_configs = false;  ///< It cannot be made if the net dir cannot be listed.
   bool asks_runtime = false;
 };
-inline constexpr std::array kChecks{Check{.name = "configs", .run = check_configs},
-                                    Check{.name = "renamed", .run = check_renamed},
-                                    Check{.name = "primary", .run = check_primary},
-                                    Check{.name = "leases", .run = check_leases, .asks_runtime = true},
-                                    Check{.name = "bridges", .run = check_bridges},
-                                    Check{.name = "temp-files", .run = check_temp_files},
-                                    Check{.name = "caches", .run = check_caches},
-                                    Check{.name = "sockets", .run = check_sockets},
-                                    Check{.name = "runtime", .run = check_runtime, .asks_runtime = true},
-                                    Check{.name = "installations", .run = check_installations}};
+inline constexpr std::array kChecks{
+    Check{.name = "configs", .run = check_configs, .reads_configs = true},
+    Check{.name = "renamed", .run = check_renamed},
+    Check{.name = "primary", .run = check_primary, .reads_configs = true},
+    Check{.name = "leases", .run = check_leases, .reads_configs = true, .asks_runtime = true},
+    Check{.name = "bridges", .run = check_bridges, .reads_configs = true},
+    Check{.name = "temp-files", .run = check_temp_files},
+    Check{.name = "caches", .run = check_caches},
+    Check{.name = "sockets", .run = check_sockets},
+    Check{.name = "runtime", .run = check_runtime, .asks_runtime = true},
+    Check{.name = "installations", .run = check_installations}};
 
 }  // namespace hosthook::doctor

@@ -183,10 +183,8 @@ void warn_of_what_was_not_checked(Examination& exam) {
 
 void check_configs(Examination& exam) {
   const NodeDirs& dirs = exam.evidence->survey.dirs;
-  const auto places = configs_in_runtime_order(exam.draft, dirs.net);
-  if (!places) return exam.unknown(dirs.net, places.error().cause);
   Diagnoses configs;
-  for (const Place& place : *places) configs.push_back(diagnose(exam, place));
+  for (const Config& config : configs_of(exam.draft)) configs.push_back(diagnose(exam, config.place));
   const auto can_return = [](const auto& renamed) { return renamed.second.obstacle.empty(); };
   keep_the_network(*exam.evidence, configs);
   keep_what_gave_way_to_a_sample(configs);

@@ -1,6 +1,7 @@
 #include "doctor/doctor.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "commands/names.hpp"
 #include "commands/uninstall.hpp"
@@ -16,9 +17,16 @@ Result<Planned> examine(const Evidence& evidence) {
   Examination exam{.evidence = &evidence, .draft = FinalDraft{survey}, .check = "discovery"};
   Primary primary = primary_after(exam.draft, survey.dirs.net);
   for (const auto& [path, cause] : evidence.unreadable) exam.unknown(Place::at(path), cause);
+  const auto listed = exam.draft.configs_after(survey.dirs.net);
+  bool said_so = false;
   for (const Check& check : kChecks) {
+    if (!evidence.request.wants(check.name)) continue;
     exam.check = check.name;
-    if (evidence.request.wants(check.name)) check.run(exam);
+    if (listed || !check.reads_configs) {
+      check.run(exam);
+    } else if (!std::exchange(said_so, true)) {
+      exam.unknown(survey.dirs.net, listed.error().cause);
+    }
   }
   if (evidence.request.fix) primary = primary_after(exam.draft, survey.dirs.net);
 

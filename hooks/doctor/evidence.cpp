@@ -38,8 +38,13 @@ void gather_config(const Node& node, const std::string& text, Evidence& evidence
 void gather_for_primary(const Node& node, Evidence& evidence) {
   gather_plugins(node, {.plugins = cni::plugin_facts().called_for_every_pod}, evidence);
   if (has_a_network(Forecast{evidence.survey})) return;
-  evidence.sign_of_kubelet =
-      node.services.distribution_runs ? "a kubelet is running" : sign_of_kubelet(node).value_or(std::nullopt);
+  if (node.services.distribution_runs) {
+    evidence.sign_of_kubelet = "a kubelet is running";
+  } else if (const auto sign = sign_of_kubelet(node)) {
+    evidence.sign_of_kubelet = *sign;
+  } else {
+    evidence.unreadable.emplace_back(node.dirs.kubelet.given, sign.error().what + ": " + sign.error().cause);
+  }
 }
 
 void find_damaged_caches(const Node& node, Evidence& evidence) {

@@ -45,7 +45,10 @@ void look_at(const Root& root, const HostPath& path, Evidence& evidence) {
   if (evidence.plugins.contains(path)) return;
   SeenPlugin& seen = evidence.plugins[path];
   seen.is_there = root.kind_of(path).map([](auto kind) { return kind == FileType::File; });
-  if (seen.is_there == true) seen.defect = why_it_cannot_run(root, path).value_or(std::nullopt);
+  if (seen.is_there != true) return;
+  const auto defect = why_it_cannot_run(root, path);
+  if (!defect) seen.is_there = Failure{defect.error()};
+  seen.defect = defect.value_or(std::nullopt);
 }
 
 /// It is asked as a runtime asks it. Old plugins want the other variables too, whatever their values.

@@ -78,7 +78,6 @@ void check_loopback_plugin(Examination& exam) {
 
 void check_primary(Examination& exam) {
   const NodeDirs& dirs = exam.evidence->survey.dirs;
-  if (!exam.draft.configs_after(dirs.net)) return;  // The check of the configs says so.
   if (!has_a_network(exam.draft)) return check_for_no_network(exam);
   const std::vector<Config> used = configs_in_use(exam.draft);
   if (!dirs.default_network.empty() && used.front().needs.network != dirs.default_network) {
