@@ -29,12 +29,14 @@ hosthook_layer(reset USES commands)
 hosthook_layer(packages USES commands)
 
 hosthook_layer(cluster USES doctor)
+hosthook_embed(cluster manifests/virtual-nodes.json)
+hosthook_layer(janitor USES cluster)
 
 hosthook_layer(inject USES cluster PRIVATE dep::yaml)
 hosthook_embed(inject charts/hosthook/values.yaml)
 hosthook_embed(inject charts/hosthook/values.schema.json)
 
-hosthook_layer(cli USES inject packages reset PRIVATE CLI11::CLI11)
+hosthook_layer(cli USES inject janitor packages reset PRIVATE CLI11::CLI11)
 
 add_executable(hosthook cli/main.cpp)
 target_link_libraries(hosthook PRIVATE hosthook_cli)

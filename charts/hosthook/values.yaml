@@ -42,6 +42,13 @@ imagePullSecrets: []
 # The type that may write the host's directories where SELinux is enforcing.
 seLinuxType: spc_t
 
+# On OpenShift the hook and its workers need a SecurityContextConstraints (SCC) that allows the host's
+# network, host paths and root. The parent's DaemonSet needs its own.
+scc:
+  # Whether the hook's ServiceAccount is granted the use of it. With auto, only where the cluster has SCCs.
+  grant: auto
+  name: privileged
+
 # The two containers that the includes add to the parent's DaemonSet.
 installer:
   # For ${env.NAME} in the recipe.
@@ -52,21 +59,24 @@ installer:
     requests: {cpu: 1m, memory: 16Mi}
 
 cleanup:
-  # Without the hook, helm uninstall leaves the files on the nodes.
+  # If this is off, there is no hook, and helm uninstall leaves the files on the nodes. So does the janitor.
   enabled: true
   # The hook ends by then. Keep it below helm's --timeout, which is 300 s.
   timeoutSeconds: 270
   # For one node: its writer has to stop and its worker to finish.
   nodeTimeoutSeconds: 90
-  # Nodes at once, after the first.
-  parallel: 50
+  # Nodes at once, after the first. With 0, a tenth of the nodes, and at least 50.
+  parallel: 0
   # No further node is started after this many have failed.
   maxFailures: 3
   # Clean only the nodes with these labels, such as "pool!=virtual". Default: every Linux node.
   nodeSelector: ""
   # Act only while Helm's own record says that the release is being uninstalled. Turn this off where
-  # there is no such record in the release's namespace, as under Argo CD.
+  # there is no such record, as under Argo CD.
   requireHelmRecord: true
+  # Where that record is, if not in the release's namespace. Under Flux: the HelmRelease's storageNamespace,
+  # which by default is its own namespace.
+  helmRecordNamespace: ""
   # Once the first node is clean, the hook starts an ordinary pod there to see that pods still get a
   # network. Set this to do without.
   skipProbe: false

@@ -79,7 +79,18 @@ inline constexpr Page kClusterUninstall{.summary = "Stop a product's DaemonSet a
   hosthook cluster uninstall my-release -n kube-system --node worker-7
   hosthook cluster uninstall multus --adopt --image IMAGE)"};
 
-inline constexpr Page kClusterStatus{.summary = "Check each node against its manifests",
+inline constexpr Page kClusterPrune{.summary = "Clean the nodes that a DaemonSet no longer selects",
+                                    .details = R"(Examples:
+  hosthook cluster prune my-release -n kube-system --dry-run
+  hosthook cluster prune multus --adopt --image IMAGE)"};
+
+inline constexpr Page kClusterWatch{.summary = "Keep cleaning the nodes that DaemonSets leave",
+                                    .details = R"(The chart hosthook-janitor runs this for you.
+
+Examples:
+  hosthook cluster watch --image IMAGE -n kube-system --products multus)"};
+
+inline constexpr Page kClusterStatus{.summary = "List what each node has installed, and check it",
                                      .details = R"(Examples:
   hosthook cluster status my-release -n kube-system
   hosthook cluster status --image IMAGE --output json)"};

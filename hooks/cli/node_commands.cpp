@@ -20,6 +20,9 @@ void add_install(Command& command) {
   command.flag("--adopt", request.adopt, "Take files that an earlier installer left as this product's own");
   command.flag("--watch", request.watch, "Then keep kubeconfigs fresh, and put back what goes missing");
   command.option("--writer", request.writer, "ID", "Who is installing, such as a pod's uid");
+  command.group("What inject tells its containers", true);
+  command.list("--aliases", request.aliases, "NAME,...",
+               "An installation under one of these names is this one");
   add_node_options(command, values->run);
   command.action = [values](const Announce& announce) {
     return values->request.watch ? install_and_watch(values->run, values->request, announce)

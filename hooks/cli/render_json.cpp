@@ -3,6 +3,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "cli/render.hpp"
+#include "cluster/node_result.hpp"
 
 namespace hosthook {
 namespace {
@@ -56,11 +57,11 @@ std::string render_json(const Report& report) {
     json["next"].push_back({{"purpose", purpose}, {"command", command}});
   json["installations"] = Json::array();
   for (const InstallationStatus& installation : report.part<StatusBody>().installations) {
-    json["installations"].push_back(with_lines({{"name", installation.name},
-                                                {"phase", to_string(installation.phase)},
-                                                {"updated", installation.updated},
-                                                {"attention", installation.attention}},
-                                               installation.lines));
+    Json each = cluster::json_of(installation.identity);
+    each.update({{"phase", to_string(installation.phase)},
+                 {"updated", installation.updated},
+                 {"attention", installation.attention}});
+    json["installations"].push_back(with_lines(std::move(each), installation.lines));
   }
   json["setAside"] = Json::array();
   for (const StoredSet& set : report.part<RestoreBody>().sets) {
@@ -75,8 +76,12 @@ std::string render_json(const Report& report) {
     Json node{{"name", row.node}, {"outcome", to_string(row.outcome)}, {"detail", row.detail}};
     if (row.probe)
       node["probe"] = {{"outcome", to_string(row.probe->outcome)}, {"detail", row.probe->detail}};
+    for (const InstallationIdentity& installation : row.installations)
+      node["installations"].push_back(cluster::json_of(installation));
     json["nodes"].push_back(with_lines(std::move(node), row.lines));
   }
+  if (const auto& deleted = report.part<ClusterBody>().deleted_daemon_sets; !deleted.empty())
+    json["deletedDaemonSets"] = deleted;
   return dump_json(with_lines(std::move(json), report.lines), 2) + '\n';
 }
 

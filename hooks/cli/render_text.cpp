@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -11,6 +12,8 @@ namespace {
 
 /// One very long path should not push every reason off the screen.
 constexpr std::size_t kWidestColumn = 64;
+constexpr std::size_t kMostSeparateNodes = 10;
+constexpr std::size_t kMostNamesInGroup = 5;
 
 class Page {
  public:
@@ -26,14 +29,10 @@ class Page {
   }
 
   void table(const std::vector<NodeRow>& rows) {
+    if (rows.size() > kMostSeparateNodes) return grouped(rows);
     std::size_t width = 0;
     for (const NodeRow& row : rows) width = std::max(width, row.node.size());
-    for (const NodeRow& row : rows) {
-      text += fmt::format("  {}  {:<{}}  {}\n", paint(to_string(row.outcome), !row.settled(), true),
-                          printable(row.node), width, printable(row.detail));
-      if (row.probe) line(fmt::format("{:{}}{}", "", width + 15, row.probe->detail));
-      table(row.lines, "      ");
-    }
+    for (const NodeRow& row : rows) entry(row, row.node, width);
   }
 
   void table(const std::vector<Line>& lines, const char* indent = "  ") {
@@ -58,6 +57,40 @@ class Page {
   }
 
  private:
+  void entry(const NodeRow& row, const std::string& label, std::size_t width) {
+    text += fmt::format("  {}  {:<{}}  {}\n", paint(to_string(row.outcome), !row.settled(), true),
+                        printable(label), width, printable(row.detail));
+    if (row.probe) line(fmt::format("{:{}}{}", "", width + 15, row.probe->detail));
+    for (const InstallationIdentity& each : row.installations) {
+      line(fmt::format("      installed  {}, {}", each.name,
+                       each.recipe_hash.empty() ? "with no recipe hash" : "recipe hash " + each.recipe_hash));
+    }
+    table(row.lines, "      ");
+  }
+
+  /// Nodes with the same result share an entry. The largest groups come first, so that the odd ones are in
+  /// sight.
+  void grouped(const std::vector<NodeRow>& rows) {
+    std::map<std::string, std::vector<const NodeRow*>> by_result;
+    for (const NodeRow& row : rows) {
+      Page result{false};
+      result.entry(row, "", 0);
+      by_result[result.text].push_back(&row);
+    }
+    std::vector<std::vector<const NodeRow*>> groups;
+    for (auto& [result, group] : by_result) groups.push_back(std::move(group));
+    std::ranges::stable_sort(groups, std::greater{}, [](const auto& group) { return group.size(); });
+    for (const auto& group : groups) {
+      std::vector<std::string> names;
+      for (std::size_t index = 0; index < std::min(group.size(), kMostNamesInGroup); ++index)
+        names.push_back(group[index]->node);
+      if (group.size() > names.size())
+        names.push_back(fmt::format("and {} more", group.size() - names.size()));
+      const std::string label = fmt::format("{} nodes ({})", group.size(), fmt::join(names, ", "));
+      entry(*group.front(), group.size() == 1 ? names.front() : label, 0);
+    }
+  }
+
   [[nodiscard]] std::string paint(std::string_view verdict, bool attention, bool change) const {
     std::string word = fmt::format("{:<9}", verdict);
     if (!colour_) return word;
@@ -98,7 +131,7 @@ std::string render_text(const Report& report, bool colour) {
       page.line(fmt::format("{:<12} {}  ({})", setting.name, setting.value, setting.source));
   }
   for (const InstallationStatus& installation : report.part<StatusBody>().installations) {
-    page.line(fmt::format("{}: {}, updated {}", installation.name, to_string(installation.phase),
+    page.line(fmt::format("{}: {}, updated {}", installation.identity.name, to_string(installation.phase),
                           installation.updated));
     page.table(installation.lines);
   }
@@ -114,6 +147,8 @@ std::string render_text(const Report& report, bool colour) {
   }
   if (!std::holds_alternative<ResetBody>(report.body)) page.table(report.lines);
   page.table(report.part<ClusterBody>().nodes);
+  for (const std::string& name : report.part<ClusterBody>().deleted_daemon_sets)
+    page.line(fmt::format("The DaemonSet {} was deleted.", name));
   for (const std::string& warning : report.warnings) page.line("Warning: " + warning);
   if (const auto& primary = report.primary) {
     page.line(describe(*primary));

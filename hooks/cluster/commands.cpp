@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cluster/fan_out.hpp"
+#include "cluster/inventory.hpp"
 #include "cluster/preflight.hpp"
 #include "commands/names.hpp"
 
@@ -20,6 +21,7 @@ Result<> on_every_node(Session& session, const Search& search, const Task& task,
   TRY(check_admission(session, session.options.namespace_name, worker_pod(session, work, nodes.front())));
   auto result = fan_out(session, work, nodes, report.node_rows());
   advise_on_restoring(session, worker, report);
+  if (result || result.error().code != Errc::Unavailable) flag_abandoned(session, nodes, worker, report);
   return result;
 }
 
@@ -28,7 +30,10 @@ Result<> on_every_node(Session& session, const Search& search, const Task& task,
 Report status(const Options& options, const std::string& name) {
   return run_session(options, "status", name, [&](Session& session, Report& report) -> Result<> {
     if (!name.empty()) TRY(check_name(name));
-    return on_every_node(session, {.name = name, .release = name}, StatusTask{.name = name}, report);
+    // Only so can a worker see which directories the runtime reads, and those of every installation.
+    session.options.worker.whole_host = true;
+    return on_every_node(session, {.name = name, .release = {.name = name}}, StatusTask{.name = name},
+                         report);
   });
 }
 

@@ -31,6 +31,9 @@ struct WorkerSettings {
 
   /// Takes from `other` what is unset here.
   void fill_from(const WorkerSettings& other);
+  /// The same from our defaults, for all but the CNI directories.
+  void fill_from_defaults();
+  friend bool operator==(const WorkerSettings&, const WorkerSettings&) = default;
 };
 
 struct Options {
@@ -41,7 +44,7 @@ struct Options {
   std::string selector;
   WorkerSettings worker;
   std::string deferred_namespace;
-  std::size_t parallel = 50;
+  std::size_t parallel = 0;  ///< Nodes at once. With 0, that grows with the cluster.
   std::size_t max_failures = 3;
   Duration timeout = std::chrono::minutes{4};
   Duration node_timeout = std::chrono::seconds{90};
@@ -57,10 +60,15 @@ struct Uninstall {
   std::string release;
   std::string owner;  ///< The release's ServiceAccount, which takes along whatever we leave.
   bool require_helm_record = false;
+  std::string helm_record_namespace;  ///< If that is not the release's.
   bool strict = false;
+
+  [[nodiscard]] bool is_for_a_release() const { return !owner.empty() || !release.empty(); }
 };
 
 [[nodiscard]] Report uninstall(const Options& options, const Uninstall& request);
+/// Cleans the nodes that the product's DaemonSets no longer select, and leaves those running.
+[[nodiscard]] Report prune(const Options& options, const Uninstall& request);
 /// An empty name means every installation.
 [[nodiscard]] Report status(const Options& options, const std::string& name);
 /// An empty id only lists.

@@ -8,11 +8,13 @@
 
 #include "base/log.hpp"
 #include "base/sha256.hpp"
+#include "cluster/preflight.hpp"
 
 namespace hosthook::cluster {
 namespace {
 
 constexpr const char* kDeferredRole = "deferred";
+constexpr const char* kEndContainer = "end-after-success";
 
 Result<> copy_secret(Session& session, const Json& secret, const std::string& copy_name,
                      const std::string& installation, const Owner& job) {
@@ -26,6 +28,40 @@ Result<> copy_secret(Session& session, const Json& secret, const std::string& co
   return {};
 }
 
+bool gains_containers(Session& session, Json pod, const std::string& name) {
+  pod.update({{"apiVersion", "v1"}, {"kind", "Pod"}});
+  pod["metadata"]["name"] = name;
+  const Json admitted = check_admission(session, session.options.deferred_namespace, pod).value_or(Json{});
+  return json_at(admitted, "/spec/containers").size() > 1;
+}
+
+/// A container that a webhook adds would run for ever, and the Job with it. So the worker becomes an init
+/// container, and the next one fails on purpose, which ends the pod before any other starts. The Job takes
+/// that failure for its end, and tries again after any other.
+void end_with_worker(Json& job_spec) {
+  Json& pod = job_spec["template"]["spec"];
+  const Json worker = pod["containers"][0];
+  Json last = worker;
+  for (const char* key : {"args", "env", "volumeMounts"})
+    last.erase(key);  // With no command, hosthook exits 2.
+  last["name"] = "never-starts";
+  pod["containers"] = Json::array({last});
+  last["name"] = kEndContainer;
+  pod["initContainers"] = Json::array({worker, last});
+  pod["restartPolicy"] = "Never";
+  const Json any_failure{
+      {"containerName", kEndContainer}, {"operator", "NotIn"}, {"values", Json::array({0})}};
+  job_spec["podFailurePolicy"]["rules"].push_back({{"action", "FailJob"}, {"onExitCodes", any_failure}});
+}
+
+bool has_run(const Json& job) {
+  const auto is_planned_end = [](const Json& condition) {
+    return string_at(condition, "reason") == "PodFailurePolicy";
+  };
+  return !string_at(job, "/status/completionTime").empty() ||
+         std::ranges::any_of(json_at(job, "/status/conditions"), is_planned_end);
+}
+
 struct DeferredJob {
   std::string name;
   std::string uid;
@@ -35,7 +71,7 @@ struct DeferredJob {
 
 std::optional<DeferredJob> read_job(const Json& job) {
   const std::string name = string_at(job, "/metadata/name");
-  const bool done = !string_at(job, "/status/completionTime").empty();
+  const bool done = has_run(job);
   const std::string installation = string_at(json_at(job, "/metadata/annotations"), kNameAnnotation);
   return DeferredJob{
       .name = name,
@@ -56,8 +92,9 @@ Result<std::vector<DeferredJob>> list_jobs(Session& session, const std::string& 
 
 }  // namespace
 
-Result<Owner> defer(Session& session, WorkerSettings settings, const UninstallTask& task,
-                    const NodeInfo& node) {
+Result<Owner> Deferrer::defer(const UninstallTask& task, const NodeInfo& node) {
+  Session& session = *session_;
+  WorkerSettings settings = settings_;
   const std::string object_name =
       fmt::format("hosthook-deferred-{}-{}", session.run, sha256_of(node.name).substr(0, 12));
   std::map<std::string, Json> copies;
@@ -78,7 +115,9 @@ Result<Owner> defer(Session& session, WorkerSettings settings, const UninstallTa
   pod["metadata"].erase("name");
   pod["spec"]["restartPolicy"] = "OnFailure";
   // A failure is retried for as long as it lasts, in plain sight. Only success lets the Job expire.
-  const Json spec{{"backoffLimit", INT32_MAX - 1}, {"ttlSecondsAfterFinished", 10}, {"template", pod}};
+  Json spec{{"backoffLimit", INT32_MAX - 1}, {"ttlSecondsAfterFinished", 10}, {"template", pod}};
+  if (!gains_containers_) gains_containers_ = gains_containers(session, pod, object_name);
+  if (*gains_containers_) end_with_worker(spec);
   const Json job{{"apiVersion", "batch/v1"},
                  {"kind", "Job"},
                  {"metadata", metadata_for(object_name, kDeferredRole, task.name)},

@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "cluster/release.hpp"
+#include "cluster/outsiders.hpp"
 #include "cluster/worker.hpp"
 #include "doctor/answer.hpp"
 

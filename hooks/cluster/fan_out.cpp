@@ -1,6 +1,7 @@
 #include "cluster/fan_out.hpp"
 
 #include <algorithm>
+#include <future>
 #include <list>
 
 #include <fmt/format.h>
@@ -10,9 +11,10 @@
 #include "base/sha256.hpp"
 #include "base/text.hpp"
 #include "cluster/node_result.hpp"
-#include "cluster/pod_watch.hpp"
+#include "cluster/pod.hpp"
 #include "cluster/preflight.hpp"
 #include "host/process.hpp"
+#include "kube/request_pool.hpp"
 
 namespace hosthook::cluster {
 namespace {
@@ -20,8 +22,11 @@ namespace {
 using namespace std::chrono_literals;
 using Outcome = NodeRow::Outcome;
 
-/// How often a slow node is checked for having gone away.
+constexpr std::size_t kLeastAtOnce = 50;
+/// How often a slow node is checked for having gone away, while no more than `kLeastAtOnce` are under way.
 constexpr Duration kNodeCheckInterval = 10s;
+/// How long a node that the product does not run on has to take up its worker. It may have no kubelet at all.
+constexpr Duration kWaitForKubelet = 10s;
 
 class Run {
  public:
@@ -31,7 +36,9 @@ class Run {
         nodes_{&nodes},
         rows_{&rows},
         workers_{session.api, session.core("pods"), "hosthook/run=" + session.run},
-        end_{session.deadline.left() - std::min(work.reserve, session.deadline.left() / 2)},
+        requests_{session.api},
+        at_once_{nodes_at_once(session.options, nodes.size())},
+        most_reserve_{session.deadline.left() / 2},
         canary_passed_{!work.canary_first} {
     for (const NodeInfo& node : nodes) {
       rows.push_back({.node = node.name,
@@ -47,11 +54,13 @@ class Run {
       if (visit.worker_is_done) continue;
       visit.row->outcome = Outcome::Unknown;
       visit.row->detail = "the run ended before its worker did";
-      // If the API server is gone, asking it again for each would only use up the time.
-      if (result || result.error().code != Errc::Unavailable) static_cast<void>(remove_worker(visit));
     }
+    // If the API server is gone, asking it again would only use up the time.
+    if (!result && result.error().code == Errc::Unavailable) return result;
+    auto removed = remove_last_workers();
     TRY(std::move(result));
-    return conclude();
+    TRY(conclude());
+    return removed;
   }
 
  private:
@@ -60,17 +69,27 @@ class Run {
     const NodeInfo* node;
     NodeRow* row;
     Deadline give_up;
-    Deadline next_node_check{kNodeCheckInterval};
-    std::string pod;  ///< Once it is created.
+    Deadline next_node_check;
+    std::future<Result<std::string>> creating;  ///< The pod's name, while the request is under way.
+    std::string pod;
+    Deadline kubelet_is_late{{}};
     bool pod_was_seen = false;
+    bool worker_has_run = false;
     bool worker_is_done = false;  ///< Its row is filled in, and only the follow-up remains.
     std::string state = "its writer did not stop";
   };
 
+  [[nodiscard]] bool time_is_up() const {
+    const auto unfinished = static_cast<Duration::rep>(nodes_->size() - finished_);
+    const Duration reserve = std::min(work_->reserve + (unfinished * work_->reserve_per_node), most_reserve_);
+    return session_->deadline.left() <= reserve || (interrupted_ && interrupted_->passed());
+  }
+
   Result<> drive() {
-    while (!end_.passed()) {
-      if (process::stop_requested() && !work_->despite_signals && !std::exchange(interrupted_, true))
-        end_ = Deadline{std::min(end_.left(), kNodeCheckInterval)};
+    while (!time_is_up()) {
+      if (process::stop_requested() && !work_->despite_signals && !interrupted_) interrupted_.emplace(10s);
+      TRY(requests_.health());
+      if (work_->watch_over) TRY(work_->watch_over());
       begin_visits();
       if (active_.empty()) break;
       for (auto visit = active_.begin(); visit != active_.end();) {
@@ -79,7 +98,7 @@ class Run {
       }
       log::progress(fmt::format("{} of {} finished, {} under way, {} failed", finished_,
                                 counted(nodes_->size(), "node"), active_.size(), failures_));
-      end_.sleep(25ms);
+      session_->deadline.sleep(25ms);
     }
     return {};
   }
@@ -89,13 +108,20 @@ class Run {
            (work_->canary_first && failures_ >= (canary_passed_ ? session_->options.max_failures : 1));
   }
 
+  /// With more nodes under way each is checked less often, so that a slow API server is not slowed further.
+  [[nodiscard]] Deadline next_node_check() const {
+    return Deadline{kNodeCheckInterval *
+                    std::max<Duration::rep>(1, static_cast<Duration::rep>(at_once_ / kLeastAtOnce))};
+  }
+
   void begin_visits() {
-    const std::size_t room = canary_passed_ ? session_->options.parallel : 1;
+    const std::size_t room = canary_passed_ ? at_once_ : 1;
     for (; !halted() && active_.size() < room && next_ < nodes_->size(); ++next_) {
       if (!(*nodes_)[next_].reachable) continue;
       active_.push_back({.node = &(*nodes_)[next_],
                          .row = &(*rows_)[next_],
-                         .give_up = Deadline{session_->options.node_timeout}});
+                         .give_up = Deadline{session_->options.node_timeout},
+                         .next_node_check = next_node_check()});
     }
   }
 
@@ -105,9 +131,11 @@ class Run {
 
   /// Returns the node's row once it has one.
   Result<std::optional<NodeRow>> advance(Visit& visit) {
+    if (visit.creating.valid()) return await_creation(visit);
     auto row = TRY(visit.pod.empty() ? start_worker(visit) : check_worker(visit));
-    if (row || (!visit.next_node_check.passed() && !visit.give_up.passed())) return row;
-    visit.next_node_check = Deadline{kNodeCheckInterval};
+    if (row || visit.creating.valid() || (!visit.next_node_check.passed() && !visit.give_up.passed()))
+      return row;
+    visit.next_node_check = next_node_check();
     const auto node = TRY(session_->api.get({.plural = "nodes"}, visit.node->name));
     if (!node) return NodeRow{.outcome = Outcome::Unknown, .detail = "it has left the cluster", .gone = true};
     if (!NodeInfo::of(*node).reachable) return NodeRow{.outcome = Outcome::Unknown, .detail = kUnreachable};
@@ -116,47 +144,80 @@ class Run {
   }
 
   Result<std::optional<NodeRow>> start_worker(Visit& visit) {
-    if (work_->make_ready && !TRY(work_->make_ready(*visit.node))) return std::nullopt;
-    const auto created =
-        session_->api.create(session_->core("pods"), worker_pod(*session_, *work_, *visit.node));
+    const Readiness node = work_->make_ready ? TRY(work_->make_ready(*visit.node)) : Readiness{.ready = true};
+    if (!node.leave_because.empty())
+      return NodeRow{.outcome = Outcome::Unknown, .detail = node.leave_because};
+    if (!node.ready) return std::nullopt;
+    const auto answer = std::make_shared<std::promise<Result<std::string>>>();
+    visit.creating = answer->get_future();
+    visit.state = "its worker had not started";
+    requests_.send([answer, pods = session_->core("pods"),
+                    pod = worker_pod(*session_, *work_, *visit.node)](kube::Client& api) -> Result<> {
+      answer->set_value(
+          api.create(pods, pod).map([](const Json& made) { return string_at(made, "/metadata/name"); }));
+      return {};
+    });
+    return std::nullopt;
+  }
+
+  static Result<std::optional<NodeRow>> await_creation(Visit& visit) {
+    if (visit.creating.wait_for(0s) != std::future_status::ready) return std::nullopt;
+    const auto created = visit.creating.get();
     if (!created && created.error().code == Errc::Unavailable) return Failure{created.error()};
     if (!created) return failed("its worker was refused: " + created.error().cause);
-    visit.pod = string_at(*created, "/metadata/name");
-    visit.state = "its worker had not started";
+    visit.pod = *created;
+    visit.kubelet_is_late = Deadline{kWaitForKubelet};
     return std::nullopt;
   }
 
   Result<std::optional<NodeRow>> check_worker(Visit& visit) {
-    const auto pods = TRY(workers_.on(visit.node->name));
+    const auto pods = TRY(workers_.in(visit.node->name));
     if (pods.empty()) return visit.pod_was_seen ? failed("something deleted its worker") : std::nullopt;
     visit.pod_was_seen = true;
     const Pod& pod = pods.front();
     if (pod.turned_away)
       return NodeRow{.outcome = Outcome::Unknown,
                      .detail = "its kubelet turned the worker away: " + pod.message};
-    if (pod.exit_code) return result_of(pod, *pod.exit_code);
+    visit.worker_has_run = pod.exit_code || pod.running;
+    if (pod.exit_code) return result_of(*visit.node, pod, *pod.exit_code);
     if (pod.ended || pod.will_not_start())
       return failed(fmt::format("its worker cannot start: {} {}", pod.waiting_reason, pod.message));
+    if (visit.node->unselected && !pod.taken_up && visit.kubelet_is_late.passed())
+      return failed("no kubelet took up its worker");
     visit.state = pod.waiting_reason.empty() ? "its worker had not finished"
                                              : fmt::format("its worker was in {}; see the events of pod/{}",
                                                            pod.waiting_reason, pod.name);
     return std::nullopt;
   }
 
-  NodeRow result_of(const Pod& pod, int exit_code) {
+  NodeRow result_of(const NodeInfo& node, const Pod& pod, int exit_code) {
     auto [row, omitted] = read_termination_message(pod.message, exit_code);
-    if (omitted == 0) return row;
-    if (auto lines =
-            read_worker_log(session_->api.log_of(session_->options.namespace_name, pod.name).value_or(""))) {
-      row.lines = *std::move(lines);
-    } else {
-      row.detail += fmt::format("; hosthook status on the node shows {} more", counted(omitted, "path"));
-    }
+    // A worker of 0.1.0 has what an uninstall would change only in its log.
+    const bool may_lack_changes = session_->options.dry_run && !row.idle &&
+                                  std::holds_alternative<UninstallTask>(work_->task_for(node)) &&
+                                  std::ranges::none_of(row.lines, is_change, &Line::verdict);
+    if (omitted == 0 && !may_lack_changes) return row;
+    const std::string log = session_->api.log_of(session_->options.namespace_name, pod.name).value_or("");
+    if (!read_worker_log(log, row) && omitted > 0)
+      row.detail +=
+          fmt::format("; {} missing here, since its worker's log cannot be read", counted(omitted, "line"));
     return row;
   }
 
-  Result<> remove_worker(const Visit& visit) {
-    return visit.pod.empty() ? Result<>{} : session_->api.remove(session_->core("pods"), visit.pod);
+  void remove_worker(const Visit& visit) {
+    if (visit.pod.empty()) return;
+    requests_.send([pods = session_->core("pods"), name = visit.pod](kube::Client& api) {
+      return api.remove(pods, name);
+    });
+  }
+
+  Result<> remove_last_workers() {
+    TRY(requests_.finish());
+    for (Visit& visit : active_) {
+      if (visit.creating.valid()) visit.pod = visit.creating.get().value_or("");
+      if (!visit.worker_is_done) remove_worker(visit);
+    }
+    return requests_.finish();
   }
 
   /// Tells whether the visit is over.
@@ -165,7 +226,7 @@ class Run {
     if (!visit.worker_is_done) {
       auto result = TRY(advance(visit));
       if (!result) return false;
-      TRY(remove_worker(visit));
+      remove_worker(visit);
       row = *std::move(result);
       row.node = visit.node->name;
       visit.worker_is_done = true;
@@ -173,8 +234,10 @@ class Run {
     }
     if (row.did_its_task() && work_->follow_up && !work_->follow_up(row)) return false;
     ++finished_;
-    if (row.outcome == Outcome::Failed && failures_++ == 0) first_failure_ = row.node + ": " + row.detail;
     canary_passed_ = canary_passed_ || row.did_its_task();
+    if (row.outcome == Outcome::Failed && visit.node->unselected)
+      row.outcome = visit.worker_has_run ? Outcome::Attention : Outcome::Skipped;
+    if (row.outcome == Outcome::Failed && failures_++ == 0) first_failure_ = row.node + ": " + row.detail;
     return true;
   }
 
@@ -204,9 +267,11 @@ class Run {
   const std::vector<NodeInfo>* nodes_;
   std::vector<NodeRow>* rows_;
   PodWatch workers_;
-  Deadline end_;
-  bool canary_passed_;  ///< Or the run needs none.
-  bool interrupted_ = false;
+  kube::RequestPool requests_;
+  std::size_t at_once_;
+  Duration most_reserve_;
+  bool canary_passed_;                   ///< Or the run needs none.
+  std::optional<Deadline> interrupted_;  ///< After a signal, until when the nodes under way may finish.
   std::list<Visit> active_;
   std::size_t next_ = 0;
   std::size_t finished_ = 0;
@@ -215,6 +280,10 @@ class Run {
 };
 
 }  // namespace
+
+std::size_t nodes_at_once(const Options& options, std::size_t nodes) {
+  return options.parallel != 0 ? options.parallel : std::max(kLeastAtOnce, nodes / 10);
+}
 
 FanOut same_on_each_node(const WorkerSettings& worker, const Task& task, const std::string& name) {
   return {.name = name,
@@ -225,9 +294,7 @@ FanOut same_on_each_node(const WorkerSettings& worker, const Task& task, const s
 }
 
 Result<WorkerSettings> prepare_workers(Session& session, const Search& search) {
-  TRY(check_permissions(
-      session, {{.resource = {.plural = "nodes"}, .verbs = {"list", "get"}},
-                {.resource = session.core("pods"), .verbs = {"list", "watch", "create", "delete"}}}));
+  TRY(check_permissions(session, permissions_for_workers(session)));
   return TRY(find_target(session, search)).worker;
 }
 

@@ -21,7 +21,7 @@ std::string detail_of(const Report& report) {
   std::string detail = report.counts();
   std::vector<std::string> names;
   for (const InstallationStatus& installation : report.part<StatusBody>().installations)
-    names.push_back(installation.name);
+    names.push_back(installation.identity.name);
   for (const StoredSet& set : report.part<RestoreBody>().sets) names.push_back(set.id);
   if (!names.empty()) detail += fmt::format(" in {}", fmt::join(names, ", "));
   if (const auto& primary = report.primary) {
@@ -36,9 +36,26 @@ std::string detail_of(const Report& report) {
   return detail;
 }
 
+/// The coordinator needs a node's troubles, and from the dry run of an uninstall also what would change.
+bool is_passed_on(Verdict verdict, const std::string& command, bool dry_run) {
+  return needs_attention(verdict) || (is_change(verdict) && dry_run && command == "uninstall");
+}
+
+void read_installations(const Json& list, NodeRow& row) {
+  for (const Json& each : list) {
+    InstallationIdentity& installation = row.installations.emplace_back();
+    installation.name = string_at(each, "name");
+    installation.recipe_hash = string_at(each, "recipeHash");
+    installation.pod_namespace = string_at(each, "namespace");
+    for (const Json& alias : json_at(each, "aliases")) {
+      if (alias.is_string()) installation.aliases.insert(alias.get<std::string>());
+    }
+  }
+}
+
 void read_lines(const Json& paths, std::vector<Line>& lines) {
   for (const Json& path : paths) {
-    for (auto verdict = Verdict::Held; verdict <= Verdict::Unknown;
+    for (auto verdict = Verdict::Created; verdict <= Verdict::Unknown;
          verdict = static_cast<Verdict>(static_cast<int>(verdict) + 1)) {
       if (string_at(path, "verdict") != to_string(verdict)) continue;
       lines.push_back({.verdict = verdict,
@@ -53,16 +70,36 @@ void read_lines(const Json& paths, std::vector<Line>& lines) {
 
 }  // namespace
 
+Json json_of(const InstallationIdentity& installation) {
+  Json json{{"name", installation.name}};
+  if (!installation.aliases.empty()) json["aliases"] = installation.aliases;
+  if (!installation.recipe_hash.empty()) json["recipeHash"] = installation.recipe_hash;
+  if (!installation.pod_namespace.empty()) json["namespace"] = installation.pod_namespace;
+  return json;
+}
+
 std::string termination_message(const Report& report) {
   Json message{{"outcome", to_string(report.outcome())},
                {"detail", detail_of(report).substr(0, kDetailBytes)},
                {"setAsideId", report.set_aside_id},
                {"idle", report.all_lines().empty()},
                {"hasConfig", report.primary && report.primary->config},
+               {"installations", Json::array()},
                {"paths", Json::array()}};
   std::size_t room =
       kMessageBytes - dump_json(message).size() - std::string_view{R"(,"omitted":4294967295)"}.size();
   std::size_t omitted = 0;
+  const auto add = [&](const char* list, Json item) {
+    const std::size_t size = dump_json(item).size() + 1;
+    if (size > room) {
+      ++omitted;
+      return;
+    }
+    room -= size;
+    message[list].push_back(std::move(item));
+  };
+  for (const InstallationStatus& each : report.part<StatusBody>().installations)
+    add("installations", json_of(each.identity));
   // The coordinator goes by what can be repaired and by what harms pods, so those must not be left out.
   std::vector<const Line*> lines = report.all_lines();
   std::ranges::stable_sort(lines, std::greater{}, [](const Line* line) {
@@ -70,19 +107,13 @@ std::string termination_message(const Report& report) {
     return std::pair{finding.harm, finding.repair};
   });
   for (const Line* line : lines) {
-    if (!needs_attention(line->verdict)) continue;
+    if (!is_passed_on(line->verdict, report.command, report.dry_run)) continue;
     const auto& object = line->object;
     Json path = object ? Json{{"kind", object->kind}, {"name", object->name}}
                        : Json{{"path", line->place.given.str()}};
     path.update({{"verdict", to_string(line->verdict)}, {"reason", line->reason}});
     if (line->finding) path.update(line->finding->json());
-    const std::size_t size = dump_json(path).size() + 1;
-    if (size > room) {
-      ++omitted;
-      continue;
-    }
-    room -= size;
-    message["paths"].push_back(std::move(path));
+    add("paths", std::move(path));
   }
   message["omitted"] = omitted;
   return dump_json(message);
@@ -104,26 +135,33 @@ NodeResult read_termination_message(const std::string& message, int exit_code) {
   if (exit_code == 0 && outcome == to_string(ExitCode::Attention))
     result.row.outcome = NodeRow::Outcome::Attention;
   read_lines(json_at(json, "paths"), result.row.lines);
+  read_installations(json_at(json, "installations"), result.row);
   if (const Json& omitted = json_at(json, "omitted"); omitted.is_number_unsigned())
     omitted.get_to(result.omitted);
   return result;
 }
 
-std::optional<std::vector<Line>> read_worker_log(const std::string& log) {
+bool read_worker_log(const std::string& log, NodeRow& row) {
   std::istringstream stream{log};
   std::string report;
   for (std::string line; std::getline(stream, line);) {
     if (!line.starts_with(R"({"time":)")) report += line;  // Those are from stderr.
   }
   const auto json = parse_json(report);
-  if (!json) return std::nullopt;
+  if (!json) return false;
   std::vector<Line> lines;
   for (const char* key : {"paths", "objects"}) {
     read_lines(json_at(*json, key), lines);
     for (const Json& installation : json_at(*json, "installations"))
       read_lines(json_at(installation, key), lines);
   }
-  return lines;
+  std::erase_if(lines, [&](const Line& line) {
+    return !is_passed_on(line.verdict, string_at(*json, "command"), json_at(*json, "dryRun") == true);
+  });
+  row.lines = std::move(lines);
+  row.installations.clear();
+  read_installations(json_at(*json, "installations"), row);
+  return true;
 }
 
 }  // namespace hosthook::cluster

@@ -15,13 +15,16 @@ namespace hosthook::cluster {
 
 struct NodeResult {
   NodeRow row;
-  std::size_t omitted = 0;  ///< Lines that only the worker's log has.
+  std::size_t omitted = 0;  ///< Lines and installations that only the worker's log has.
 };
 
 /// Anything but a whole message that agrees with the exit code is a failure (rule 10).
 [[nodiscard]] NodeResult read_termination_message(const std::string& message, int exit_code);
 
-/// The lines that need attention, from the full report in a worker's log.
-[[nodiscard]] std::optional<std::vector<Line>> read_worker_log(const std::string& log);
+/// Takes the row's lines and installations from the full report in a worker's log, if that has one.
+[[nodiscard]] bool read_worker_log(const std::string& log, NodeRow& row);
+
+/// Its fields in a JSON report. Those that are empty are left out.
+[[nodiscard]] Json json_of(const InstallationIdentity& installation);
 
 }  // namespace hosthook::cluster

@@ -69,7 +69,7 @@ Result<> Probes::start(const std::string& node, bool is_second_try) {
 }
 
 Result<std::optional<Pod>> Probes::find(const std::string& node, const std::string& name) const {
-  for (const Pod& pod : TRY(pods_->on(node))) {
+  for (const Pod& pod : TRY(pods_->in(node))) {
     if (pod.name == name) return pod;
   }
   return std::nullopt;

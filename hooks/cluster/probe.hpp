@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "cluster/pod_watch.hpp"
+#include "cluster/pod.hpp"
 #include "cluster/session.hpp"
 
 /// A *probe* is an ordinary pod on a node's pod network. It listens on a port, and the kubelet's readiness

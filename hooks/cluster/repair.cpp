@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "cluster/release.hpp"
+#include "cluster/outsiders.hpp"
 #include "doctor/answer.hpp"
 
 namespace hosthook::cluster {

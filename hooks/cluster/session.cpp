@@ -12,6 +12,27 @@
 #include "host/process.hpp"
 
 namespace hosthook::cluster {
+namespace {
+
+constexpr const char* kVirtualNodes =
+#include "virtual-nodes.json.inc"
+    ;
+
+/// A virtual node, such as one of Fargate's, has no disk that a pod could mount.
+std::string selector_for_real_nodes() {
+  std::string labels = "kubernetes.io/os!=windows";
+  for (const Json& each : Json::parse(kVirtualNodes))
+    labels += fmt::format(",{}!={}", string_at(each, "label"), string_at(each, "value"));
+  return labels;
+}
+
+}  // namespace
+
+Taint Taint::of(const Json& taint) {
+  return {.key = string_at(taint, "key"),
+          .value = string_at(taint, "value"),
+          .effect = string_at(taint, "effect")};
+}
 
 NodeInfo NodeInfo::of(const Json& node) {
   NodeInfo info{.name = string_at(node, "/metadata/name"),
@@ -19,17 +40,18 @@ NodeInfo NodeInfo::of(const Json& node) {
   for (const Json& condition : json_at(node, "/status/conditions")) {
     if (string_at(condition, "type") == "Ready") info.reachable = string_at(condition, "status") != "Unknown";
   }
+  for (const Json& taint : json_at(node, "/spec/taints")) info.taints.push_back(Taint::of(taint));
   return info;
 }
 
 Result<std::vector<NodeInfo>> Session::nodes() {
   const std::string labels =
-      "kubernetes.io/os!=windows" + (options.selector.empty() ? "" : ',' + options.selector);
+      selector_for_real_nodes() + (options.selector.empty() ? "" : ',' + options.selector);
   auto found = TRY(api.collect<NodeInfo>({.plural = "nodes"}, {.labels = labels}, NodeInfo::of));
   for (const std::string& name : options.nodes) {
     if (std::ranges::count(found, name, &NodeInfo::name) != 0) continue;
-    return fail(Errc::BadInput, "cannot find the node " + name, "no selected Linux node has that name",
-                "see kubectl get nodes");
+    return fail(Errc::BadInput, "cannot find the node " + name,
+                "no selected Linux node has that name, or it is a virtual one", "see kubectl get nodes");
   }
   if (!options.nodes.empty()) {
     std::erase_if(found,

@@ -9,11 +9,26 @@
 
 namespace hosthook::cluster {
 
+/// Up to this many nodes are asked about one by one. For more, one list of the whole cluster is cheaper.
+inline constexpr std::size_t kFewNodes = 20;
+
+struct Taint {
+  std::string key;
+  std::string value;
+  std::string effect;
+
+  [[nodiscard]] static Taint of(const Json& taint);
+};
+
 struct NodeInfo {
   std::string name;
-  std::string runtime;
+  std::string runtime;  ///< Empty if it has never had a real kubelet.
+  std::vector<Taint> taints;
   /// Its kubelet is heard from. One that is NotReady for lack of a CNI is reachable.
   bool reachable = false;
+  /// The product's DaemonSets do not select it. They may have once, so a worker looks, but cannot fail the
+  /// run.
+  bool unselected = false;
 
   [[nodiscard]] static NodeInfo of(const Json& node);
 };
@@ -35,7 +50,7 @@ struct Session {
     return {.group = "batch", .plural = "jobs", .namespace_name = options.deferred_namespace};
   }
 
-  /// The Linux nodes that the options select, by name.
+  /// The nodes that the options select, by name. Windows nodes and virtual ones are never among them.
   [[nodiscard]] Result<std::vector<NodeInfo>> nodes();
   /// A command line that acts on the same cluster and namespace.
   [[nodiscard]] std::string command_line(std::vector<std::string> words,

@@ -1,19 +1,12 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
-#include "cluster/session.hpp"
+#include "cluster/daemon_set.hpp"
 
 namespace hosthook::cluster {
-
-/// A DaemonSet whose pods keep writing the product's files.
-struct WriterSet {
-  std::string namespace_name;
-  std::string name;
-  std::string uid;
-  std::string selector;
-};
 
 /// All that a run needs to know about an installation. An uninstall deletes the DaemonSets that this is
 /// learnt from, so it first stores it in the record, a ConfigMap, from which a later run can continue.
@@ -23,14 +16,15 @@ struct Target {
   std::string good_image;  ///< One that is known to run. It alone is recorded, so that a typo is not.
   std::string recipe;      ///< The text of what to adopt; empty if nothing is.
   std::string installed;   ///< The recipe that the writers install, or a built-in one's name.
+  std::set<std::string> unselected;  ///< The nodes that the writers did not select.
 };
 
 struct Search {
   std::string name;
-  std::string release;
+  Release release;
   bool adopt = false;
-  std::vector<std::string> daemon_sets;  ///< That a recipe names, to look for in every namespace.
-  bool may_discover = false;             ///< If nothing tells the directories, each node finds its own.
+  WriterNames product;        ///< The DaemonSets that this names are looked for in every namespace.
+  bool may_discover = false;  ///< If nothing tells the directories, each node finds its own.
 };
 
 /// From the options, then the live DaemonSets, then an earlier run's record, then the defaults.

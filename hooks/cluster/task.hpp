@@ -21,8 +21,9 @@ struct UninstallTask {
   std::string installed_before;              ///< An installation that is newer than this time stays.
   std::string changed_before;  ///< For a deferred Job: adopt nothing if a file is newer than this.
   std::string set_aside_id;
+  bool dry_run = false;
 
-  [[nodiscard]] static bool changes_node() { return true; }
+  [[nodiscard]] bool changes_node() const { return !dry_run; }
 };
 
 struct StatusTask {
@@ -62,7 +63,8 @@ using Task = std::variant<UninstallTask, StatusTask, DoctorTask, RestoreTask>;
   return std::visit([](const auto& each) { return each.kCommand; }, task);
 }
 
-/// A dry run counts as a change, so that it tries the same mounts and privileges as the real run.
+/// If not, its worker gets read-only mounts. The dry run of a repair or a restore counts as a change, so that
+/// it tries the same mounts and privileges as the real run.
 [[nodiscard]] inline bool changes_node(const Task& task) {
   return std::visit([](const auto& each) { return each.changes_node(); }, task);
 }

@@ -72,6 +72,13 @@ void WorkerSettings::fill_from(const WorkerSettings& other) {
   }
 }
 
+void WorkerSettings::fill_from_defaults() {
+  fill_from({.image = "localhost/hosthook:" HOSTHOOK_VERSION,
+             .pull_policy = "IfNotPresent",
+             .state_dir = kDefaultStateDir,
+             .selinux_type = "spc_t"});
+}
+
 Result<> check_settings(const WorkerSettings& settings) {
   for (const std::string& text : writable_paths(settings)) {
     const auto path = HostPath::parse(text);
@@ -139,7 +146,8 @@ Json worker_spec(const WorkerSettings& settings, const Task& task, const NodeInf
 }
 
 std::optional<UninstallScope> scope_of_worker(const Json& pod) {
-  const Json& container = json_at(pod, "/containers/0");
+  const Json& container =
+      json_at(pod, pod.contains("initContainers") ? "/initContainers/0" : "/containers/0");
   std::vector<std::string> arguments;
   for (const Json& argument : json_at(container, "args"))
     arguments.push_back(unescape_as_kubelet(argument.get<std::string>()));

@@ -33,6 +33,7 @@ void add_task(Arguments& arguments, const UninstallTask& task) {
   add_flag(arguments, "--no-adopt", task.no_adopt);
   add_option(arguments, "--set-aside-id", task.set_aside_id);
   add_option(arguments, "--changed-before", task.changed_before);
+  add_flag(arguments, "--dry-run", task.dry_run);
 }
 
 void add_task(Arguments& arguments, const StatusTask& task) {

@@ -1,9 +1,12 @@
 #include "cluster/worker_recipe.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "cluster/worker.hpp"
 #include "node/node.hpp"
+#include "recipe/built_in.hpp"
 
 namespace hosthook::cluster {
 
@@ -19,6 +22,21 @@ Result<Recipe> recipe_for(const WorkerSettings& worker, const std::string& text,
                        .paths_only = true});
 }
 
+Recipe recipe_in_pod(const std::string& text_or_name) {
+  const auto built_in = built_in_texts().find(text_or_name);
+  const std::string text{built_in != built_in_texts().end() ? built_in->second : text_or_name};
+  return recipe_for({}, text, {}).value_or(Recipe{});
+}
+
+const std::map<std::string, WriterNames>& built_in_writers() {
+  static const auto all = [] {
+    std::map<std::string, WriterNames> found;
+    for (const auto& [name, text] : built_in_texts()) found[name] = recipe_in_pod(name).writers;
+    return found;
+  }();
+  return all;
+}
+
 std::vector<RecipePath> unmounted_paths(const Recipe& recipe, const WorkerSettings& worker) {
   std::vector<RecipePath> paths;
   for (const FileRule& rule : recipe.files) paths.push_back(rule.where);
@@ -26,6 +44,15 @@ std::vector<RecipePath> unmounted_paths(const Recipe& recipe, const WorkerSettin
   for (const SocketRule& rule : recipe.sockets) paths.push_back(rule.where);
   std::erase_if(paths, [&](const RecipePath& each) { return is_mounted(worker, each.path); });
   return paths;
+}
+
+void mount_from(const std::set<HostPath>& volumes, const Recipe& recipe, WorkerSettings& worker) {
+  for (const RecipePath& each : unmounted_paths(recipe, worker)) {
+    const auto holds = [&](const HostPath& dir) { return dir != each.path && dir.contains(each.path); };
+    const auto deepest = std::ranges::find_if(volumes.rbegin(), volumes.rend(), holds);
+    if (deepest != volumes.rend() && !is_mounted(worker, each.path))
+      worker.host_paths.push_back(deepest->str());
+  }
 }
 
 Result<> check_mounts(const Recipe& recipe, const WorkerSettings& worker) {

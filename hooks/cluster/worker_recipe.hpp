@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,10 +14,20 @@ namespace hosthook::cluster {
 [[nodiscard]] Result<Recipe> recipe_for(const WorkerSettings& worker, const std::string& text,
                                         const std::string& origin);
 
-/// Those that such workers cannot change.
+/// The recipe that a pod's variable holds: its text, or a built-in one's name. One that cannot be read here
+/// comes out empty.
+[[nodiscard]] Recipe recipe_in_pod(const std::string& text_or_name);
+
+/// The `writers` of each built-in recipe, by its name.
+[[nodiscard]] const std::map<std::string, WriterNames>& built_in_writers();
+
+/// The paths of a recipe that such workers cannot change.
 [[nodiscard]] std::vector<RecipePath> unmounted_paths(const Recipe& recipe, const WorkerSettings& worker);
 
-/// Refuses any, since a worker would find nothing there and call the node clean.
+/// Has the workers mount the deepest of a product's own volumes that holds each of those.
+void mount_from(const std::set<HostPath>& volumes, const Recipe& recipe, WorkerSettings& worker);
+
+/// Refuses any that is left, since a worker would find nothing there and call the node clean.
 [[nodiscard]] Result<> check_mounts(const Recipe& recipe, const WorkerSettings& worker);
 
 }  // namespace hosthook::cluster

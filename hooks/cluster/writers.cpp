@@ -5,17 +5,34 @@
 #include <nlohmann/json.hpp>
 
 namespace hosthook::cluster {
+namespace {
 
-std::vector<Permission> Writers::permissions(const std::vector<WriterSet>& sets, bool with_owner) {
-  std::set<std::string> namespaces;
-  for (const WriterSet& set : sets) namespaces.insert(set.namespace_name);
+std::vector<WriterSet> one_in_each_namespace(const std::vector<WriterSet>& sets) {
+  std::vector<WriterSet> some;
+  for (const WriterSet& set : sets) {
+    if (std::ranges::count(some, set.namespace_name, &WriterSet::namespace_name) == 0) some.push_back(set);
+  }
+  return some;
+}
+
+}  // namespace
+
+std::vector<Permission> Writers::permissions_to_watch(const std::vector<WriterSet>& sets) {
   std::vector<Permission> needed;
-  for (const std::string& namespace_name : namespaces) {
-    const kube::Resource pods{.plural = "pods", .namespace_name = namespace_name};
-    needed.push_back({.resource = Session::apps("daemonsets", namespace_name), .verbs = {"get", "delete"}});
-    needed.push_back({.resource = pods, .verbs = {"list", "watch", "delete"}});
-    if (with_owner) needed.push_back({.resource = pods, .verbs = {"patch"}});
-    needed.push_back({.resource = Session::apps("controllerrevisions", namespace_name),
+  for (const WriterSet& set : one_in_each_namespace(sets)) {
+    needed.push_back({.resource = set.resource(), .verbs = {"get"}});
+    needed.push_back({.resource = set.pods(), .verbs = {"list", "watch"}});
+  }
+  return needed;
+}
+
+std::vector<Permission> Writers::permissions_to_detach(const std::vector<WriterSet>& sets, bool with_owner) {
+  std::vector<Permission> needed = permissions_to_watch(sets);
+  for (const WriterSet& set : one_in_each_namespace(sets)) {
+    needed.push_back({.resource = set.resource(), .verbs = {"delete"}});
+    needed.push_back({.resource = set.pods(), .verbs = {"delete"}});
+    if (with_owner) needed.push_back({.resource = set.pods(), .verbs = {"patch"}});
+    needed.push_back({.resource = Session::apps("controllerrevisions", set.namespace_name),
                       .verbs = {"list", with_owner ? "patch" : "delete"}});
   }
   return needed;
@@ -24,42 +41,46 @@ std::vector<Permission> Writers::permissions(const std::vector<WriterSet>& sets,
 Result<std::vector<std::string>> Writers::hand_over(const kube::Resource& resource, const WriterSet& set,
                                                     const std::vector<Owner>& owners) {
   const auto name_if_owned = [&](const Json& object) {
-    const std::string controller = controller_of(object);  // None, if an earlier run detached it.
+    const std::string controller = string_at(controller_of(object), "uid");  // None, once it is detached.
     return controller.empty() || controller == set.uid ? std::optional{string_at(object, "/metadata/name")}
                                                        : std::nullopt;
   };
   const kube::Query query{.labels = set.selector, .metadata_only = true};
   auto names = TRY(session_->api.collect<std::string>(resource, query, name_if_owned));
   if (owners.empty()) return names;
-  Json patch;
-  patch["metadata"]["ownerReferences"] = owner_references(owners);  // Merged by uid, so the controller stays.
-  for (const std::string& name : names) TRY(session_->api.patch(resource, name, patch));
+  const auto patch = std::make_shared<Json>();
+  (*patch)["metadata"]["ownerReferences"] =
+      owner_references(owners);  // Merged by uid, so the controller stays.
+  for (const std::string& name : names)
+    requests_.send([resource, name, patch](kube::Client& api) { return api.patch(resource, name, *patch); });
+  TRY(requests_.finish());
   return names;
 }
 
-Result<> Writers::detach(const std::vector<WriterSet>& sets, const std::vector<Owner>& owners) {
-  sets_ = sets;
-  for (const WriterSet& set : sets) {
-    const kube::Resource pods{.plural = "pods", .namespace_name = set.namespace_name};
-    const kube::Resource revisions = Session::apps("controllerrevisions", set.namespace_name);
-    TRY(hand_over(pods, set, owners));
-    const auto history = TRY(hand_over(revisions, set, owners));
-    TRY(session_->api.remove(Session::apps("daemonsets", set.namespace_name), set.name,
-                             {.uid = set.uid, .propagation = "Orphan"}));
-    // With no owner, nothing else would remove these. A DaemonSet that comes back makes its own again.
-    for (const std::string& name : owners.empty() ? history : std::vector<std::string>{})
-      TRY(session_->api.remove(revisions, name));
-    TRY(watches_.emplace_back(session_->api, pods, set.selector).start());
-  }
-  return {};
+Result<> Writers::watch(const WriterSet& set) { return followed_.emplace_back(*session_, set).pods.start(); }
+
+Result<bool> Writers::detach(const WriterSet& set, const std::vector<Owner>& owners) {
+  const kube::Resource revisions = Session::apps("controllerrevisions", set.namespace_name);
+  TRY(hand_over(set.pods(), set, owners));
+  const auto history = TRY(hand_over(revisions, set, owners));
+  const Json live = TRY(session_->api.get(set.resource(), set.name)).value_or(Json{});
+  TRY(session_->api.remove(set.resource(), set.name, {.uid = set.uid, .propagation = "Orphan"}));
+  Followed& followed = followed_.emplace_back(*session_, set);
+  followed.detached = true;
+  followed.deleted_by_us = string_at(live, "/metadata/uid") == set.uid;
+  // With no owner, nothing else would remove these. A DaemonSet that comes back makes its own again.
+  for (const std::string& name : owners.empty() ? history : std::vector<std::string>{})
+    TRY(session_->api.remove(revisions, name));
+  TRY(followed.pods.start());
+  return followed.deleted_by_us;
 }
 
 void Writers::await_detached() {
   const Deadline patience{std::min<Duration>(std::chrono::minutes{1}, session_->deadline.left() / 2)};
-  for (const WriterSet& set : sets_) {
+  for (const Followed& followed : followed_) {
+    const WriterSet& set = followed.set;
     const auto still_there = [&] {
-      const auto found =
-          session_->api.get(Session::apps("daemonsets", set.namespace_name), set.name).value_or(std::nullopt);
+      const auto found = session_->api.get(set.resource(), set.name).value_or(std::nullopt);
       return found && string_at(*found, "/metadata/uid") == set.uid &&
              !string_at(*found, "/metadata/deletionTimestamp").empty();
     };
@@ -67,24 +88,54 @@ void Writers::await_detached() {
   }
 }
 
-Result<bool> Writers::stop(const std::string& node) {
-  bool stopped = true;
-  std::vector<std::string>& met = met_[node];
-  for (const PodWatch& watch : watches_) {
-    for (const Pod& pod : TRY(watch.on(node))) {
-      // A pod with our labels that some other controller runs is not ours to stop.
-      if (!pod.controller.empty() && std::ranges::count(sets_, pod.controller, &WriterSet::uid) == 0)
-        continue;
-      stopped = stopped && pod.ended;
-      if (std::ranges::count(met, pod.uid) != 0) continue;
-      // With no grace period the API would drop the pod at once, while it still runs.
-      TRY(session_->api.remove(
-          watch.resource(), pod.name,
-          {.uid = pod.uid, .grace_seconds = pod.no_grace_period ? std::optional{1} : std::nullopt}));
-      met.push_back(pod.uid);
+Result<std::optional<WriterSet>> Writers::find_returned() {
+  for (const Followed& followed : followed_) {
+    if (!followed.deleted_by_us) continue;
+    const auto found = TRY(session_->api.get(followed.set.resource(), followed.set.name));
+    if (found && string_at(*found, "/metadata/uid") != followed.set.uid) return followed.set;
+  }
+  return std::nullopt;
+}
+
+bool Writers::stop_if_ours(const WriterSet& set, const Pod& pod) {
+  // A pod with our labels that some other controller runs is not ours to stop.
+  if (!pod.controller.empty() && pod.controller != set.uid) return false;
+  std::vector<std::string>& met = met_[pod.node];
+  if (std::ranges::count(met, pod.uid) == 0) {
+    met.push_back(pod.uid);
+    // With no grace period the API would drop the pod at once, while it still runs.
+    const kube::Deletion how{.uid = pod.uid,
+                             .grace_seconds = pod.no_grace_period ? std::optional{1} : std::nullopt};
+    requests_.send(
+        [pods = set.pods(), name = pod.name, how](kube::Client& api) { return api.remove(pods, name, how); });
+  }
+  return !pod.ended;
+}
+
+Result<Readiness> Writers::stop(const std::string& node) {
+  TRY(requests_.health());
+  Readiness readiness{.ready = true};
+  for (const Followed& followed : followed_) {
+    for (const Pod& pod : TRY(followed.pods.in(node))) {
+      if (followed.detached) {
+        if (stop_if_ours(followed.set, pod)) readiness.ready = false;
+      } else if (!pod.is_over() && (pod.controller.empty() || pod.daemon_set == followed.set.name)) {
+        readiness.ready = false;
+        if (!pod.being_deleted)
+          readiness.leave_because =
+              "it was left alone, since " + followed.set.full_name() + " has a pod there again";
+      }
     }
   }
-  return stopped;
+  return readiness;
+}
+
+Result<> Writers::stop_all() {
+  for (const Followed& followed : followed_) {
+    if (!followed.detached) continue;
+    for (const Pod& pod : TRY(followed.pods.all())) stop_if_ours(followed.set, pod);
+  }
+  return finish();
 }
 
 }  // namespace hosthook::cluster

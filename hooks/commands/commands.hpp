@@ -13,7 +13,8 @@ namespace hosthook {
 
 struct InstallRequest {
   std::string recipe;
-  std::string name;  ///< Empty: the recipe's own.
+  std::string name;                  ///< Empty: the recipe's own.
+  std::vector<std::string> aliases;  ///< An installation under one of these names is this one.
   bool adopt = false;
   std::string writer;  ///< Recorded as who installed.
   bool watch = false;

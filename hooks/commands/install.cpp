@@ -35,11 +35,15 @@ Result<Planned> observe_and_plan_install(const Node& node, StoredState stored, c
   return plan_install(seen, name, wanted, mode);
 }
 
-Result<> install_payload(Driver& driver, const InstallRequest& request, const Payload& payload) {
+Result<> install_payload(Driver& driver, const InstallRequest& request, Payload& payload) {
   const Node& node = *driver.node;
-  const std::string& name = payload.recipe.name;
+  for (const std::string& alias : request.aliases) TRY(check_name(alias));
+  std::string& name = payload.recipe.name;
+  std::vector aliases = request.aliases;
+  aliases.push_back(name);
   Report& report = *driver.report;
   const Planner planner = [&](StoredState stored) -> Result<Planned> {
+    name = name_on_node(stored.ledger, name, aliases, {.id = request.writer});
     const auto rival = rival_of(stored.ledger, name, {request.writer});
     if (rival && TRY(is_watched(node, name))) {
       return fail(Errc::Obstructed, fmt::format("cannot install {}; nothing was changed", name), *rival,
@@ -47,7 +51,7 @@ Result<> install_payload(Driver& driver, const InstallRequest& request, const Pa
     }
     return observe_and_plan_install(
         node, std::move(stored), payload, name,
-        {.adopt = request.adopt, .writer = request.writer, .watched = request.watch});
+        {.adopt = request.adopt, .writer = request.writer, .aliases = aliases, .watched = request.watch});
   };
   TRY(driver.converge(StateLock::Mode::Create, planner));
   if (report.has(Verdict::Held)) {
@@ -63,7 +67,7 @@ Result<bool> is_watched(const Node& node, const std::string& name) {
 
 Report install(const RunOptions& options, const InstallRequest& request) {
   return run_command(options, "install", request.name, [&](Driver& driver) -> Result<> {
-    const Payload payload = TRY(prepare_install(driver, request.recipe, request.name));
+    Payload payload = TRY(prepare_install(driver, request.recipe, request.name));
     return install_payload(driver, request, payload);
   });
 }

@@ -18,8 +18,9 @@ namespace hosthook {
                                                        const Payload& payload, const std::string& name,
                                                        InstallMode mode);
 
-/// Installs under the recipe's name.
-[[nodiscard]] Result<> install_payload(Driver& driver, const InstallRequest& request, const Payload& payload);
+/// Installs under the recipe's name. If the node has the installation under another, the recipe gets that
+/// one.
+[[nodiscard]] Result<> install_payload(Driver& driver, const InstallRequest& request, Payload& payload);
 
 /// True while an `install --watch` of that name is running.
 [[nodiscard]] Result<bool> is_watched(const Node& node, const std::string& name);

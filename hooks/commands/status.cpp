@@ -39,6 +39,22 @@ void warn_of_unread_dirs(const Node& node, const Manifest& manifest, Report& rep
   }
 }
 
+/// Configs in a directory that the runtime does not read have no effect.
+void check_that_configs_are_read(const NodeDirs& dirs, const Manifest& manifest, InstallationStatus& status) {
+  const Place& own = manifest.net_dir;
+  const auto is_own = [&](const Place& read) { return read.path == own.path || read.given == own.given; };
+  if (!dirs.runtimes_net || is_own(*dirs.runtimes_net) || std::ranges::any_of(dirs.other_nets, is_own))
+    return;
+  if (std::ranges::count(manifest.places(), own.path, &Place::base) == 0) return;
+  status.attention = true;
+  status.lines.push_back(
+      {.verdict = Verdict::Blocked,
+       .place = own,
+       .reason = fmt::format("this node's runtime reads {} instead, so the configs here have "
+                             "no effect; install into that directory",
+                             dirs.runtimes_net->given.str())});
+}
+
 Report report_on(const Survey& seen, const std::vector<std::string>& names, const NodeFlags& flags) {
   Report report;
   if (!seen.stored.set_aside.empty() || !seen.stored.unreadable_set_aside.empty())
@@ -48,6 +64,7 @@ Report report_on(const Survey& seen, const std::vector<std::string>& names, cons
   for (const std::string& name : names) {
     const Manifest& manifest = seen.stored.ledger.at(name);
     if (installations.emplace_back(inspection.inspect(manifest)).attention) advise(manifest, flags, report);
+    check_that_configs_are_read(seen.dirs, manifest, installations.back());
   }
   report.warnings = std::move(inspection.warnings);
   return report;
@@ -60,8 +77,9 @@ Report status(const RunOptions& options, const std::string& name) {
     if (!name.empty()) TRY(check_name(name));
     return driver.converge(StateLock::Mode::Read, [&](StoredState stored) -> Result<Planned> {
       Focus focus;
+      const std::string wanted = name_on_node(stored.ledger, name);
       for (const auto& [installed, manifest] : stored.ledger) {
-        if (name.empty() || name == installed) focus.names.push_back(installed);
+        if (name.empty() || wanted == installed) focus.names.push_back(installed);
       }
       const Survey seen = TRY(survey(*driver.node, std::move(stored), focus, {}));
       Planned planned{.report = report_on(seen, focus.names, options.node)};

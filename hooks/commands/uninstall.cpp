@@ -67,7 +67,10 @@ Result<> report_running_agent(const Node& node, const Recipe& product, const Lat
 }  // namespace
 
 Result<Planned> observe_and_plan_uninstall(const Node& node, StoredState stored, const Removal& removal) {
-  const auto& [request, to_adopt, program, after_pods, spare_network] = removal;
+  const auto& [asked, to_adopt, program, after_pods, spare_network] = removal;
+  UninstallRequest request = asked;
+  const Writer writer{.id = asked.late.writers.empty() ? "" : asked.late.writers.front()};
+  request.name = name_on_node(stored.ledger, asked.name, {}, writer);
   const bool recorded = stored.ledger.contains(request.name);
   if (request.no_adopt && recorded)
     Kinds::each([&]<class K>(K) { K::withdraw_adoption(stored.ledger.at(request.name)); });
@@ -83,13 +86,14 @@ Result<Planned> observe_and_plan_uninstall(const Node& node, StoredState stored,
     return Planned{.report = {.lines = {*std::move(newer)}}};
 
   seen.watched = TRY(is_watched(node, request.name));
+  if (const auto rival = rival_of(seen.stored.ledger, request.name, request.late.writers);
+      rival && seen.watched) {
+    const Line line{.verdict = Verdict::Blocked,
+                    .place = node.dirs.state.manifest(request.name),
+                    .reason = *rival + ", so it is left alone"};
+    return Planned{.report = {.lines = {line}}};
+  }
   if (!request.late.installed_before.empty() && seen.watched) {
-    if (const auto rival = rival_of(seen.stored.ledger, request.name, request.late.writers)) {
-      const Line line{.verdict = Verdict::Blocked,
-                      .place = node.dirs.state.manifest(request.name),
-                      .reason = *rival + ", so it is left alone"};
-      return Planned{.report = {.lines = {line}}};
-    }
     return fail(Errc::Unavailable, fmt::format("cannot uninstall {}; nothing was changed", request.name),
                 "its install --watch is still running", "stop that, then run again");
   }

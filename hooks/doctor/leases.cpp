@@ -148,7 +148,8 @@ void check_leases(Examination& exam) {
   // The runtime speaks only for the networks that it has loaded. Podman's containers are unknown to it.
   std::vector<Config> loaded = configs_in_use(Forecast{evidence.survey});
   std::erase_if(loaded, [&](const Config& config) {
-    return evidence.survey.dirs.net_is_unread || config.is_podmans();
+    const NodeDirs& dirs = evidence.survey.dirs;
+    return (dirs.runtimes_net && dirs.runtimes_net->path != dirs.net.path) || config.is_podmans();
   });
   const std::vector<cni::Addressing> of_the_runtime = addressing_of(evidence, loaded);
   std::set<HostPath> checked;

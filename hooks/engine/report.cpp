@@ -43,7 +43,7 @@ std::string_view to_string(Verdict verdict) {
 }
 
 std::string_view to_string(NodeRow::Outcome outcome) {
-  constexpr std::array kWords{"done",     "planned", "cancelled", "attention",
+  constexpr std::array kWords{"done",     "planned", "cancelled", "skipped", "attention",
                               "deferred", "unknown", "untouched", "failed"};
   return kWords.at(static_cast<std::size_t>(outcome));
 }
@@ -53,9 +53,9 @@ std::string_view to_string(ExitCode outcome) {
   return kWords.at(static_cast<std::size_t>(outcome));
 }
 
-std::vector<NodeRow>& Report::node_rows() {
+ClusterBody& Report::cluster_body() {
   if (!std::holds_alternative<ClusterBody>(body)) body = ClusterBody{};
-  return std::get<ClusterBody>(body).nodes;
+  return std::get<ClusterBody>(body);
 }
 
 ExitCode Report::outcome() const {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -68,9 +69,18 @@ struct Line {
   }
 };
 
+/// Which installation a node has, and what put it there.
+struct InstallationIdentity {
+  std::string name;
+  std::set<std::string> aliases;
+  std::string recipe_hash;    ///< Of the recipe and its files. Empty if the release that installed kept none.
+  std::string pod_namespace;  ///< Empty unless a pod installed it.
+  friend bool operator==(const InstallationIdentity&, const InstallationIdentity&) = default;
+};
+
 /// How one installation stands.
 struct InstallationStatus {
-  std::string name;
+  InstallationIdentity identity;
   Phase phase = Phase::Installed;
   std::string updated;
   bool attention = false;
@@ -100,6 +110,7 @@ struct NodeRow {
     Done,
     Planned,    ///< In a dry run.
     Cancelled,  ///< Its deferred Job was.
+    Skipped,    ///< The add-on does not run there, and no worker could look.
     Attention,  ///< The worker ran, and something needs attention.
     Deferred,   ///< A Job will do the work when the node can run it.
     Unknown,    ///< Not reached, or not heard from.
@@ -109,7 +120,8 @@ struct NodeRow {
   std::string node;
   Outcome outcome = Outcome::Untouched;
   std::string detail;
-  std::vector<Line> lines;  ///< Those that need attention.
+  std::vector<Line> lines;  ///< Those that need attention, and in an uninstall's dry run the changes too.
+  std::vector<InstallationIdentity> installations;  ///< For `status`.
   std::string set_aside_id;
   bool gone = false;        ///< It has left the cluster.
   bool idle = false;        ///< Its worker had nothing to report.
@@ -142,6 +154,7 @@ struct ResetBody {
 };
 struct ClusterBody {
   std::vector<NodeRow> nodes;
+  std::vector<std::string> deleted_daemon_sets;  ///< Each as `NAMESPACE/NAME`.
 };
 /// Text that is all that the command prints.
 struct Listing {
@@ -178,8 +191,9 @@ struct Report {
     const Body* found = std::get_if<Body>(&body);
     return found != nullptr ? *found : empty;
   }
-  /// The rows of a cluster command, to add to.
-  [[nodiscard]] std::vector<NodeRow>& node_rows();
+  /// The body of a cluster command, and its rows, to add to.
+  [[nodiscard]] ClusterBody& cluster_body();
+  [[nodiscard]] std::vector<NodeRow>& node_rows() { return cluster_body().nodes; }
 
   [[nodiscard]] ExitCode outcome() const;
   [[nodiscard]] ExitCode exit_code() const;

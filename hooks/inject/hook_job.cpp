@@ -29,13 +29,14 @@ Json coordinator_arguments(const Installation& installation) {
   add("--cni-bin-dir", string_at(values, "hostCNIBinDir"));
   add("--cni-net-dir", string_at(values, "hostCNINetDir"));
   add_if_set("--deferred-namespace", string_at(cleanup, "deferredNamespace"));
+  add_if_set("--helm-record-namespace", string_at(cleanup, "helmRecordNamespace"));
   add("--image", image_of(installation));
   add_if_set("--kubelet-dir", string_at(values, "kubeletDir"));
   add("--max-failures", dump_json(json_at(cleanup, "maxFailures")));
   add_if_set("--namespace", installation.named_namespace);
   add("--node-timeout", dump_json(json_at(cleanup, "nodeTimeoutSeconds")));
   add("--owner", hook_name(installation));
-  add("--parallel", dump_json(json_at(cleanup, "parallel")));
+  if (json_at(cleanup, "parallel") != 0) add("--parallel", dump_json(json_at(cleanup, "parallel")));
   add_if_set("--priority-class", string_at(cleanup, "priorityClassName"));
   add("--pull-policy", string_at(values, "/image/pullPolicy"));
   add("--resources", flow_yaml(json_at(cleanup, "resources")));

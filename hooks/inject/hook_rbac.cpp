@@ -61,6 +61,13 @@ std::vector<Rule> rules_for_the_namespace(const Installation& installation) {
        .verbs = {"get", "create", "patch", "delete"}}};
   if (!installation.is_on("/cleanup/skipProbe"))
     rules.push_back({.resources = {"events"}, .verbs = {"list"}});
+  // A post-renderer is not told what the cluster has, so `auto` grants nothing here.
+  if (installation.is_on("/scc/grant")) {
+    rules.push_back({.group = "security.openshift.io",
+                     .resources = {"securitycontextconstraints"},
+                     .names = {string_at(installation.values, "/scc/name")},
+                     .verbs = {"use"}});
+  }
   const std::vector<std::string> secrets = pull_secret_names(installation);
   if (!secrets.empty() && !installation.is_on("strict"))
     rules.push_back({.resources = {"secrets"}, .names = secrets, .verbs = {"get"}});
@@ -85,7 +92,9 @@ std::vector<Role> roles_of(const Installation& installation) {
                            .rules = rules_for_the_namespace(installation)}};
   if (installation.is_on("/cleanup/requireHelmRecord")) {
     const Rule read_record{.resources = {"secrets", "configmaps"}, .verbs = {"list"}};
-    roles.push_back({.name = name + "-record" + suffix, .namespace_name = "", .rules = {read_record}});
+    roles.push_back({.name = name + "-record" + suffix,
+                     .namespace_name = string_at(installation.values, "/cleanup/helmRecordNamespace"),
+                     .rules = {read_record}});
   }
   if (!installation.is_on("strict")) {
     const std::string chosen = string_at(installation.values, "/cleanup/deferredNamespace");

@@ -87,7 +87,7 @@ Result<Injected> inject(std::string_view manifests, const Request& request) {
   for (const Installation& installation : TRY(find_installations(*stream, request, values, injected))) {
     for (const Object* set : installation.daemon_sets)
       TRY(add_installer(*set, installation, values["imagePullSecrets"], insertions[set->piece]));
-    if (!installation.is_on("/cleanup/enabled")) continue;
+    if (!installation.has_hook) continue;
     std::ranges::move(hook_rbac(installation), std::back_inserter(hook_objects));
     hook_objects.push_back(hook_job(installation));
   }

@@ -119,7 +119,7 @@ Result<std::vector<Group>> find_groups(const Stream& stream, const Request& requ
   return groups;
 }
 
-/// The shortest is usually the product's main DaemonSet, so turning on another does not rename it.
+/// The shortest is usually the product's main DaemonSet.
 std::string name_of(const Group& group) {
   const auto rank = [](const Object* set) { return std::pair{set->name().size(), set->name()}; };
   return std::ranges::min(group.daemon_sets, {}, rank)->name();
@@ -136,12 +136,7 @@ Result<> choose_directories(const Group& group, const Source& source, Json& valu
   if (worker.state_dir.empty()) worker.state_dir = kDefaultStateDir;
   TRY(cluster::check_settings(worker));
   const Recipe recipe = TRY(cluster::recipe_for(worker, source.text, source.origin));
-  for (const RecipePath& each : cluster::unmounted_paths(recipe, worker)) {
-    const auto holds = [&](const HostPath& dir) { return dir != each.path && dir.contains(each.path); };
-    const auto deepest = std::ranges::find_if(group.writable.rbegin(), group.writable.rend(), holds);
-    if (deepest != group.writable.rend() && !cluster::is_mounted(worker, each.path))
-      worker.host_paths.push_back(deepest->str());
-  }
+  cluster::mount_from(group.writable, recipe, worker);
   TRY(cluster::check_mounts(recipe, worker));
   values.update({{"hostCNIBinDir", worker.bin_dir},
                  {"hostCNINetDir", worker.net_dir},
@@ -177,7 +172,14 @@ Result<Installation> installation_for(const Group& group, const Request& request
       .named_namespace = group.namespace_name,
       .real_namespace = group.namespace_name.empty() ? request.namespace_name : group.namespace_name};
   Json& own = installation.values;
-  if (string_at(own, "name").empty()) own["name"] = name_of(group);
+  installation.has_hook = request.hooks && installation.is_on("/cleanup/enabled");
+  if (string_at(own, "name").empty()) {
+    own["name"] = name_of(group);
+    for (const Object* set : group.daemon_sets) {
+      if (set->name() != own["name"] && is_installation_name(set->name()))
+        installation.aliases.push_back(set->name());
+    }
+  }
   const std::string name = string_at(own, "name");
   TRY(check_name(name));
   TRY(choose_directories(group, request.recipe, own));
@@ -186,7 +188,7 @@ Result<Installation> installation_for(const Group& group, const Request& request
   // YAML cannot hold bytes that are not UTF-8. Replacing them here lets our output be read back as equal.
   own = Json::parse(dump_json(own));
 
-  if (installation.is_on("/cleanup/enabled")) {
+  if (installation.has_hook) {
     TRY(check_namespace(installation.real_namespace));
     if (installation.real_namespace.empty()) {
       installation.real_namespace = "default";

@@ -14,6 +14,9 @@ struct Installation {
   Json values;                  ///< The chart's: those of the request, with what the DaemonSets tell.
   std::string named_namespace;  ///< As the DaemonSets name it, so it may be empty.
   std::string real_namespace;   ///< Where they will be.
+  std::vector<std::string>
+      aliases;  ///< The other names that it would have had with other DaemonSets turned on.
+  bool has_hook = false;
 
   [[nodiscard]] std::string name() const { return string_at(values, "name"); }
   /// Takes the path of a value that is true or false, such as `/cleanup/enabled`.

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cluster/worker.hpp"
+#include "cluster/workload.hpp"
 #include "inject/object_parts.hpp"
 #include "inject/objects.hpp"
 #include "node/caches.hpp"
@@ -46,7 +48,8 @@ Json variable_from_pod(const char* name, const char* field) {
   return entry;
 }
 
-Json installer_environment(const Json& values) {
+Json installer_environment(const Installation& installation) {
+  const Json& values = installation.values;
   Json env = Json::array();
   env.push_back(variable("HOSTHOOK_ROOT", cluster::kHostRoot));
   env.push_back(variable("HOSTHOOK_CNI_BIN_DIR", directory_in(json_at(values, "hostCNIBinDir")).str()));
@@ -54,6 +57,10 @@ Json installer_environment(const Json& values) {
   env.push_back(variable("HOSTHOOK_STATE_DIR", string_at(values, "stateDir")));
   if (const std::string dir = string_at(values, "kubeletDir"); !dir.empty())
     env.push_back(variable("HOSTHOOK_KUBELET_DIR", dir));
+  if (!installation.is_on("/cleanup/enabled")) env.push_back(variable(cluster::kCleanupVariable, "false"));
+  if (!installation.aliases.empty())
+    env.push_back(
+        variable(cluster::kAliasesVariable, fmt::format("{}", fmt::join(installation.aliases, ","))));
   env.push_back(variable_from_pod("HOSTHOOK_POD_NAMESPACE", "metadata.namespace"));
   env.push_back(variable_from_pod("HOSTHOOK_POD_UID", "metadata.uid"));
   env.push_back(variable(cluster::kRecipeVariable, string_at(values, "recipe")));
@@ -97,7 +104,7 @@ Json installer_containers(const Installation& installation) {
                      {"imagePullPolicy", string_at(values, "/image/pullPolicy")},
                      {"command", Json::array({"/hosthook"})},
                      {"args", arguments},
-                     {"env", installer_environment(values)},
+                     {"env", installer_environment(installation)},
                      {"volumeMounts", installer_mounts(values)},
                      {"securityContext", installer_security(values)},
                      {"resources", json_at(values, "/installer/resources")},

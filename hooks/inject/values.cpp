@@ -111,7 +111,6 @@ Result<Json> values_for(const Request& request) {
   merge(values, *given);
 
   values["recipe"] = TRY(recipe_value(request.recipe));
-  if (!request.hooks) values["cleanup"]["enabled"] = false;
   if (request.no_adopt) values["adopt"] = false;
   if (!request.name.empty()) values["name"] = request.name;
   if (!request.image.empty()) merge(values["image"], image_value(request.image));

@@ -32,6 +32,18 @@ void Manifest::move_base(const HostPath& from, const HostPath& to) {
   disks.erase(from);
 }
 
+std::string name_on_node(const Ledger& ledger, const std::string& name,
+                         const std::vector<std::string>& aliases, const Writer& writer) {
+  if (ledger.contains(name)) return name;
+  for (const auto& [other, manifest] : ledger) {
+    const bool same_scope = writer.id.empty() || manifest.writer.scope() == writer.scope();
+    const auto is_its_name = [&](const std::string& each) { return each == manifest.name || manifest.aliases.contains(each); };
+    if (same_scope && (is_its_name(name) || std::ranges::any_of(aliases, is_its_name)))
+      return other;
+  }
+  return name;
+}
+
 bool has_packages(const Ledger& ledger) {
   return std::ranges::any_of(ledger, [](const auto& each) { return each.second.package.has_value(); });
 }

@@ -32,6 +32,9 @@ struct Writer {
 /// Callers hold the state lock. Storage that ignores fsync voids this.
 struct Manifest : Kinds::Records {
   std::string name;
+  /// Other names that mean this installation. `inject` names one after a DaemonSet, and an upgrade that adds
+  /// or drops a DaemonSet may change which.
+  std::set<std::string> aliases;
   Phase phase = Phase::Installed;
   std::uint64_t serial = 0;  ///< Where installations share a path, the highest one's bytes show (rule 5).
   std::string updated;
@@ -41,7 +44,7 @@ struct Manifest : Kinds::Records {
   Place net_dir;
   std::map<HostPath, std::string> bases;  ///< `Dir::identity` of each base that has one.
   std::map<HostPath, HostPath> disks;     ///< `path_on_own_disk` of each base that has one.
-  /// A hash of what was installed, by which a watcher tells a newer install. Empty if none has watched.
+  /// A hash of what was installed, by which a watcher tells a newer install. 0.1.0 recorded none.
   std::string payload_hash;
 
   /// True if nothing on the node is ours.
@@ -59,6 +62,13 @@ struct Manifest : Kinds::Records {
 
 /// Every manifest on the node, by name.
 using Ledger = std::map<std::string, Manifest>;
+
+/// The name under which a node has an installation that is asked for as `name` or as one of `aliases`. That
+/// is `name` itself, unless only another manifest answers to those. With a `writer`, that must be of its
+/// scope.
+[[nodiscard]] std::string name_on_node(const Ledger& ledger, const std::string& name,
+                                       const std::vector<std::string>& aliases = {},
+                                       const Writer& writer = {});
 
 /// True while a package's script may need the copy of our binary in `STATE`.
 [[nodiscard]] bool has_packages(const Ledger& ledger);

@@ -45,6 +45,8 @@ Manifest read_manifest(const Json& json) {
   Manifest manifest;
   manifest.name = json.at("name").get<std::string>();
   require(is_installation_name(manifest.name), "its name is not valid");
+  for (const Json& alias : read_optional_list(json, "aliases"))
+    manifest.aliases.insert(alias.get<std::string>());
   manifest.phase = read_phase(json.at("phase"));
   manifest.serial = read_number(json.at("serial"), INT64_MAX);
   manifest.updated = json.at("updated").get<std::string>();
@@ -68,6 +70,7 @@ std::string serialize(const Manifest& manifest, const std::optional<std::string>
   RecordWriter writer;
   writer.add("version", kManifestFormat);
   writer.add("name", manifest.name);
+  if (!manifest.aliases.empty()) writer.add("aliases", manifest.aliases);
   writer.add("phase", to_string(manifest.phase));
   writer.add("serial", manifest.serial);
   writer.add("updated", updated.value_or(manifest.updated));

@@ -72,8 +72,7 @@ Result<Node> Node::open(const NodeFlags& flags) {
   }
   for (const HostPath& dir : found.other_net_dirs) dirs.other_nets.push_back(TRY(node.locate(dir)));
   dirs.bin_is_a_guess = flags.bin_dir.empty() && (found.bin_dirs.source.empty() || !found.unreadable.empty());
-  dirs.net_is_unread = !found.net_dir.source.empty() &&
-                       node.locate(found.net_dir.value).value_or(Place{}).path != dirs.net.path;
+  if (!found.net_dir.source.empty()) dirs.runtimes_net = node.locate(found.net_dir.value).value_or(Place{});
   dirs.sees_every_bin_dir = !found.bin_dirs.source.empty();
   if (found.config_template) dirs.config_template = TRY(node.root.resolve(*found.config_template)).path;
   dirs.default_network = found.default_network;

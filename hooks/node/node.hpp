@@ -39,10 +39,10 @@ struct NodeDirs {
   std::vector<Place> other_nets;            ///< The net dirs of runtime classes that have their own.
   std::optional<HostPath> config_template;  ///< The runtime makes a config of this file, whatever its name.
   bool bin_is_a_guess = false;
-  bool net_is_unread = false;       ///< The user gave a net dir, and the runtime is known to read another.
-  bool sees_every_bin_dir = false;  ///< False if `searched` is only what the user gave, or the default.
-  std::string default_network;      ///< If set, the runtime uses the config of this name.
-  std::size_t configs_loaded = 1;   ///< A pod joins the networks of this many configs, from the first on.
+  std::optional<Place> runtimes_net;  ///< The net dir that the runtime reads, if that is known.
+  bool sees_every_bin_dir = false;    ///< False if `searched` is only what the user gave, or the default.
+  std::string default_network;        ///< If set, the runtime uses the config of this name.
+  std::size_t configs_loaded = 1;     ///< A pod joins the networks of this many configs, from the first on.
   RuntimeKind runtime = RuntimeKind::Unknown;
   bool loads_parts = false;  ///< False if the runtime may be too old to load the parts of a list.
 

@@ -9,6 +9,7 @@
 namespace hosthook {
 
 InstallationStatus Inspection::inspect(const Manifest& installation) {
+  constexpr std::size_t kShortHash = 12;
   manifest = &installation;
   for (const Place& base : installation.base_places()) {
     const auto now = survey->leads_to.find(base.given);
@@ -20,7 +21,11 @@ InstallationStatus Inspection::inspect(const Manifest& installation) {
 
   const bool attention =
       installation.phase != Phase::Installed || std::ranges::any_of(lines, needs_attention, &Line::verdict);
-  return {.name = installation.name,
+  const std::string scope = installation.writer.scope();
+  return {.identity = {.name = installation.name,
+                       .aliases = installation.aliases,
+                       .recipe_hash = installation.payload_hash.substr(0, kShortHash),
+                       .pod_namespace = scope.substr(0, scope.find('/'))},
           .phase = installation.phase,
           .updated = installation.updated,
           .attention = attention,

@@ -12,6 +12,7 @@ struct InstallMode {
   Goal goal = Goal::Install;
   bool adopt = false;
   std::string writer;
+  std::vector<std::string> aliases;
   std::string payload_hash;        ///< A hash of what is being installed.
   bool watched = false;            ///< This run goes on to watch.
   std::optional<Package> package;  ///< Whose script is installing.

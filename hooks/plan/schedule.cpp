@@ -126,8 +126,9 @@ bool adds_to_the_record(const Draft& draft) {
     const auto old = stored.find(item.first);
     if (old == stored.end() || draft.survey->stored.outdated.contains(item.first)) return true;
     const auto record_of = [](const Manifest& manifest) {
-      return std::tie(manifest.serial, manifest.writer, manifest.payload_hash, manifest.package,
-                      manifest.bases, manifest.disks, static_cast<const Kinds::Records&>(manifest));
+      return std::tie(manifest.serial, manifest.aliases, manifest.writer, manifest.payload_hash,
+                      manifest.package, manifest.bases, manifest.disks,
+                      static_cast<const Kinds::Records&>(manifest));
     };
     return record_of(item.second) != record_of(old->second);
   });

@@ -77,6 +77,11 @@ Result<Recipe> compile(const std::string& text, const Variables& variables) {
 
 }  // namespace
 
+bool WriterNames::names_daemon_set(const std::string& name) const {
+  return std::ranges::any_of(daemon_sets,
+                             [&](const std::string& each) { return ('-' + name).ends_with('-' + each); });
+}
+
 std::optional<std::string> WriterNames::running_among(const std::set<std::string>& programs) const {
   const auto found = std::ranges::find_first_of(processes, programs);
   return found != processes.end() ? std::optional{*found} : std::nullopt;

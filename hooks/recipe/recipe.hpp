@@ -16,6 +16,8 @@ struct WriterNames {
   std::vector<std::string> daemon_sets;
   std::vector<std::string> processes;
 
+  /// Whether a DaemonSet has one of these names, perhaps after a prefix such as its release's name.
+  [[nodiscard]] bool names_daemon_set(const std::string& name) const;
   /// The first of `processes` that is one of these programs.
   [[nodiscard]] std::optional<std::string> running_among(const std::set<std::string>& programs) const;
 };

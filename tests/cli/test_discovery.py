@@ -172,7 +172,10 @@ def test_status_says_when_the_runtime_does_not_read_an_installations_directories
     node.install(DEMO)
     assert node.run("status")["warnings"] == []
     node.write(CONTAINERD, V2)
-    warnings = node.run("status")["warnings"]
+    for flags in (["--cni-net-dir", NET], []):
+        report = node.run("status", *flags, code=3)
+        assert "runtime reads /n instead" in report.reason(NET)
+    warnings = report["warnings"]
     assert f"demo is installed in {BIN}, but the node uses /b (from {CONTAINERD})" in warnings
     assert f"demo is installed in {NET}, but the node uses /n (from {CONTAINERD})" in warnings
 

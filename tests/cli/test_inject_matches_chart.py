@@ -2,16 +2,13 @@
 
 import hashlib
 import json
-import os
-import subprocess
-from pathlib import Path
 
 import pytest
 import yaml
-from support.node import BIN, BINARY, NET, PROJECT, cannot_run
+from support.charts import documents, render
+from support.node import BIN, BINARY, NET, PROJECT
 
 CHART = PROJECT / "charts/hosthook"
-HELM = Path(os.environ.get("HOSTHOOK_TOOLS", "/var/tmp/hosthook-tools")) / "helm3/bin/helm"
 
 DAEMON_SET = """\
 kind: DaemonSet
@@ -70,6 +67,9 @@ CASES = {
     "strict": {"strict": True},
     "no probe": {"cleanup": {"skipProbe": True}},
     "no Helm record": {"cleanup": {"requireHelmRecord": False}},
+    "Helm's record elsewhere": {"cleanup": {"helmRecordNamespace": "flux-system"}},
+    "an SCC": {"scc": {"grant": True, "name": "hostaccess"}},
+    "no SCC": {"scc": {"grant": False}},
     "pull secrets": {"imagePullSecrets": [{"name": "one"}, {"name": "2"}]},
     "strict, with pull secrets": {"strict": True, "imagePullSecrets": [{"name": "one"}]},
     "deferred elsewhere": {"cleanup": {"deferredNamespace": "123"}},
@@ -125,16 +125,8 @@ CASES = {
 }
 
 
-def documents(*command, stdin=""):
-    done = subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=60)
-    assert done.returncode == 0, done.stderr
-    return [each for each in yaml.safe_load_all(done.stdout) if each]
-
-
 def by_helm(values, home):
     """Renders a parent chart that uses the includes."""
-    if not HELM.exists():
-        cannot_run("Helm was not found; scripts/test installs it")
     for folder in ("charts", "templates"):
         (home / folder).mkdir()
     (home / "charts/hosthook").symlink_to(CHART)
@@ -145,13 +137,13 @@ def by_helm(values, home):
     name = values["name"]
     is_label = len(name) <= 53 and name.isalnum() and name == name.lower()
     release = name if is_label else hashlib.sha256(name.encode()).hexdigest()[:16]
-    objects = documents(HELM, "template", release, home, "--namespace=net", "--kube-version=1.34.0")
+    objects = render(release, home)
 
     # A post-renderer is told neither the release's name nor its namespace.
     for each in objects:
         if each["kind"] == "Job":
             each["spec"]["template"]["spec"]["containers"][0]["args"].remove(f"--release={release}")
-        if each["metadata"]["name"].endswith("-record.net"):
+        if each["metadata"]["name"].endswith("-record.net") and each["metadata"]["namespace"] == "net":
             del each["metadata"]["namespace"]
     return objects
 

@@ -71,6 +71,8 @@ def test_a_user_can_pull_the_chart_and_the_image_that_it_names(repository, regis
         assert image in text
         unpack_image(f"docker://{image}", node.path(name))
         assert output(node.path(f"{name}/hosthook"), "--version") == f"hosthook {VERSION}\n"
+    janitor = output(*template, "demo", f"oci://{registry}/team/charts/hosthook-janitor", env=repository.env)
+    assert f"--image={registry}/team/hosthook:{VERSION}" in janitor
 
     checked = re.findall(r"(.*): OK", output("sha256sum", "--check", "SHA256SUMS", cwd=repository.out))
     assert {*checked, "SHA256SUMS"} == files_below(repository.out) == set(os.listdir(repository.out))

@@ -2,6 +2,7 @@ import itertools
 import os
 
 import pytest
+from support.janitor import Janitor
 from support.lab import Lab
 from support.release import Release
 
@@ -37,6 +38,21 @@ def lab(labs, request):
 @pytest.fixture(params=["helm3", "helm"], ids=["helm3", "helm4"])
 def helm(request):
     return request.param
+
+
+@pytest.fixture
+def start_janitor(lab, helm):
+    """Takes the chart's values. The janitor has a namespace to itself, and is removed after the test."""
+    started = []
+
+    def start(*values):
+        started.append(Janitor(Release(lab, helm, f"case-{next(numbers)}"), *values))
+        return started[-1]
+
+    yield start
+    for janitor in started:
+        if janitor.release.get("deployments"):
+            janitor.remove()
 
 
 @pytest.fixture

@@ -10,16 +10,14 @@ from pathlib import Path
 import pytest
 import yaml
 from support.lab import BUSYBOX, eventually
-from support.node import BIN, BINARY, NET, PROJECT, STATE, conflist
+from support.node import BIN, BINARY, NET, PROJECT, conflist
+from support.objects import STAND_IN
+from support.release import only_helm3, only_helm4
 
-STAND_IN = PROJECT / "examples/charts/stand-in"
 WRAPPER = PROJECT / "examples/charts/wrapper"
 K3S_BIN, K3S_NET = "/var/lib/rancher/k3s/data/cni", "/var/lib/rancher/k3s/agent/etc/cni/net.d"
 INJECTED = ["--post-renderer", "hosthook", "--post-renderer-args=--recipe=multus"]
 HELM4 = Path(os.environ["HOSTHOOK_TOOLS"]) / "k8s/bin/helm"
-
-only_helm3 = pytest.mark.parametrize("helm", ["helm3"])
-only_helm4 = pytest.mark.parametrize("helm", ["helm"], ids=["helm4"])
 
 
 def run(*command, stdin=""):
@@ -57,17 +55,6 @@ def remove_by_hand(lab):
         for temporary in lab.path(node, NET).rglob("*.new"):
             temporary.unlink()
         lab.path(node, f"{NET}/multus.d").rmdir()
-
-
-def discard_what_was_set_aside(release):
-    """Returns the paths, which are the same on every node."""
-    [identifier] = os.listdir(release.lab.path("node1", f"{STATE}/set-aside"))
-    records = []
-    for node in release.lab.nodes:
-        assert release.state_of(node) == ["set-aside"]
-        records.append(release.lab.path(node, f"{STATE}/set-aside/{identifier}/record.json").read_text())
-        shutil.rmtree(release.lab.path(node, STATE))
-    return records
 
 
 @pytest.fixture
@@ -173,7 +160,7 @@ def test_the_plugin_joins_a_running_release_in_k3s_directories_and_another_names
 
     assert "3 nodes done" in release.uninstall()
     assert_k3s_is_clean(lab)
-    for record in discard_what_was_set_aside(release):
+    for record in release.discard_what_was_set_aside():
         assert all(path in record for path in files_in(K3S_BIN, K3S_NET))
     release.assert_nothing_is_left()
     ours = ("-n", "kube-system", "get", "pods,jobs,roles,serviceaccounts", "-o", "name")
@@ -187,7 +174,7 @@ def test_the_wrapper_takes_over_a_running_release_and_spares_another_installer(l
     with another_installer(lab):
         deploy(release, WRAPPER)
         assert "cluster uninstall demo: 3 nodes done" in release.uninstall()
-    for record in discard_what_was_set_aside(release):
+    for record in release.discard_what_was_set_aside():
         assert all(path in record for path in files_in())
     release.assert_nothing_is_left()
     assert_pods_come_and_go(lab, cache)
@@ -210,7 +197,7 @@ def test_the_wrapper_finds_k3s_directories(lab, release, k3s):
     deploy(release, WRAPPER, "--set", settings, net_dir=K3S_NET)
     assert "3 nodes done" in release.uninstall()
     assert_k3s_is_clean(lab)
-    discard_what_was_set_aside(release)
+    release.discard_what_was_set_aside()
     release.assert_nothing_is_left()
 
 

@@ -2,7 +2,10 @@
 
 import json
 import os
+import shutil
 import subprocess
+
+import pytest
 
 from support.lab import eventually
 from support.node import BINARY, PROJECT, STATE, Report, schema
@@ -79,11 +82,28 @@ class Release:
         except FileNotFoundError:  # A worker is still at it.
             return False
 
+    def clean_nodes(self):
+        return [node for node in self.lab.nodes if self.is_clean(node)]
+
+    def discard_what_was_set_aside(self):
+        """Returns each node's record of it. Nothing else may be in the nodes' state."""
+        records = []
+        for node in self.lab.nodes:
+            assert self.state_of(node) == ["set-aside"]
+            [record] = self.lab.path(node, STATE).glob("set-aside/*/record.json")
+            records.append(record.read_text())
+            shutil.rmtree(self.lab.path(node, STATE))
+        return records
+
     def assert_nothing_is_left(self):
         for node in self.lab.nodes:
             assert self.lab.cni_dirs(node) == self.before[node]
             assert self.state_of(node) == []
         eventually(lambda: self.objects() == self.baseline, "our objects to go", 40)
+
+
+only_helm3 = pytest.mark.parametrize("helm", ["helm3"])
+only_helm4 = pytest.mark.parametrize("helm", ["helm"], ids=["helm4"])
 
 
 def outcomes(report):

@@ -41,6 +41,9 @@ a late cleanup can tell that the product has stopped writing.
     {{- with $.Values.kubeletDir }}
     - {name: HOSTHOOK_KUBELET_DIR, value: {{ include "hosthook.literal" . }}}
     {{- end }}
+    {{- if not $.Values.cleanup.enabled }}
+    - {name: HOSTHOOK_CLEANUP, value: "false"} # For the janitor.
+    {{- end }}
     - {name: HOSTHOOK_POD_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
     - {name: HOSTHOOK_POD_UID, valueFrom: {fieldRef: {fieldPath: metadata.uid}}}
     - name: HOSTHOOK_RECIPE

@@ -7,6 +7,7 @@
   "owner" $name
   "namespace" .Release.Namespace
   "deferred-namespace" $cleanup.deferredNamespace
+  "helm-record-namespace" $cleanup.helmRecordNamespace
   "timeout" (div (mul $cleanup.timeoutSeconds 9) 10)
   "node-timeout" (int $cleanup.nodeTimeoutSeconds)
   "parallel" (int $cleanup.parallel)

@@ -55,7 +55,7 @@ rules:
     verbs:
       - list # to find the writers, and the directories that they use
       - delete # to detach them from their pods
-      - get # to wait until they are gone, before offering a rollback
+      - get # to see which nodes they are on, that they are gone, and that they stay so
   - apiGroups: [apps]
     resources: [controllerrevisions]
     verbs:
@@ -93,6 +93,14 @@ rules:
     verbs:
       - list # to learn why the probe pod fails, if it does
   {{- end }}
+  {{- $grant := toString .Values.scc.grant }}
+  {{- if or (eq $grant "true") (and (eq $grant "auto") (.Capabilities.APIVersions.Has "security.openshift.io/v1")) }}
+  - apiGroups: [security.openshift.io]
+    resources: [securitycontextconstraints]
+    resourceNames: [{{ toJson .Values.scc.name }}]
+    verbs:
+      - use # to run on the host's network, and to start workers
+  {{- end }}
   {{- if and $secrets (not .Values.strict) }}
   - apiGroups: [""]
     resources: [secrets]
@@ -103,13 +111,14 @@ rules:
 {{- $bindings := list (dict "kind" "ClusterRole" "name" (print $name "." $namespace)) (dict "kind" "Role" "name" $name "namespace" $namespace) }}
 {{- if .Values.cleanup.requireHelmRecord }}
 {{- $reading := print $name "-record." $namespace }}
-{{- $bindings = append $bindings (dict "kind" "Role" "name" $reading "namespace" $namespace) }}
+{{- $recordNamespace := .Values.cleanup.helmRecordNamespace | default $namespace }}
+{{- $bindings = append $bindings (dict "kind" "Role" "name" $reading "namespace" $recordNamespace) }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: {{ $reading }}
-  namespace: {{ toJson $namespace }}
+  namespace: {{ toJson $recordNamespace }}
   labels: {{- include "hosthook.labels" . | nindent 4 }}
 rules:
   - apiGroups: [""]

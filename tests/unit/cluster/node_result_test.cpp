@@ -26,8 +26,38 @@ TEST(NodeResult, ALongOneFitsATerminationMessageAndTheLogHasTheRest) {
   EXPECT_EQ(row.lines.size() + omitted, 50U);
 
   const std::string log = "{\"time\":\"from stderr\"}\n" + render_json(many_held());
-  EXPECT_EQ(read_worker_log(log).value_or(std::vector<Line>{}).size(), 50U);
-  EXPECT_FALSE(read_worker_log(log.substr(0, log.size() / 2)));
+  NodeRow whole;
+  EXPECT_FALSE(read_worker_log(log.substr(0, log.size() / 2), whole));
+  EXPECT_TRUE(read_worker_log(log, whole));
+  EXPECT_EQ(whole.lines.size(), 50U);
+}
+
+TEST(NodeResult, TheDryRunOfAnUninstallAlsoPassesOnWhatWouldChange) {
+  Report report = many_held();
+  report.dry_run = true;
+  const auto [row, omitted] = read_termination_message(termination_message(report), 0);
+  EXPECT_EQ(row.lines.size() + omitted, 100U);
+  NodeRow whole;
+  EXPECT_TRUE(read_worker_log(render_json(report), whole));
+  EXPECT_EQ(whole.lines.size(), 100U);
+}
+
+TEST(NodeResult, InstallationsThatDoNotFitAreInTheLog) {
+  StatusBody body;
+  for (int number = 0; number < 100; ++number) {
+    body.installations.push_back({.identity = {.name = std::to_string(number),
+                                               .aliases = {"old"},
+                                               .recipe_hash = "abc",
+                                               .pod_namespace = "net"}});
+  }
+  const Report report{.command = "status", .body = body};
+  const std::string message = termination_message(report);
+  EXPECT_LE(message.size(), 2048U);
+  auto [row, omitted] = read_termination_message(message, 0);
+  EXPECT_EQ(row.installations.size() + omitted, 100U);
+  EXPECT_EQ(row.installations.at(0), body.installations.front().identity);
+  EXPECT_TRUE(read_worker_log(render_json(report), row));
+  EXPECT_EQ(row.installations.at(99), body.installations.back().identity);
 }
 
 TEST(NodeResult, AnErrorOfAnyLengthFitsToo) {

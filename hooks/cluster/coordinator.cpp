@@ -1,0 +1,159 @@
+#include "cluster/coordinator.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "cluster/conditions.hpp"
+#include "cluster/deferred.hpp"
+#include "cluster/probe.hpp"
+
+namespace hosthook::cluster {
+
+Coordinator::Coordinator(Session& session, const Subject& subject, Report& report)
+    : session_{&session},
+      subject_{&subject},
+      report_{&report},
+      writers_{session},
+      set_aside_id_{compact_time(started_) + '-' + slug(subject.name)} {}
+
+UninstallTask Coordinator::task_for(const NodeInfo& node) {
+  return {.name = subject_->name,
+          .recipe = subject_->target.recipe,
+          .no_adopt = !subject_->outsiders.empty(),
+          .writer_namespace = subject_->namespace_name,
+          .stopped_writers = writers_.met(node.name),
+          .installed_before = started_,
+          .set_aside_id = set_aside_id_};
+}
+
+FanOut Coordinator::work() {
+  return {.name = subject_->name,
+          .worker = subject_->target.worker,
+          .owners = subject_->owners,
+          .make_ready = [this](const NodeInfo& node) { return writers_.stop(node.name); },
+          .task_for = [this](const NodeInfo& node) { return task_for(node); },
+          .reserve = std::chrono::seconds{10}};
+}
+
+Result<> Coordinator::check_workers(const NodeInfo& node) {
+  const Options& options = session_->options;
+  for (const std::string& namespace_name : std::set{options.namespace_name, options.deferred_namespace})
+    TRY(check_admission(*session_, namespace_name, worker_pod(*session_, work(), node)));
+  return {};
+}
+
+Result<> Coordinator::preview(const std::vector<NodeInfo>& nodes) {
+  if (subject_->target.worker.host_network)
+    report_->warnings.emplace_back(
+        "the network state that the recipe names would go, and cannot be restored");
+  FanOut look = work();
+  look.make_ready = nullptr;
+  look.task_for = [this](const NodeInfo& node) {
+    UninstallTask task = task_for(node);
+    task.installed_before.clear();  // It would wait for the writer to stop.
+    task.dry_run = true;
+    return task;
+  };
+  auto result = fan_out(*session_, look, nodes, report_->node_rows());
+  for (NodeRow& row : report_->node_rows()) {
+    if (row.did_its_task()) row.outcome = NodeRow::Outcome::Planned;
+    // The product's agent does run now, and would have been stopped.
+    std::erase_if(row.lines, [](const Line& line) { return line.object && line.object->kind == "process"; });
+  }
+  return result;
+}
+
+Result<> Coordinator::take_over(const std::vector<WriterSet>& to_delete) {
+  for (const WriterSet& set : subject_->target.writers) {
+    if (std::ranges::count(to_delete, set) == 0) {
+      TRY(writers_.watch(set));
+    } else if (TRY(writers_.detach(set, subject_->owners))) {
+      report_->cluster_body().deleted_daemon_sets.push_back(set.full_name());
+    }
+  }
+  if (!to_delete.empty()) started_ = utc_now();
+  return {};
+}
+
+Result<> Coordinator::check_that_none_returned() {
+  next_look_ = Deadline{std::chrono::seconds{1}};
+  const auto returned = TRY(writers_.find_returned());
+  if (!returned) return {};
+  for (NodeRow& row : report_->node_rows()) {
+    if (!row.did_its_task()) continue;
+    row.outcome = NodeRow::Outcome::Unknown;
+    row.detail += "; but the DaemonSet has come back, and will install again";
+  }
+  return fail(Errc::System, "cannot finish the uninstall",
+              fmt::format("the DaemonSet {} was deleted, and has come back", returned->full_name()),
+              "something applies it again, such as a GitOps controller; remove it there, then run again");
+}
+
+Result<> Coordinator::clean(const FanOut& work, const std::vector<NodeInfo>& nodes) {
+  auto result = fan_out(*session_, work, nodes, report_->node_rows());
+  for (NodeRow& row : report_->node_rows()) {
+    if (row.outcome != NodeRow::Outcome::Done || subject_->outsiders.empty()) continue;
+    row.outcome =
+        NodeRow::Outcome::Attention;  // What nobody recorded is still there, and may be the release's.
+    row.detail += "; " + subject_->why_not_adopted();
+  }
+  TRY(std::move(result));
+  TRY(check_that_none_returned());
+  drop_conditions(*session_, subject_->conditions, report_->node_rows());
+  return {};
+}
+
+Result<> Coordinator::clean_after_canary(const std::vector<NodeInfo>& nodes) {
+  FanOut careful = work();
+  careful.canary_first = true;
+  careful.reserve_per_node = std::chrono::milliseconds{20};  // To defer it.
+  careful.watch_over = [this] { return next_look_.passed() ? check_that_none_returned() : Result<>{}; };
+  if (session_->options.no_probe) return clean(careful, nodes);
+
+  CanaryProbe canary{*session_, subject_->target.worker, subject_->owners};
+  careful.follow_up = [&](const NodeRow& row) {
+    canary.note_cleaned(row);
+    return true;
+  };
+  auto result = clean(careful, nodes);
+  canary.finish(*report_);
+  return result;
+}
+
+Result<> Coordinator::clean_vacated(const std::vector<NodeInfo>& nodes) {
+  TRY(take_over({}));
+  FanOut all = work();
+  all.task_for = [this](const NodeInfo& node) {
+    UninstallTask task = task_for(node);
+    task.changed_before = started_;  // The DaemonSet may come to this node again at any moment.
+    return task;
+  };
+  return clean(all, nodes);
+}
+
+Result<std::vector<Owner>> Coordinator::defer_the_rest(const std::vector<NodeInfo>& nodes) {
+  Deferrer deferrer{*session_, subject_->target.worker};
+  std::vector<Owner> jobs;
+  for (std::size_t index = 0; index < nodes.size(); ++index) {
+    NodeRow& row = report_->node_rows()[index];
+    if (row.outcome != NodeRow::Outcome::Unknown || row.gone) continue;
+    if (!TRY(writers_.stop(row.node)).leave_because.empty()) continue;
+    UninstallTask task = task_for(nodes[index]);
+    // A writer that can hear us gets its grace period before what it writes counts as newer.
+    task.changed_before = utc_time(std::time(nullptr) + (nodes[index].reachable ? 60 : 0));
+    jobs.push_back(TRY(deferrer.defer(task, nodes[index])));
+    row.outcome = NodeRow::Outcome::Deferred;
+    row.detail += fmt::format("; job/{} cleans it when it can", jobs.back().name);
+  }
+  TRY(writers_.finish());
+  return jobs;
+}
+
+void Coordinator::drop_needless_jobs(const std::vector<Owner>& new_jobs) {
+  drop_earlier_jobs(*session_, UninstallScope::of(task_for({}), subject_->target.worker),
+                    report_->node_rows(), new_jobs);
+}
+
+}  // namespace hosthook::cluster

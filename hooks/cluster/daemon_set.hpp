@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cluster/release.hpp"
+#include "cluster/session.hpp"
+#include "cluster/workload.hpp"
+
+namespace hosthook::cluster {
+
+/// A DaemonSet whose pods keep writing the product's files. This much is enough to find them once it is gone.
+struct WriterSet {
+  std::string namespace_name;
+  std::string name;
+  std::string uid;
+  std::string selector;
+
+  [[nodiscard]] std::string full_name() const { return namespace_name + '/' + name; }
+  [[nodiscard]] kube::Resource resource() const { return Session::apps("daemonsets", namespace_name); }
+  [[nodiscard]] kube::Resource pods() const { return {.plural = "pods", .namespace_name = namespace_name}; }
+  friend bool operator==(const WriterSet&, const WriterSet&) = default;
+};
+
+/// A live DaemonSet.
+struct DaemonSet {
+  WriterSet id;
+  Workload workload;
+  Release release;
+  std::string instance;  ///< Its conventional label, which usually has the release's name.
+  std::string owner;     ///< The operator's object that it is made from, as `KIND NAME`; usually empty.
+  bool being_deleted = false;
+  bool wants_cleanup = true;  ///< Neither its chart's values nor its annotation says otherwise.
+  /// On how many nodes it has a pod. Empty while its controller has not made every pod that it wants.
+  std::optional<std::size_t> nodes_with_a_pod;
+  bool runs_nowhere = false;
+  std::vector<Taint> tolerated;  ///< An empty field stands for any.
+
+  [[nodiscard]] static DaemonSet of(const Json& object);
+  [[nodiscard]] const std::string& group() const { return id.namespace_name; }
+  [[nodiscard]] bool runs(const WriterNames& product) const { return workload.runs(product, id.name); }
+  /// The key of a taint that keeps its pods from a node, whether or not it selects that node.
+  [[nodiscard]] std::optional<std::string> kept_away_by(const NodeInfo& node) const;
+};
+
+/// Those of one namespace, or of all if that is empty.
+[[nodiscard]] Result<std::vector<DaemonSet>> list_daemon_sets(Session& session,
+                                                              const std::string& namespace_name);
+
+}  // namespace hosthook::cluster

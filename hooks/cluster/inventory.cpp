@@ -1,0 +1,109 @@
+#include "cluster/inventory.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "cluster/coverage.hpp"
+
+namespace hosthook::cluster {
+namespace {
+
+/// The DaemonSets that keep one installation up.
+struct Keepers {
+  std::string name;  ///< As they call it.
+  std::vector<Coverage> coverage;
+};
+
+Result<Keepers> find_keepers(Session& session, const InstallationIdentity& installation) {
+  Keepers keepers{.name = installation.name};
+  std::vector<WriterSet> sets;
+  for (const DaemonSet& set : TRY(list_daemon_sets(session, installation.pod_namespace))) {
+    for (const Installer& installer : set.workload.installers) {
+      if (installer.name != installation.name && !installation.aliases.contains(installer.name)) continue;
+      keepers.name = installer.name;
+      sets.push_back(set.id);
+    }
+  }
+  keepers.coverage = TRY(read_coverage(session, sets));
+  return keepers;
+}
+
+class Inventory {
+ public:
+  Inventory(Session& session, const WorkerSettings& worker, Report& report)
+      : session_{&session}, worker_{&worker}, report_{&report} {}
+
+  void check(const InstallationIdentity& installation, const NodeInfo& node, NodeRow& row) {
+    const Result<Keepers>& keepers = keepers_of(installation);
+    const std::string& namespace_name = installation.pod_namespace;
+    if (!keepers) {
+      warn(fmt::format("whether {} still has its DaemonSet is unknown: {}: {}", installation.name,
+                       keepers.error().what, keepers.error().cause));
+    } else if (keepers->coverage.empty()) {
+      flag(installation,
+           fmt::format("its DaemonSet is gone: none in {} installs it any more", namespace_name), row);
+      advise("To clean every node of " + installation.name,
+             session_->command_line({"uninstall", installation.name, "--image=" + worker_->image},
+                                    namespace_name));
+    } else if (presence_on(keepers->coverage, node.name) != Presence::NoPod) {
+      return;
+    } else if (!all_complete(keepers->coverage)) {
+      warn(fmt::format(
+          "the DaemonSet of {} does not have every pod that it wants, so whether it still selects "
+          "the nodes without one is unknown",
+          installation.name));
+    } else if (const auto kept_away = why_kept_away(keepers->coverage, node)) {
+      flag(installation, *kept_away, row);
+    } else {
+      flag(installation, "its DaemonSet no longer selects this node", row);
+      advise("To clean the nodes that " + installation.name + " has left",
+             session_->command_line({"prune", keepers->name}, namespace_name));
+    }
+  }
+
+ private:
+  const Result<Keepers>& keepers_of(const InstallationIdentity& installation) {
+    const std::tuple key{installation.pod_namespace, installation.name, installation.aliases};
+    if (!keepers_.contains(key)) keepers_.emplace(key, find_keepers(*session_, installation));
+    return keepers_.at(key);
+  }
+
+  static void flag(const InstallationIdentity& installation, std::string reason, NodeRow& row) {
+    if (row.outcome == NodeRow::Outcome::Done) row.outcome = NodeRow::Outcome::Attention;
+    row.lines.push_back({.verdict = Verdict::Stale,
+                         .reason = std::move(reason),
+                         .object = Object{.kind = "installation", .name = installation.name}});
+  }
+
+  void warn(const std::string& text) {
+    if (told_.insert(text).second) report_->warnings.push_back(text);
+  }
+
+  void advise(const std::string& purpose, const std::string& command) {
+    if (told_.insert(command).second) report_->next.emplace_back(purpose, command);
+  }
+
+  Session* session_;
+  const WorkerSettings* worker_;
+  Report* report_;
+  std::map<std::tuple<std::string, std::string, std::set<std::string>>, Result<Keepers>> keepers_;
+  std::set<std::string> told_;
+};
+
+}  // namespace
+
+void flag_abandoned(Session& session, const std::vector<NodeInfo>& nodes, const WorkerSettings& worker,
+                    Report& report) {
+  Inventory inventory{session, worker, report};
+  std::vector<NodeRow>& rows = report.node_rows();
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    for (const InstallationIdentity& installation : rows[index].installations) {
+      if (!installation.pod_namespace.empty()) inventory.check(installation, nodes[index], rows[index]);
+    }
+  }
+}
+
+}  // namespace hosthook::cluster

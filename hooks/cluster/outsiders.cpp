@@ -1,0 +1,65 @@
+#include "cluster/outsiders.hpp"
+
+#include <algorithm>
+
+#include <nlohmann/json.hpp>
+
+#include "cluster/pod.hpp"
+#include "cluster/worker_recipe.hpp"
+#include "recipe/built_in.hpp"
+
+namespace hosthook::cluster {
+
+Result<std::vector<std::string>> outside_writers(Session& session, const WriterNames& product,
+                                                 const Release& release,
+                                                 const std::vector<WriterSet>& own_writers) {
+  std::vector<std::string> names;
+  for (const DaemonSet& set : TRY(list_daemon_sets(session, ""))) {
+    // A hook stops nothing in another namespace. Where `inject` has been, that has a hook of its own.
+    const bool has_a_hook =
+        set.id.namespace_name == session.options.namespace_name || !set.workload.installers.empty();
+    const bool in_release = release.includes(set.release);
+    const bool inside =
+        (in_release && has_a_hook) || std::ranges::count(own_writers, set.id.uid, &WriterSet::uid) != 0;
+    if (inside || set.runs_nowhere || set.workload.mounts.writable.empty() || !set.runs(product)) continue;
+    names.push_back(set.id.full_name() + (in_release ? " (the release's, but in another namespace)" : ""));
+  }
+  return names;
+}
+
+Result<std::set<std::string>> nodes_with_a_pod(Session& session, const std::set<std::string>& nodes,
+                                               const std::function<bool(const Json&)>& matches) {
+  std::set<std::string> found;
+  const auto visit = [&](const Json& object) {
+    const Pod pod = Pod::of(object);
+    if (nodes.contains(pod.node) && !pod.is_over() && matches(object)) found.insert(pod.node);
+  };
+  std::vector<std::string> filters{""};
+  if (nodes.size() <= kFewNodes) {
+    filters = {"spec.nodeName="};  // Those that wait.
+    for (const std::string& node : nodes) filters.push_back("spec.nodeName=" + node);
+  }
+  for (const std::string& fields : filters)
+    TRY(session.api.list({.plural = "pods"}, {.fields = fields}, visit, [] {}));
+  return found;
+}
+
+bool is_pod_of(const WriterNames& product, const Json& pod) {
+  std::string daemon_set = string_at(controller_of(pod), "name");
+  if (daemon_set.empty()) {
+    // A pod that has lost its DaemonSet still has that one's name, with a dash after it.
+    const std::string prefix = string_at(pod, "/metadata/generateName");
+    daemon_set = prefix.substr(0, prefix.rfind('-'));
+  }
+  return Workload::of(json_at(pod, "spec")).runs(product, daemon_set);
+}
+
+Result<bool> has_a_pod_on(Session& session, const std::string& product, const std::string& node) {
+  if (!built_in_texts().contains(product)) return no_built_in_recipe(product);
+  const WriterNames& writers = built_in_writers().at(product);
+  return !TRY(nodes_with_a_pod(session, {node}, [&](const Json& pod) {
+            return is_pod_of(writers, pod);
+          })).empty();
+}
+
+}  // namespace hosthook::cluster
