@@ -30,13 +30,22 @@ class Figures:
 def uninstall(namespace: str, nodes: int) -> Figures:
     """Runs the hook's command."""
     command = ["/usr/bin/time", "-f", "%e %M", HOSTHOOK, "cluster", "uninstall", "bench", "-n", namespace]
-    flags = ["--release=bench", "--owner=bench-hosthook", f"--timeout={HOOK_SECONDS}", "--verbose", "-o", "json"]
+    flags = [
+        "--release=bench",
+        "--owner=bench-hosthook",
+        f"--timeout={HOOK_SECONDS}",
+        "--verbose",
+        "-o",
+        "json",
+    ]
     done = subprocess.run([*command, *flags], capture_output=True, text=True)
     report = json.loads(done.stdout)
     assert "error" not in report, report["error"]
     seconds, kibibytes = done.stderr.split()[-2:]
     left = nodes - [each["outcome"] for each in report["nodes"]].count("done")
-    return Figures(float(seconds), len(REQUEST.findall(done.stderr)) / nodes, int(kibibytes) * 1024 / 1e6, left)
+    return Figures(
+        float(seconds), len(REQUEST.findall(done.stderr)) / nodes, int(kibibytes) * 1024 / 1e6, left
+    )
 
 
 def bare_client(api: Api, kubelets: Kubelets, nodes: list[str]) -> float:

@@ -46,6 +46,9 @@ void add_uninstall(Command& command) {
                  "What this writer installed is not a later installation");
   command.option("--changed-before", request.late.changed_before, "TIME",
                  "Adopt nothing if any of it has changed since");
+  command.group("What cluster uninstall tells its workers", true);
+  command.flag("--assume-writable", request.assume_writable,
+               "In a dry run, plan as if no mount were read-only");
   add_node_options(command, values->run);
   command.action = [values](const Announce& /*announce*/) { return uninstall(values->run, values->request); };
 }

@@ -21,7 +21,9 @@ Result<> on_every_node(Session& session, const Search& search, const Task& task,
   TRY(check_admission(session, session.options.namespace_name, worker_pod(session, work, nodes.front())));
   auto result = fan_out(session, work, nodes, report.node_rows());
   advise_on_restoring(session, worker, report);
-  if (result || result.error().code != Errc::Unavailable) flag_abandoned(session, nodes, worker, report);
+  const bool api_is_there = result || result.error().code != Errc::Unavailable;
+  if (std::holds_alternative<StatusTask>(task) && api_is_there)
+    flag_abandoned(session, nodes, worker, report);
   return result;
 }
 

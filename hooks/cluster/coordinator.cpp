@@ -58,7 +58,12 @@ Result<> Coordinator::preview(const std::vector<NodeInfo>& nodes) {
   };
   auto result = fan_out(*session_, look, nodes, report_->node_rows());
   for (NodeRow& row : report_->node_rows()) {
-    if (row.did_its_task()) row.outcome = NodeRow::Outcome::Planned;
+    if (!row.did_its_task()) continue;
+    row.outcome = NodeRow::Outcome::Planned;
+    if (row.old_worker) {
+      row.lines.clear();
+      row.detail = "uninstall; to see what it would lose, give a newer --image than the add-on's";
+    }
     // The product's agent does run now, and would have been stopped.
     std::erase_if(row.lines, [](const Line& line) { return line.object && line.object->kind == "process"; });
   }

@@ -179,7 +179,7 @@ class Run {
       return NodeRow{.outcome = Outcome::Unknown,
                      .detail = "its kubelet turned the worker away: " + pod.message};
     visit.worker_has_run = pod.exit_code || pod.running;
-    if (pod.exit_code) return result_of(*visit.node, pod, *pod.exit_code);
+    if (pod.exit_code) return result_of(pod, *pod.exit_code);
     if (pod.ended || pod.will_not_start())
       return failed(fmt::format("its worker cannot start: {} {}", pod.waiting_reason, pod.message));
     if (visit.node->unselected && !pod.taken_up && visit.kubelet_is_late.passed())
@@ -190,15 +190,11 @@ class Run {
     return std::nullopt;
   }
 
-  NodeRow result_of(const NodeInfo& node, const Pod& pod, int exit_code) {
+  NodeRow result_of(const Pod& pod, int exit_code) {
     auto [row, omitted] = read_termination_message(pod.message, exit_code);
-    // A worker of 0.1.0 has what an uninstall would change only in its log.
-    const bool may_lack_changes = session_->options.dry_run && !row.idle &&
-                                  std::holds_alternative<UninstallTask>(work_->task_for(node)) &&
-                                  std::ranges::none_of(row.lines, is_change, &Line::verdict);
-    if (omitted == 0 && !may_lack_changes) return row;
+    if (omitted == 0) return row;
     const std::string log = session_->api.log_of(session_->options.namespace_name, pod.name).value_or("");
-    if (!read_worker_log(log, row) && omitted > 0)
+    if (!read_worker_log(log, row))
       row.detail +=
           fmt::format("; {} missing here, since its worker's log cannot be read", counted(omitted, "line"));
     return row;

@@ -99,6 +99,12 @@ void flag_abandoned(Session& session, const std::vector<NodeInfo>& nodes, const 
                     Report& report) {
   Inventory inventory{session, worker, report};
   std::vector<NodeRow>& rows = report.node_rows();
+  if (std::ranges::any_of(rows, [](const NodeRow& row) { return row.old_worker && !row.idle; })) {
+    report.warnings.push_back(
+        fmt::format("the image {} is too old to list installations, so none was checked against its "
+                    "DaemonSet; give a newer --image",
+                    worker.image));
+  }
   for (std::size_t index = 0; index < rows.size(); ++index) {
     for (const InstallationIdentity& installation : rows[index].installations) {
       if (!installation.pod_namespace.empty()) inventory.check(installation, nodes[index], rows[index]);

@@ -126,7 +126,8 @@ NodeResult read_termination_message(const std::string& message, int exit_code) {
                             .detail = string_at(json, "detail"),
                             .set_aside_id = string_at(json, "setAsideId"),
                             .idle = json_at(json, "idle") == true,
-                            .has_config = json_at(json, "hasConfig") == true}};
+                            .has_config = json_at(json, "hasConfig") == true,
+                            .old_worker = !outcome.empty() && !json.contains("installations")}};
   if (outcome.empty()) {
     result.row.detail = fmt::format("the worker exited with {} and no result{}{}", exit_code,
                                     message.empty() ? "" : ": ", message.substr(0, kDetailBytes));

@@ -90,6 +90,8 @@ Result<Target> load_record(Session& session, const std::string& name) {
 
 std::string record_name(const std::string& name) { return "hosthook-report-" + slug(name); }
 
+std::string notice_name(const std::string& name) { return "hosthook-begun-" + slug(name); }
+
 Result<Target> find_target(Session& session, const Search& search) {
   const std::string& name = search.name;
   Target target{.worker = session.options.worker};

@@ -36,5 +36,7 @@ struct Search {
 [[nodiscard]] Result<> save_record(Session& session, const Report& report, const Target& target,
                                    const std::vector<Owner>& owners);
 [[nodiscard]] std::string record_name(const std::string& name);
+/// The ConfigMap that Helm creates just before the hook's Job, in case that never comes to write the record.
+[[nodiscard]] std::string notice_name(const std::string& name);
 
 }  // namespace hosthook::cluster

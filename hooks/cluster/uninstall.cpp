@@ -43,7 +43,7 @@ class Uninstaller {
     if (session_->options.dry_run) return preview();
     // With its DaemonSets left running, or none to be found, no later run needs to learn anything from this.
     keeps_record_ = !misaimed && (!to_delete_.empty() || subject_.target.writers.empty());
-    if (keeps_record_) TRY(save_record(*session_, *report_, subject_.target, {}));
+    if (keeps_record_) TRY(start_record());
     auto result = clean_nodes();
     if (!result) report_->error = result.error();
     if (count(Outcome::Done) + count(Outcome::Attention) > 0)
@@ -153,6 +153,13 @@ class Uninstaller {
     }
     std::ranges::sort(report_->node_rows(), {}, &NodeRow::node);
     return result;
+  }
+
+  Result<> start_record() {
+    TRY(save_record(*session_, *report_, subject_.target, {}));
+    // An older chart has no notice, and does not allow this.
+    static_cast<void>(session_->api.remove(session_->core("configmaps"), notice_name(subject_.name)));
+    return {};
   }
 
   // Steps 2 to 4: detach the writers, go node by node, and defer what is left.

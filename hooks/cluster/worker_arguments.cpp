@@ -101,8 +101,10 @@ Arguments worker_arguments(const Task& task, const WorkerSettings& settings, con
 
 std::map<std::string, std::string> worker_variables(const Task& task) {
   std::map<std::string, std::string> variables;
-  if (const auto* uninstall = std::get_if<UninstallTask>(&task))
+  if (const auto* uninstall = std::get_if<UninstallTask>(&task)) {
     variables[kRecipeVariable] = uninstall->recipe;
+    if (uninstall->dry_run) variables["HOSTHOOK_ASSUME_WRITABLE"] = "true";
+  }
   if (const auto* doctor = std::get_if<DoctorTask>(&task)) {
     variables["HOSTHOOK_READ_NETWORK"] = "true";
     variables["HOSTHOOK_DEPARTED"] = fmt::format("{}", fmt::join(doctor->departed, ","));

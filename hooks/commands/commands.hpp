@@ -27,6 +27,7 @@ struct UninstallRequest {
   std::string recipe;
   std::string set_aside_id;
   LateCleanup late;
+  bool assume_writable = false;  ///< For a dry run in a container whose own mounts are read-only.
 };
 
 struct RestoreRequest {

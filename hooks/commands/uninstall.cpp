@@ -82,6 +82,10 @@ Result<Planned> observe_and_plan_uninstall(const Node& node, StoredState stored,
                     .spare_network = spare_network};
   Survey seen = TRY(survey(node, std::move(stored), focus, described));
   seen.set_aside_id = request.set_aside_id;
+  if (request.assume_writable) {
+    seen.disk.assume_writable();
+    seen.stored.read_only = false;
+  }
   if (auto newer = newer_installation(seen, request.name, request.late, described))
     return Planned{.report = {.lines = {*std::move(newer)}}};
 
@@ -112,6 +116,7 @@ Report uninstall(const RunOptions& options, const UninstallRequest& request) {
   return run_command(options, "uninstall", request.name, [&](Driver& driver) -> Result<> {
     TRY(check_request(request));
     Removal removal{.request = request};
+    removal.request.assume_writable = request.assume_writable && options.dry_run;
     if (request.adopt) removal.to_adopt = TRY(load_payload_to_adopt(*driver.node, request));
 
     // A writer is waited for without the lock, which it may need in order to stop.

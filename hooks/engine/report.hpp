@@ -126,6 +126,8 @@ struct NodeRow {
   bool gone = false;        ///< It has left the cluster.
   bool idle = false;        ///< Its worker had nothing to report.
   bool has_config = false;  ///< Its worker named a CNI config that the runtime will use.
+  bool old_worker =
+      false;  ///< It is of 0.1.0, which lists neither installations nor what a dry run would change.
   std::optional<Probe> probe;
 
   /// True if its worker ran to the end.

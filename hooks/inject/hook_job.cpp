@@ -1,9 +1,10 @@
-// The Job that Helm runs before it deletes the release.
+// What Helm creates before it deletes the release.
 
 #include <cstdint>
 
 #include <fmt/format.h>
 
+#include "cluster/target.hpp"
 #include "cluster/worker.hpp"
 #include "inject/object_parts.hpp"
 #include "inject/objects.hpp"
@@ -114,6 +115,23 @@ Json coordinator_pod(const Installation& installation) {
 }
 
 }  // namespace
+
+Json hook_notice(const Installation& installation) {
+  Json notice{{"apiVersion", "v1"}, {"kind", "ConfigMap"}};
+  notice["metadata"] = {{"name", cluster::notice_name(installation.name())},
+                        {"namespace", installation.named_namespace},
+                        {"labels", labels_of(installation)}};
+  notice["metadata"]["labels"]["hosthook/role"] = "notice";
+  notice["metadata"]["annotations"] = {{"helm.sh/hook", "pre-delete"},
+                                       {"helm.sh/hook-weight", "-1"},
+                                       {"helm.sh/hook-delete-policy", "before-hook-creation"}};
+  notice["data"]["report"] = fmt::format(
+      "An uninstall of {} began, and its hook has not reported. If the add-on is gone, its files may still "
+      "be "
+      "on the nodes; hosthook cluster status shows them. If it is still installed, you can delete this.",
+      installation.name());
+  return notice;
+}
 
 Json hook_job(const Installation& installation) {
   Json job{{"apiVersion", "batch/v1"}, {"kind", "Job"}};

@@ -58,7 +58,10 @@ std::vector<Rule> rules_for_the_namespace(const Installation& installation) {
       {.resources = {"serviceaccounts"}, .names = {hook_name(installation)}, .verbs = {"get"}},
       {.resources = {"configmaps"},
        .names = {cluster::record_name(installation.name())},
-       .verbs = {"get", "create", "patch", "delete"}}};
+       .verbs = {"get", "create", "patch", "delete"}},
+      {.resources = {"configmaps"},
+       .names = {cluster::notice_name(installation.name())},
+       .verbs = {"delete"}}};
   if (!installation.is_on("/cleanup/skipProbe"))
     rules.push_back({.resources = {"events"}, .verbs = {"list"}});
   // A post-renderer is not told what the cluster has, so `auto` grants nothing here.

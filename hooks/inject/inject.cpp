@@ -89,6 +89,7 @@ Result<Injected> inject(std::string_view manifests, const Request& request) {
       TRY(add_installer(*set, installation, values["imagePullSecrets"], insertions[set->piece]));
     if (!installation.has_hook) continue;
     std::ranges::move(hook_rbac(installation), std::back_inserter(hook_objects));
+    hook_objects.push_back(hook_notice(installation));
     hook_objects.push_back(hook_job(installation));
   }
   std::string hooks = TRY(missing_hooks(*stream, hook_objects));

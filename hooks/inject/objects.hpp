@@ -17,6 +17,8 @@ namespace hosthook::inject {
 [[nodiscard]] Json installer_volumes(const Installation& installation);
 /// The pre-delete hook, as in pre-delete.yaml.
 [[nodiscard]] Json hook_job(const Installation& installation);
+/// The ConfigMap that says that an uninstall has begun, as in notice.yaml.
+[[nodiscard]] Json hook_notice(const Installation& installation);
 /// The hook's ServiceAccount, roles and bindings, as in rbac.yaml.
 [[nodiscard]] std::vector<Json> hook_rbac(const Installation& installation);
 

@@ -18,6 +18,11 @@ const Seen& Snapshot::at(const HostPath& path) const {
   return listed && !std::ranges::binary_search(*listing->second, path.name()) ? absent : unseen;
 }
 
+void Snapshot::assume_writable() {
+  for (auto& [path, seen] : paths) seen.read_only = false;
+  for (auto& [path, read_only] : missing) read_only = false;
+}
+
 std::vector<Place> Snapshot::lineage(const Place& place) const {
   const HostPath& deepest = bases.at(place.base).deepest;
   std::vector<Place> dirs;

@@ -55,6 +55,9 @@ struct Snapshot {
   /// A path that nobody looked at is blocked, never absent (rule 10).
   [[nodiscard]] const Seen& at(const HostPath& path) const;
 
+  /// Forgets which places are on a read-only mount.
+  void assume_writable();
+
   /// The directories that lead to `place`, from the top, starting below what exists of its base.
   [[nodiscard]] std::vector<Place> lineage(const Place& place) const;
 };

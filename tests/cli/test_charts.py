@@ -50,5 +50,7 @@ def test_the_janitor_takes_every_built_in_recipe_that_has_a_daemon_set():
 
 
 def test_a_janitor_with_an_unknown_product_does_not_start():
-    done = subprocess.run([BINARY, "cluster", "watch", "--products=mutlus"], capture_output=True, text=True, env={})
+    done = subprocess.run(
+        [BINARY, "cluster", "watch", "--products=mutlus"], capture_output=True, text=True, env={}
+    )
     assert (done.returncode, "mutlus" in done.stderr) == (2, True)

@@ -19,7 +19,9 @@ def test_an_unchanged_chart_is_cleaned_up_after_and_pods_start_again(lab, releas
     janitor.await_memory(demo_multus_cni=lab.nodes)
     lab.kubectl("-n", "kube-public", "delete", "daemonset", "kube-multus-ds")
     lab.kubectl("label", "namespace", "kube-public", "pod-security.kubernetes.io/enforce-")
-    eventually(lambda: all(lab.path(node, f"{NET}/00-multus.conf").exists() for node in lab.nodes), "its config")
+    eventually(
+        lambda: all(lab.path(node, f"{NET}/00-multus.conf").exists() for node in lab.nodes), "its config"
+    )
 
     release.uninstall()
     [(reason, message)] = eventually(janitor.events, "the cleanup")

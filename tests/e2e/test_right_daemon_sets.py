@@ -63,7 +63,9 @@ def test_two_uninstalls_at_once_clean_the_nodes_or_leave_a_record(lab, release, 
 
 @only_helm4
 def test_argo_cds_annotation_makes_a_daemon_set_the_releases(lab, release):
-    tracking = {"argocd.argoproj.io/tracking-id": f"argocd_net:apps/DaemonSet:{release.namespace}/kube-multus-ds"}
+    tracking = {
+        "argocd.argoproj.io/tracking-id": f"argocd_net:apps/DaemonSet:{release.namespace}/kube-multus-ds"
+    }
     theirs = keeps_writing(f"{BIN}/multus")
     roll_out(lab, daemon_set("kube-multus-ds", release.namespace, theirs, {"annotations": tracking}))
     words = ["uninstall", "net", "--adopt", "--recipe=multus", "--no-probe"]
@@ -116,7 +118,10 @@ def test_a_name_with_a_release_in_front_is_found_and_a_shared_installer_is_told_
     command[2] += " # /install-cni.sh "
     look_alike = daemon_set("logs-whereabouts", release.namespace)
     pod = look_alike["spec"]["template"]["spec"]
-    pod["volumes"], pod["containers"][0]["volumeMounts"] = [{"name": "logs", "hostPath": {"path": "/var/log"}}], []
+    pod["volumes"], pod["containers"][0]["volumeMounts"] = (
+        [{"name": "logs", "hostPath": {"path": "/var/log"}}],
+        [],
+    )
     roll_out(lab, daemon_set("ipam-whereabouts-chart", release.namespace, command), look_alike)
 
     linkerd = release.hosthook("uninstall", "linkerd-cni", "--adopt", "--release=linkerd", "--dry-run")
@@ -141,7 +146,9 @@ def test_an_injected_installation_keeps_one_manifest_and_a_wrong_name_leads_to_t
     assert lab.get("configmaps", "-A", "-l", "hosthook/role=report")["items"] == []
 
     roll_out(lab, *injected([main, shorter], "--recipe=multus"))
-    assert [path.name for path in lab.path("node1", f"{STATE}/manifests").iterdir()] == ["kube-multus-ds.json"]
+    assert [path.name for path in lab.path("node1", f"{STATE}/manifests").iterdir()] == [
+        "kube-multus-ds.json"
+    ]
     assert set(outcomes(release.hosthook("status", "dhcp")).values()) == {"done"}
     assert len(release.hosthook("uninstall", "dhcp", "--no-probe")["deletedDaemonSets"]) == 2
     release.assert_nothing_is_left()

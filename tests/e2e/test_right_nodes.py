@@ -60,13 +60,17 @@ def sidecar_for_deferred_pods():
     change = {"expression": f"Object{{spec: Object.spec{{containers: [{sidecar}]}}}}"}
     rule = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods"]}
     policy = {
-        "matchConstraints": {"resourceRules": [rule], "objectSelector": {"matchLabels": {"hosthook/role": "deferred"}}},
+        "matchConstraints": {
+            "resourceRules": [rule],
+            "objectSelector": {"matchLabels": {"hosthook/role": "deferred"}},
+        },
         "reinvocationPolicy": "Never",
         "mutations": [{"patchType": "ApplyConfiguration", "applyConfiguration": change}],
     }
     specs = {"MutatingAdmissionPolicy": policy, "MutatingAdmissionPolicyBinding": {"policyName": "mesh"}}
     return [
-        {"apiVersion": group, "kind": kind, "metadata": {"name": "mesh"}, "spec": spec} for kind, spec in specs.items()
+        {"apiVersion": group, "kind": kind, "metadata": {"name": "mesh"}, "spec": spec}
+        for kind, spec in specs.items()
     ]
 
 
@@ -92,7 +96,9 @@ def test_on_a_full_node_the_pending_pod_goes_and_the_deferred_job_ends_despite_a
         assert "mesh" in [container["name"] for container in pods[0]["spec"]["containers"]]
 
         lab.delete_pod("filler", "node1")
-        eventually(lambda: outcomes(release.hosthook("deferred", code=(0, 3))) == {"node1": "done"}, "the Job", 90)
+        eventually(
+            lambda: outcomes(release.hosthook("deferred", code=(0, 3))) == {"node1": "done"}, "the Job", 90
+        )
     release.uninstall("--no-hooks")
     release.assert_nothing_is_left()
 
@@ -101,7 +107,8 @@ def test_on_a_full_node_the_pending_pod_goes_and_the_deferred_job_ends_despite_a
 def test_status_names_the_nodes_that_a_selector_drops_and_prune_cleans_those_alone(lab, release):
     release.install(OWN)
     [[hash_before]] = {
-        tuple(each["recipeHash"] for each in row["installations"]) for row in release.hosthook("status")["nodes"]
+        tuple(each["recipeHash"] for each in row["installations"])
+        for row in release.hosthook("status")["nodes"]
     }
     assert release.hosthook("prune", "demo")["nodes"] == []
 
@@ -112,14 +119,21 @@ def test_status_names_the_nodes_that_a_selector_drops_and_prune_cleans_those_alo
         report = release.hosthook("status", "demo", code=3)
         assert outcomes(report) == {"node1": "done", "node2": "attention", "node3": "attention"}
         assert "no longer selects this node" in reasons(report, "node2")
-        assert [row["installations"][0]["recipeHash"] == hash_before for row in report["nodes"]] == [False, True, True]
+        assert [row["installations"][0]["recipeHash"] == hash_before for row in report["nodes"]] == [
+            False,
+            True,
+            True,
+        ]
         assert f"hosthook cluster prune demo --namespace {release.namespace}" in report["next"][0]["command"]
 
         report = release.hosthook("uninstall", "demo", "--node=node3")
         assert (release.clean_nodes(), "deletedDaemonSets" in report) == (["node3"], False)
 
         lab.kubectl("taint", "node", "node2", "repair=yes:NoSchedule")  # The example tolerates every taint.
-        assert outcomes(release.hosthook("prune", "demo", "--dry-run")) == {"node2": "planned", "node3": "planned"}
+        assert outcomes(release.hosthook("prune", "demo", "--dry-run")) == {
+            "node2": "planned",
+            "node3": "planned",
+        }
         assert release.clean_nodes() == ["node3"]
         assert outcomes(release.hosthook("prune", "demo")) == {"node2": "done", "node3": "done"}
         lab.kubectl("taint", "node", "node2", "repair-")
@@ -147,7 +161,10 @@ def test_a_dry_run_lists_what_each_node_would_lose_and_status_sees_an_unread_net
     assert report["warnings"] == ["the DaemonSet demo would be deleted"]
     for row in report["nodes"]:
         lost = {line["path"] for line in row["paths"] if line["verdict"] == "removed"}
-        assert (row["outcome"], lost >= {f"{BIN}/ptp", "/etc/cni/other.d/05-own.conflist"}) == ("planned", True)
+        assert (row["outcome"], lost >= {f"{BIN}/ptp", "/etc/cni/other.d/05-own.conflist"}) == (
+            "planned",
+            True,
+        )
     assert (release.clean_nodes(), release.writers()) == ([], writers)
 
     release.uninstall()

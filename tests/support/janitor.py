@@ -21,7 +21,9 @@ class Janitor:
         eventually(lambda: "watching the DaemonSets" in self.log(), "the janitor to start")
 
     def log(self):
-        return self.release.kubectl("logs", "-l", "app.kubernetes.io/name=hosthook-janitor", "--tail=-1", check=False)
+        return self.release.kubectl(
+            "logs", "-l", "app.kubernetes.io/name=hosthook-janitor", "--tail=-1", check=False
+        )
 
     def scale(self, replicas):
         self.release.kubectl("scale", "deployment/janitor", f"--replicas={replicas}")
@@ -43,7 +45,10 @@ class Janitor:
 
     def events(self):
         found = self.release.get("events", "-l", "hosthook/role=janitor-event")
-        return [(each["reason"], each["message"]) for each in sorted(found, key=lambda each: each["lastTimestamp"])]
+        return [
+            (each["reason"], each["message"])
+            for each in sorted(found, key=lambda each: each["lastTimestamp"])
+        ]
 
     def remove(self):
         self.release.uninstall()

@@ -13,10 +13,20 @@ Unless they say otherwise, these take this chart's own context.
 {{- .Release.Name }}-hosthook
 {{- end }}
 
-{{/* The ConfigMap that the hook writes. The binary derives the same name. */}}
+{{/* The installation's name as it can stand in a label. The binary derives this and the next two in the same way. */}}
+{{- define "hosthook.slug" -}}
+{{- $name := include "hosthook.name" . }}
+{{- regexMatch "^[a-z0-9]([a-z0-9-]{0,51}[a-z0-9])?$" $name | ternary $name (sha256sum $name | trunc 16) }}
+{{- end }}
+
+{{/* The ConfigMap that the hook writes. */}}
 {{- define "hosthook.reportName" -}}
-{{- $name := include "hosthook.name" . -}}
-hosthook-report-{{ regexMatch "^[a-z0-9]([a-z0-9-]{0,51}[a-z0-9])?$" $name | ternary $name (sha256sum $name | trunc 16) }}
+hosthook-report-{{ include "hosthook.slug" . }}
+{{- end }}
+
+{{/* The ConfigMap that says that an uninstall has begun. */}}
+{{- define "hosthook.noticeName" -}}
+hosthook-begun-{{ include "hosthook.slug" . }}
 {{- end }}
 
 {{- define "hosthook.labels" -}}

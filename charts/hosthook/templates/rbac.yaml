@@ -1,5 +1,5 @@
 {{- /*
-These are ordinary objects of the release, so the hook is one Job and needs no weights, which Argo CD ignores.
+These are ordinary objects of the release, so the hook does not depend on weights, which Argo CD ignores.
 The ServiceAccount also owns whatever the hook detaches or starts, which so goes with the release.
 */}}
 {{- if .Values.cleanup.enabled }}
@@ -87,6 +87,11 @@ rules:
       - create # to record what a later run needs
       - patch # to add the nodes that are not clean
       - delete # once all are
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [{{ include "hosthook.noticeName" . }}]
+    verbs:
+      - delete # once the report has taken its place
   {{- if not .Values.cleanup.skipProbe }}
   - apiGroups: [""]
     resources: [events]

@@ -135,7 +135,11 @@ def test_a_taint_that_keeps_a_pod_away(lab, release, janitor):
     await_writers(release, ["node1", "node3"])
     assert_it_removes_nothing(release, janitor)
     [row] = release.hosthook("prune", "demo")["nodes"]
-    assert (row["outcome"], "the taint repair" in row["detail"], release.clean_nodes()) == ("skipped", True, [])
+    assert (row["outcome"], "the taint repair" in row["detail"], release.clean_nodes()) == (
+        "skipped",
+        True,
+        [],
+    )
     lab.kubectl("taint", "node", "node2", "repair-")
     assert_it_still_cleans(release, janitor)
 
