@@ -16,7 +16,7 @@ Coordinator::Coordinator(Session& session, const Subject& subject, Report& repor
       subject_{&subject},
       report_{&report},
       writers_{session},
-      set_aside_id_{compact_time(started_) + '-' + slug(subject.name)} {}
+      set_aside_id_{subject.set_aside_id.empty() ? new_set_aside_id(subject.name) : subject.set_aside_id} {}
 
 UninstallTask Coordinator::task_for(const NodeInfo& node) {
   return {.name = subject_->name,
@@ -56,18 +56,17 @@ Result<> Coordinator::preview(const std::vector<NodeInfo>& nodes) {
     task.dry_run = true;
     return task;
   };
-  auto result = fan_out(*session_, look, nodes, report_->node_rows());
-  for (NodeRow& row : report_->node_rows()) {
-    if (!row.did_its_task()) continue;
+  look.follow_up = [](NodeRow& row) {
     row.outcome = NodeRow::Outcome::Planned;
+    // The product's agent does run now, and would have been stopped.
+    std::erase_if(row.lines, [](const Line& line) { return line.object && line.object->kind == "process"; });
     if (row.old_worker) {
       row.lines.clear();
       row.detail = "uninstall; to see what it would lose, give a newer --image than the add-on's";
     }
-    // The product's agent does run now, and would have been stopped.
-    std::erase_if(row.lines, [](const Line& line) { return line.object && line.object->kind == "process"; });
-  }
-  return result;
+    return true;
+  };
+  return fan_out(*session_, look, nodes, report_->node_rows());
 }
 
 Result<> Coordinator::take_over(const std::vector<WriterSet>& to_delete) {

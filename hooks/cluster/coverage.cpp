@@ -53,9 +53,10 @@ bool all_complete(const std::vector<Coverage>& sets) {
 
 std::optional<std::string> why_kept_away(const std::vector<Coverage>& sets, const NodeInfo& node) {
   for (const Coverage& each : sets) {
-    if (const auto taint = each.live ? each.live->kept_away_by(node) : std::nullopt)
-      return fmt::format("the taint {} keeps the DaemonSet {} away, perhaps only for now", *taint,
-                         each.set.full_name());
+    const std::vector<Taint> taints = each.live ? each.live->kept_away_by(node) : std::vector<Taint>{};
+    if (taints.empty()) continue;
+    return fmt::format("the taint {} keeps the DaemonSet {} away, perhaps only for now", taints.front().key,
+                       each.set.full_name());
   }
   return std::nullopt;
 }

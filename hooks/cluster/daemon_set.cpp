@@ -10,9 +10,7 @@ namespace hosthook::cluster {
 namespace {
 
 std::string selector_text(const Json& selector) {
-  std::vector<std::string> terms;
-  for (const auto& [key, value] : json_at(selector, "matchLabels").items())
-    terms.push_back(key + '=' + value.get<std::string>());
+  std::vector<std::string> terms = label_list(json_at(selector, "matchLabels"));
   for (const Json& term : json_at(selector, "matchExpressions")) {
     const std::string key = string_at(term, "key");
     const std::string how = string_at(term, "operator");
@@ -35,13 +33,14 @@ std::string operator_of(const Json& object) {
   return {};
 }
 
-std::vector<Taint> tolerated_by(const Json& pod) {
-  std::vector<Taint> tolerated;
-  for (const Json& each : json_at(pod, "tolerations")) tolerated.push_back(Taint::of(each));
+std::vector<Toleration> tolerations_of(const Json& pod) {
+  std::vector<Toleration> all;
+  for (const Json& each : json_at(pod, "tolerations"))
+    all.push_back({.taint = Taint::of(each), .any_value = string_at(each, "operator") == "Exists"});
   // The controller adds these to every DaemonSet's pods.
   for (const char* state : {"disk-pressure", "memory-pressure", "pid-pressure", "unschedulable"})
-    tolerated.push_back({.key = fmt::format("node.kubernetes.io/{}", state)});
-  return tolerated;
+    all.push_back({.taint = {.key = fmt::format("node.kubernetes.io/{}", state)}, .any_value = true});
+  return all;
 }
 
 }  // namespace
@@ -57,7 +56,8 @@ DaemonSet DaemonSet::of(const Json& object) {
                 .instance = string_at(object, "/metadata/labels/app.kubernetes.io~1instance"),
                 .owner = operator_of(object),
                 .being_deleted = !string_at(object, "/metadata/deletionTimestamp").empty(),
-                .tolerated = tolerated_by(pod)};
+                .tolerations = tolerations_of(pod),
+                .node_labels = label_list(json_at(pod, "nodeSelector"))};
   set.wants_cleanup = string_at(object, "/metadata/annotations/hosthook~1cleanup") != "false" &&
                       std::ranges::all_of(set.workload.installers, &Installer::wants_cleanup);
 
@@ -72,17 +72,25 @@ DaemonSet DaemonSet::of(const Json& object) {
   return set;
 }
 
-std::optional<std::string> DaemonSet::kept_away_by(const NodeInfo& node) const {
-  const auto fits = [](const std::string& wanted, const std::string& given) {
-    return wanted.empty() || wanted == given;
-  };
-  for (const Taint& taint : node.taints) {
-    const auto covers = [&](const Taint& each) {
-      return fits(each.key, taint.key) && fits(each.value, taint.value) && fits(each.effect, taint.effect);
-    };
-    if (taint.effect != "PreferNoSchedule" && std::ranges::none_of(tolerated, covers)) return taint.key;
-  }
-  return std::nullopt;
+bool Toleration::covers(const Taint& other) const {
+  return (taint.key.empty() || taint.key == other.key) && (any_value || taint.value == other.value) &&
+         (taint.effect.empty() || taint.effect == other.effect);
+}
+
+std::vector<Taint> DaemonSet::kept_away_by(const NodeInfo& node) const {
+  std::vector<Taint> taints = node.taints;
+  std::erase_if(taints, [&](const Taint& taint) {
+    return taint.effect == "PreferNoSchedule" ||
+           std::ranges::any_of(tolerations, [&](const Toleration& each) { return each.covers(taint); });
+  });
+  return taints;
+}
+
+bool DaemonSet::may_wait_for(const NodeInfo& node) const {
+  const std::vector<Taint> taints = kept_away_by(node);
+  const auto node_has = [&](const std::string& label) { return std::ranges::count(node.labels, label) != 0; };
+  return !node.runtime.empty() && !taints.empty() && std::ranges::all_of(taints, &Taint::is_trouble) &&
+         std::ranges::all_of(node_labels, node_has);
 }
 
 Result<std::vector<DaemonSet>> list_daemon_sets(Session& session, const std::string& namespace_name) {

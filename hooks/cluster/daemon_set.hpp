@@ -23,6 +23,13 @@ struct WriterSet {
   friend bool operator==(const WriterSet&, const WriterSet&) = default;
 };
 
+struct Toleration {
+  Taint taint;  ///< An empty key or effect stands for any.
+  bool any_value = false;
+
+  [[nodiscard]] bool covers(const Taint& other) const;
+};
+
 /// A live DaemonSet.
 struct DaemonSet {
   WriterSet id;
@@ -35,13 +42,16 @@ struct DaemonSet {
   /// On how many nodes it has a pod. Empty while its controller has not made every pod that it wants.
   std::optional<std::size_t> nodes_with_a_pod;
   bool runs_nowhere = false;
-  std::vector<Taint> tolerated;  ///< An empty field stands for any.
+  std::vector<Toleration> tolerations;
+  std::vector<std::string> node_labels;  ///< Its `nodeSelector`, each as `KEY=VALUE`.
 
   [[nodiscard]] static DaemonSet of(const Json& object);
   [[nodiscard]] const std::string& group() const { return id.namespace_name; }
   [[nodiscard]] bool runs(const WriterNames& product) const { return workload.runs(product, id.name); }
-  /// The key of a taint that keeps its pods from a node, whether or not it selects that node.
-  [[nodiscard]] std::optional<std::string> kept_away_by(const NodeInfo& node) const;
+  /// The taints that keep its pods from a node, whether or not it selects that node.
+  [[nodiscard]] std::vector<Taint> kept_away_by(const NodeInfo& node) const;
+  /// True if nothing that we can see keeps it from the node but that node's trouble, such as being off.
+  [[nodiscard]] bool may_wait_for(const NodeInfo& node) const;
 };
 
 /// Those of one namespace, or of all if that is empty.

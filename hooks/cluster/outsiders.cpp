@@ -9,23 +9,7 @@
 #include "recipe/built_in.hpp"
 
 namespace hosthook::cluster {
-
-Result<std::vector<std::string>> outside_writers(Session& session, const WriterNames& product,
-                                                 const Release& release,
-                                                 const std::vector<WriterSet>& own_writers) {
-  std::vector<std::string> names;
-  for (const DaemonSet& set : TRY(list_daemon_sets(session, ""))) {
-    // A hook stops nothing in another namespace. Where `inject` has been, that has a hook of its own.
-    const bool has_a_hook =
-        set.id.namespace_name == session.options.namespace_name || !set.workload.installers.empty();
-    const bool in_release = release.includes(set.release);
-    const bool inside =
-        (in_release && has_a_hook) || std::ranges::count(own_writers, set.id.uid, &WriterSet::uid) != 0;
-    if (inside || set.runs_nowhere || set.workload.mounts.writable.empty() || !set.runs(product)) continue;
-    names.push_back(set.id.full_name() + (in_release ? " (the release's, but in another namespace)" : ""));
-  }
-  return names;
-}
+namespace {
 
 Result<std::set<std::string>> nodes_with_a_pod(Session& session, const std::set<std::string>& nodes,
                                                const std::function<bool(const Json&)>& matches) {
@@ -52,6 +36,44 @@ bool is_pod_of(const WriterNames& product, const Json& pod) {
     daemon_set = prefix.substr(0, prefix.rfind('-'));
   }
   return Workload::of(json_at(pod, "spec")).runs(product, daemon_set);
+}
+
+}  // namespace
+
+Result<std::vector<std::string>> outside_writers(Session& session, const WriterNames& product,
+                                                 const Release& release,
+                                                 const std::vector<WriterSet>& own_writers) {
+  std::vector<std::string> names;
+  for (const DaemonSet& set : TRY(list_daemon_sets(session, ""))) {
+    // A hook stops nothing in another namespace. Where `inject` has been, that has a hook of its own.
+    const bool has_a_hook =
+        set.id.namespace_name == session.options.namespace_name || !set.workload.installers.empty();
+    const bool in_release = release.includes(set.release);
+    const bool inside =
+        (in_release && has_a_hook) || std::ranges::count(own_writers, set.id.uid, &WriterSet::uid) != 0;
+    if (inside || set.runs_nowhere || set.workload.mounts.writable.empty() || !set.runs(product)) continue;
+    names.push_back(set.id.full_name() + (in_release ? " (the release's, but in another namespace)" : ""));
+  }
+  return names;
+}
+
+Result<std::set<std::string>> nodes_that_run(Session& session, const std::vector<NodeInfo>& nodes,
+                                             const WriterNames& product,
+                                             const std::vector<std::string>& installations) {
+  const auto is_the_same = [&](const Json& pod) {
+    const Workload workload = Workload::of(json_at(pod, "spec"));
+    const auto is_installed = [&](const std::string& name) { return workload.installer_of(name) != nullptr; };
+    return std::ranges::any_of(installations, is_installed) ||
+           (!workload.host_paths.empty() && is_pod_of(product, pod));
+  };
+  std::set<std::string> names;
+  for (const NodeInfo& node : nodes) names.insert(node.name);
+  return nodes_with_a_pod(session, names, is_the_same);
+}
+
+NodeRow row_for_shared(const std::string& node) {
+  return {
+      .node = node, .outcome = NodeRow::Outcome::Skipped, .detail = "another pod runs the same add-on there"};
 }
 
 Result<bool> has_a_pod_on(Session& session, const std::string& product, const std::string& node) {

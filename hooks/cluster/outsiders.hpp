@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <set>
 #include <string>
 #include <vector>
@@ -16,13 +15,15 @@ namespace hosthook::cluster {
                                                                const Release& release,
                                                                const std::vector<WriterSet>& own_writers);
 
-/// Those of `nodes` that have a pod which `matches`, or one that waits for them, in any namespace.
-[[nodiscard]] Result<std::set<std::string>> nodes_with_a_pod(Session& session,
-                                                             const std::set<std::string>& nodes,
-                                                             const std::function<bool(const Json&)>& matches);
+/// Those of `nodes` that have a pod, or one that waits for them, in any namespace, which runs the product or
+/// has our installer for one of these names.
+[[nodiscard]] Result<std::set<std::string>> nodes_that_run(Session& session,
+                                                           const std::vector<NodeInfo>& nodes,
+                                                           const WriterNames& product,
+                                                           const std::vector<std::string>& installations);
 
-/// Whether a pod is this product's.
-[[nodiscard]] bool is_pod_of(const WriterNames& product, const Json& pod);
+/// The row of such a node, which is left alone.
+[[nodiscard]] NodeRow row_for_shared(const std::string& node);
 
 /// Whether a built-in product has a pod for a node.
 [[nodiscard]] Result<bool> has_a_pod_on(Session& session, const std::string& product,

@@ -7,6 +7,8 @@
 
 #include "cluster/coordinator.hpp"
 #include "cluster/coverage.hpp"
+#include "cluster/outsiders.hpp"
+#include "cluster/worker_recipe.hpp"
 #include "commands/names.hpp"
 #include "host/process.hpp"
 
@@ -63,6 +65,18 @@ std::vector<NodeRow> keep_only_vacated(const Options& options, const std::vector
   return in_doubt;
 }
 
+/// The same product may run there under a name that we do not know, as with one DaemonSet for each
+/// architecture.
+Result<> spare_shared(Session& session, const Target& target, std::vector<NodeInfo>& nodes,
+                      std::vector<NodeRow>& spared) {
+  const WriterNames product = recipe_in_pod(target.recipe.empty() ? target.installed : target.recipe).writers;
+  if (nodes.empty() || (product.daemon_sets.empty() && product.processes.empty())) return {};
+  const std::set<std::string> shared = TRY(nodes_that_run(session, nodes, product, {}));
+  std::erase_if(nodes, [&](const NodeInfo& node) { return shared.contains(node.name); });
+  for (const std::string& node : shared) spared.push_back(row_for_shared(node));
+  return {};
+}
+
 /// These nodes are all that the run is about, so only one that never had a kubelet may go unseen.
 void judge_unseen(const std::vector<NodeInfo>& nodes, std::vector<NodeRow>& rows) {
   for (std::size_t index = 0; index < rows.size(); ++index) {
@@ -84,7 +98,8 @@ Report prune(const Options& options, const Uninstall& request) {
     std::vector<NodeInfo> nodes = TRY(session.nodes());
     const auto coverage = TRY(await_settled(session, subject, nodes));
     nodes = TRY(session.nodes());  // A taint may be the reason that a pod has just gone.
-    const std::vector<NodeRow> in_doubt = keep_only_vacated(options, coverage, nodes);
+    std::vector<NodeRow> in_doubt = keep_only_vacated(options, coverage, nodes);
+    TRY(spare_shared(session, subject.target, nodes, in_doubt));
     report.note = "the DaemonSet is on every node, so there is nothing to clean";
 
     Result<> result;

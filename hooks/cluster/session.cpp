@@ -34,6 +34,12 @@ Taint Taint::of(const Json& taint) {
           .effect = string_at(taint, "effect")};
 }
 
+std::vector<std::string> label_list(const Json& labels) {
+  std::vector<std::string> list;
+  for (const auto& [key, value] : labels.items()) list.push_back(key + '=' + value.get<std::string>());
+  return list;
+}
+
 NodeInfo NodeInfo::of(const Json& node) {
   NodeInfo info{.name = string_at(node, "/metadata/name"),
                 .runtime = string_at(node, "/status/nodeInfo/containerRuntimeVersion")};
@@ -41,6 +47,8 @@ NodeInfo NodeInfo::of(const Json& node) {
     if (string_at(condition, "type") == "Ready") info.reachable = string_at(condition, "status") != "Unknown";
   }
   for (const Json& taint : json_at(node, "/spec/taints")) info.taints.push_back(Taint::of(taint));
+  if (std::ranges::any_of(info.taints, &Taint::is_trouble))
+    info.labels = label_list(json_at(node, "/metadata/labels"));
   return info;
 }
 

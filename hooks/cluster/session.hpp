@@ -18,12 +18,20 @@ struct Taint {
   std::string effect;
 
   [[nodiscard]] static Taint of(const Json& taint);
+  /// Kubernetes itself sets these, on a node that is off or unwell.
+  [[nodiscard]] bool is_trouble() const {
+    return key.starts_with("node.kubernetes.io/") || key.starts_with("node.cloudprovider.kubernetes.io/");
+  }
 };
+
+/// Each entry of a map of labels, as `KEY=VALUE`.
+[[nodiscard]] std::vector<std::string> label_list(const Json& labels);
 
 struct NodeInfo {
   std::string name;
   std::string runtime;  ///< Empty if it has never had a real kubelet.
   std::vector<Taint> taints;
+  std::vector<std::string> labels;  ///< Kept only for a node in trouble, since thousands take much memory.
   /// Its kubelet is heard from. One that is NotReady for lack of a CNI is reachable.
   bool reachable = false;
   /// The product's DaemonSets do not select it. They may have once, so a worker looks, but cannot fail the

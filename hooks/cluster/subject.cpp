@@ -96,6 +96,8 @@ std::string Subject::why_not_adopted() const {
                      fmt::join(outsiders, ", "));
 }
 
+std::string new_set_aside_id(const std::string& name) { return compact_time(utc_now()) + '-' + slug(name); }
+
 std::vector<Owner> as_owners(const std::optional<Json>& account) {
   if (!account) return {};
   return {{.api_version = "v1",

@@ -20,12 +20,15 @@ struct Subject {
   std::vector<NetworkClaim> conditions;
   Release release;
   std::optional<HelmRecord> helm;
+  std::string set_aside_id;  ///< If this run is to share one with an earlier run.
 
   /// Gives the workers the privileges for the network, if a recipe names any. An installer's recipe that we
   /// cannot read names none, and its workers then say that they hold it.
   void allow_for_network();
   [[nodiscard]] std::string why_not_adopted() const;
 };
+
+[[nodiscard]] std::string new_set_aside_id(const std::string& name);
 
 /// Changes nothing. A recipe is read here, so that a bad one fails before any writer is stopped.
 [[nodiscard]] Result<Subject> find_subject(Session& session, const Uninstall& request);

@@ -37,12 +37,12 @@ class Uninstaller {
         coordinator_{session, subject_, report} {}
 
   Result<> run() {
-    const bool misaimed = point_to_right_installation(*session_, *request_, subject_, "uninstall", *report_);
-    if (misaimed && covers_every_node()) return {};
+    misaimed_ = point_to_right_installation(*session_, *request_, subject_, "uninstall", *report_);
+    if (misaimed_ && covers_every_node()) return {};
     TRY(check());
     if (session_->options.dry_run) return preview();
-    // With its DaemonSets left running, or none to be found, no later run needs to learn anything from this.
-    keeps_record_ = !misaimed && (!to_delete_.empty() || subject_.target.writers.empty());
+    // A run for some nodes that deletes no DaemonSet learns nothing that a later run would need.
+    keeps_record_ = !to_delete_.empty() || covers_every_node();
     if (keeps_record_) TRY(start_record());
     auto result = clean_nodes();
     if (!result) report_->error = result.error();
@@ -87,12 +87,13 @@ class Uninstaller {
   /// Only a live DaemonSet can tell. Once it is deleted, the record has what it told.
   void note_unselected_nodes() {
     if (std::ranges::none_of(coverage_, [](const Coverage& each) { return each.live.has_value(); })) return;
-    const bool can_tell =
-        std::ranges::all_of(coverage_, [](const Coverage& each) { return each.live && each.is_complete; });
     subject_.target.unselected.clear();
     for (const NodeInfo& node : nodes_) {
-      if (can_tell && presence_on(coverage_, node.name) == Presence::NoPod)
-        subject_.target.unselected.insert(node.name);
+      const auto does_not_select = [&](const Coverage& each) {
+        return each.live && each.is_complete && !each.nodes.contains(node.name) &&
+               !each.live->may_wait_for(node);
+      };
+      if (std::ranges::all_of(coverage_, does_not_select)) subject_.target.unselected.insert(node.name);
     }
   }
 
@@ -243,9 +244,10 @@ class Uninstaller {
     const WorkerSettings& worker = subject_.target.worker;
     advise_on_restoring(*session_, worker, *report_);
     auto& next = report_->next;
-    if (count(Outcome::Attention) > 0 && subject_.outsiders.empty() && keeps_record_) {
-      next.emplace_back("To finish, once what needs attention is dealt with",
-                        session_->command_line({"uninstall", subject_.name}));
+    if (count(Outcome::Attention) > 0 && subject_.outsiders.empty() && !misaimed_) {
+      next.emplace_back(
+          "To finish, once what needs attention is dealt with",
+          keeps_record_ ? session_->command_line({"uninstall", subject_.name}) : "run this command again");
     }
     if (!subject_.outsiders.empty()) {
       const std::vector<std::string> words{"uninstall", subject_.name, "--adopt",
@@ -277,6 +279,7 @@ class Uninstaller {
   std::vector<WriterSet> to_delete_;
   std::vector<NodeInfo> nodes_;  ///< In the order of the report's rows, until those are sorted.
   std::vector<Owner> deferred_jobs_;
+  bool misaimed_ = false;  ///< Another installation seems to be meant.
   bool keeps_record_ = false;
 };
 

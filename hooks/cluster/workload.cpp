@@ -67,7 +67,9 @@ std::string command_words_of(const Json& pod) {
 }  // namespace
 
 Workload Workload::of(const Json& pod_spec) {
-  Workload workload{.mounts = PodMounts::of(pod_spec), .command_words = command_words_of(pod_spec)};
+  Workload workload{.mounts = PodMounts::of(pod_spec),
+                    .command_words = command_words_of(pod_spec),
+                    .on_host_network = json_at(pod_spec, "hostNetwork") == true};
   HostVolumes volumes;
   for (const Json& volume : json_at(pod_spec, "volumes")) {
     if (!volume.contains("hostPath")) continue;

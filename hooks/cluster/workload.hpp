@@ -29,6 +29,7 @@ struct Workload {
   PodMounts mounts;
   std::set<HostPath> host_paths;  ///< Of all its volumes.
   std::string command_words;      ///< Each with a space on both sides.
+  bool on_host_network = false;
 
   [[nodiscard]] static Workload of(const Json& pod_spec);
   /// Null if it has none of that name.

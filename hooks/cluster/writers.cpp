@@ -67,12 +67,13 @@ Result<bool> Writers::detach(const WriterSet& set, const std::vector<Owner>& own
   TRY(session_->api.remove(set.resource(), set.name, {.uid = set.uid, .propagation = "Orphan"}));
   Followed& followed = followed_.emplace_back(*session_, set);
   followed.detached = true;
-  followed.deleted_by_us = string_at(live, "/metadata/uid") == set.uid;
+  const bool was_there = string_at(live, "/metadata/uid") == set.uid;
+  followed.must_stay_gone = was_there || live.is_null();
   // With no owner, nothing else would remove these. A DaemonSet that comes back makes its own again.
   for (const std::string& name : owners.empty() ? history : std::vector<std::string>{})
     TRY(session_->api.remove(revisions, name));
   TRY(followed.pods.start());
-  return followed.deleted_by_us;
+  return was_there;
 }
 
 void Writers::await_detached() {
@@ -90,26 +91,22 @@ void Writers::await_detached() {
 
 Result<std::optional<WriterSet>> Writers::find_returned() {
   for (const Followed& followed : followed_) {
-    if (!followed.deleted_by_us) continue;
+    if (!followed.must_stay_gone) continue;
     const auto found = TRY(session_->api.get(followed.set.resource(), followed.set.name));
     if (found && string_at(*found, "/metadata/uid") != followed.set.uid) return followed.set;
   }
   return std::nullopt;
 }
 
-bool Writers::stop_if_ours(const WriterSet& set, const Pod& pod) {
-  // A pod with our labels that some other controller runs is not ours to stop.
-  if (!pod.controller.empty() && pod.controller != set.uid) return false;
+void Writers::stop_once(const WriterSet& set, const Pod& pod) {
   std::vector<std::string>& met = met_[pod.node];
-  if (std::ranges::count(met, pod.uid) == 0) {
-    met.push_back(pod.uid);
-    // With no grace period the API would drop the pod at once, while it still runs.
-    const kube::Deletion how{.uid = pod.uid,
-                             .grace_seconds = pod.no_grace_period ? std::optional{1} : std::nullopt};
-    requests_.send(
-        [pods = set.pods(), name = pod.name, how](kube::Client& api) { return api.remove(pods, name, how); });
-  }
-  return !pod.ended;
+  if (std::ranges::count(met, pod.uid) != 0) return;
+  met.push_back(pod.uid);
+  // With no grace period the API would drop the pod at once, while it still runs.
+  const kube::Deletion how{.uid = pod.uid,
+                           .grace_seconds = pod.no_grace_period ? std::optional{1} : std::nullopt};
+  requests_.send(
+      [pods = set.pods(), name = pod.name, how](kube::Client& api) { return api.remove(pods, name, how); });
 }
 
 Result<Readiness> Writers::stop(const std::string& node) {
@@ -117,8 +114,9 @@ Result<Readiness> Writers::stop(const std::string& node) {
   Readiness readiness{.ready = true};
   for (const Followed& followed : followed_) {
     for (const Pod& pod : TRY(followed.pods.in(node))) {
-      if (followed.detached) {
-        if (stop_if_ours(followed.set, pod)) readiness.ready = false;
+      if (followed.may_stop(pod)) {
+        stop_once(followed.set, pod);
+        if (!pod.ended) readiness.ready = false;
       } else if (!pod.is_over() && (pod.controller.empty() || pod.daemon_set == followed.set.name)) {
         readiness.ready = false;
         if (!pod.being_deleted)
@@ -132,8 +130,9 @@ Result<Readiness> Writers::stop(const std::string& node) {
 
 Result<> Writers::stop_all() {
   for (const Followed& followed : followed_) {
-    if (!followed.detached) continue;
-    for (const Pod& pod : TRY(followed.pods.all())) stop_if_ours(followed.set, pod);
+    for (const Pod& pod : TRY(followed.pods.all())) {
+      if (followed.may_stop(pod)) stop_once(followed.set, pod);
+    }
   }
   return finish();
 }

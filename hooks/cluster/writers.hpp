@@ -32,7 +32,7 @@ class Writers {
   [[nodiscard]] Result<bool> detach(const WriterSet& set, const std::vector<Owner>& owners);
   /// Waits until the DaemonSets are really gone, so that a rollback makes them anew.
   void await_detached();
-  /// The first of the DaemonSets that we deleted which has been made again, if any has.
+  /// The first of the DaemonSets that we detached which has been made again, if any has.
   [[nodiscard]] Result<std::optional<WriterSet>> find_returned();
 
   /// Deletes the writers on a node, each only once, and tells whether all have stopped.
@@ -48,18 +48,22 @@ class Writers {
   struct Followed {
     Followed(Session& session, const WriterSet& of) : set{of}, pods{session.api, of.pods(), of.selector} {}
 
+    /// A pod with the set's labels that some other controller runs is not ours to stop.
+    [[nodiscard]] bool may_stop(const Pod& pod) const {
+      return detached && (pod.controller.empty() || pod.controller == set.uid);
+    }
+
     WriterSet set;
     PodWatch pods;
     bool detached = false;
-    bool deleted_by_us = false;
+    bool must_stay_gone = false;  ///< Not so if another DaemonSet had its name before this run.
   };
 
   /// Returns the names of the set's objects of that kind.
   [[nodiscard]] Result<std::vector<std::string>> hand_over(const kube::Resource& resource,
                                                            const WriterSet& set,
                                                            const std::vector<Owner>& owners);
-  /// Tells whether the pod is a writer that has yet to end.
-  bool stop_if_ours(const WriterSet& set, const Pod& pod);
+  void stop_once(const WriterSet& set, const Pod& pod);
 
   Session* session_;
   kube::RequestPool requests_;

@@ -23,4 +23,12 @@ void Agenda::postpone(const std::string& node, bool failed, Time now) {
   entry.due = now + entry.wait;
 }
 
+const std::string& Agenda::set_aside_id(std::string proposed, Time now) {
+  if (now >= id_expires_) {
+    set_aside_id_ = std::move(proposed);
+    id_expires_ = now + std::chrono::minutes{5};
+  }
+  return set_aside_id_;
+}
+
 }  // namespace hosthook::janitor

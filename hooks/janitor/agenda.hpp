@@ -26,12 +26,18 @@ class Agenda {
   void postpone(const std::string& node, bool failed, Time now);
   void drop(const std::string& node) { nodes_.erase(node); }
 
+  /// Nodes that a DaemonSet leaves together may be cleaned in several tries. Those of the next few minutes
+  /// share the id that the first one proposes, so that one `restore` undoes them all.
+  [[nodiscard]] const std::string& set_aside_id(std::string proposed, Time now);
+
  private:
   struct Entry {
     Time due;
     std::chrono::seconds wait = kSettling;
   };
   std::map<std::string, Entry> nodes_;
+  std::string set_aside_id_;
+  Time id_expires_;
 };
 
 }  // namespace hosthook::janitor

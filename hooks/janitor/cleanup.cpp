@@ -34,31 +34,18 @@ Result<std::vector<NodeInfo>> read_nodes(Session& session, const std::set<std::s
 
 /// The DaemonSet, and any in its namespace that may be about to take its place.
 Result<std::vector<cluster::WriterSet>> find_writers(Session& session, const Sighting& sighting) {
+  const auto is_related = [&](const Footprint& other) { return sighting.footprint.is_related_to(other); };
   std::vector sets{sighting.set};
   for (const cluster::DaemonSet& other :
        TRY(cluster::list_daemon_sets(session, sighting.set.namespace_name))) {
     const std::vector<Footprint> footprints = footprints_of(other.workload, other.id.name);
     if (sighting.is_of(other.id)) {
       sets.front() = other.id;
-    } else if (std::ranges::count(footprints, sighting.footprint.name, &Footprint::name) != 0) {
+    } else if (std::ranges::any_of(footprints, is_related)) {
       sets.push_back(other.id);
     }
   }
   return sets;
-}
-
-/// The nodes where another pod has the same installation, or runs the same product.
-Result<std::set<std::string>> nodes_of_others(Session& session, const Sighting& sighting,
-                                              const std::vector<NodeInfo>& nodes) {
-  const WriterNames product = cluster::recipe_in_pod(sighting.footprint.recipe).writers;
-  const auto is_the_same = [&](const Json& pod) {
-    const auto workload = cluster::Workload::of(json_at(pod, "spec"));
-    return workload.installer_of(sighting.footprint.name) != nullptr ||
-           (!workload.host_paths.empty() && cluster::is_pod_of(product, pod));
-  };
-  std::set<std::string> names;
-  for (const NodeInfo& node : nodes) names.insert(node.name);
-  return cluster::nodes_with_a_pod(session, names, is_the_same);
 }
 
 /// A product's workers mount those of its pod's volumes that its recipe needs. Where these do not tell its
@@ -87,7 +74,7 @@ Result<cluster::Subject> subject_for(const Session& session, const Request& requ
   worker.fill_from_defaults();
   TRY(cluster::check_settings(worker));
   if (footprint.adopted) TRY(prepare_adoption(footprint, subject.target));
-  if (request.remove_network) subject.allow_for_network();
+  if (request.remove_network && footprint.on_host_network) subject.allow_for_network();
   return subject;
 }
 
@@ -100,9 +87,13 @@ bool is_final(const NodeRow& row) {
 /// The janitor does not come back for what a worker had to hold, such as the network.
 void advise_on_finishing(const Session& session, const cluster::Subject& subject, bool still_runs,
                          Report& report) {
-  const auto holds_something = [](const NodeRow& row) { return row.outcome == NodeRow::Outcome::Attention; };
-  if (std::ranges::none_of(report.node_rows(), holds_something)) return;
-  std::vector<std::string> words{still_runs ? "prune" : "uninstall", subject.name};
+  // It names the nodes, since the same product may still be wanted on others.
+  std::vector<std::string> words;
+  for (const NodeRow& row : report.node_rows()) {
+    if (row.outcome == NodeRow::Outcome::Attention && is_final(row)) words.push_back("--node=" + row.node);
+  }
+  if (words.empty()) return;
+  words.insert(words.begin(), {still_runs ? "prune" : "uninstall", subject.name});
   if (!subject.target.recipe.empty()) words.emplace_back("--adopt");
   if (!cluster::recipe_in_pod(subject.target.installed).node_claims().empty())
     words.emplace_back("--host-network");
@@ -132,14 +123,13 @@ Result<> clean(Session& session, cluster::Subject& subject, const Sighting& sigh
   });
   if (nodes.empty()) return {};
 
-  const std::set<std::string> shared = TRY(nodes_of_others(session, sighting, nodes));
+  std::vector names = sighting.footprint.aliases;
+  names.push_back(subject.name);
+  const WriterNames product = cluster::recipe_in_pod(sighting.footprint.recipe).writers;
+  const std::set<std::string> shared = TRY(cluster::nodes_that_run(session, nodes, product, names));
   std::erase_if(nodes, [&](const NodeInfo& node) { return shared.contains(node.name); });
   auto result = nodes.empty() ? Result<>{} : coordinator.clean_vacated(nodes);
-  for (const std::string& node : shared) {
-    report.node_rows().push_back({.node = node,
-                                  .outcome = NodeRow::Outcome::Skipped,
-                                  .detail = "another pod runs the same add-on there"});
-  }
+  for (const std::string& node : shared) report.node_rows().push_back(cluster::row_for_shared(node));
   for (const NodeRow& row : report.node_rows()) {
     if (shared.contains(row.node) || is_final(row)) undecided.erase(row.node);
   }
@@ -152,11 +142,12 @@ Result<> clean(Session& session, cluster::Subject& subject, const Sighting& sigh
 
 Attempt try_to_clean(const cluster::Options& options, const Request& request,
                      const std::vector<cluster::Owner>& owners, const Sighting& sighting,
-                     const std::set<std::string>& nodes) {
+                     const std::set<std::string>& nodes, const std::string& set_aside_id) {
   std::set<std::string> undecided = nodes;
   const auto body = [&](Session& session, Report& report) -> Result<> {
     cluster::Subject subject = TRY(subject_for(session, request, sighting));
     subject.owners = owners;
+    subject.set_aside_id = set_aside_id;
     return clean(session, subject, sighting, undecided, report);
   };
   Attempt attempt{.report = cluster::run_session(options, "watch", sighting.footprint.name, body)};

@@ -19,6 +19,6 @@ struct Attempt {
 /// and has the coordinator clean those for which that is still beyond doubt.
 [[nodiscard]] Attempt try_to_clean(const cluster::Options& options, const Request& request,
                                    const std::vector<cluster::Owner>& owners, const Sighting& sighting,
-                                   const std::set<std::string>& nodes);
+                                   const std::set<std::string>& nodes, const std::string& set_aside_id);
 
 }  // namespace hosthook::janitor

@@ -21,13 +21,16 @@ const char* reason_for(const Report& report) {
 /// It names a few nodes. The janitor's log has them all.
 std::string message_for(const Sighting& sighting, const Report& report) {
   constexpr std::size_t kMostNodes = 5;
+  constexpr std::size_t kLongestCommand = 1000;
   std::string text =
       fmt::format("The DaemonSet {} has left nodes. {}", sighting.set.full_name(), report.summary());
   std::vector<NodeRow> rows = report.part<ClusterBody>().nodes;
   std::ranges::stable_sort(rows, std::greater{}, &NodeRow::outcome);
   rows.resize(std::min(rows.size(), kMostNodes));
   for (const NodeRow& row : rows) text += fmt::format(". {}: {}", row.node, row.detail);
-  for (const auto& [purpose, command] : report.next) text += fmt::format(". {}: {}", purpose, command);
+  for (const auto& [purpose, command] : report.next)
+    text += fmt::format(". {}: {}", purpose,
+                        command.size() <= kLongestCommand ? command : "see the janitor's log");
   return text;
 }
 

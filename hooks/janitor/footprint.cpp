@@ -12,6 +12,7 @@ namespace hosthook::janitor {
 namespace {
 
 std::optional<Footprint> footprint_of(const cluster::Installer& installer) {
+  if (!installer.wants_cleanup) return std::nullopt;
   const cluster::WorkerSettings& given = installer.settings;
   const cluster::WorkerSettings directories{.bin_dir = given.bin_dir,
                                             .net_dir = given.net_dir,
@@ -24,7 +25,10 @@ std::optional<Footprint> footprint_of(const cluster::Installer& installer) {
         !dir.empty() && cluster::is_mounted({.host_paths = given.host_paths}, HostPath::literal(dir));
     if (!could_write) return std::nullopt;
   }
-  return Footprint{.name = installer.name, .recipe = installer.recipe, .directories = directories};
+  return Footprint{.name = installer.name,
+                   .recipe = installer.recipe,
+                   .directories = directories,
+                   .aliases = installer.aliases};
 }
 
 }  // namespace
@@ -34,14 +38,20 @@ std::vector<Footprint> footprints_of(const cluster::Workload& workload, const st
   for (const cluster::Installer& installer : workload.installers) {
     if (auto footprint = footprint_of(installer)) footprints.push_back(*std::move(footprint));
   }
-  if (!workload.installers.empty() || !workload.mounts_a_cni_dir()) return footprints;
+  const bool may_be_a_product = workload.installers.empty() && workload.mounts_a_cni_dir();
   for (const auto& [product, writers] : cluster::built_in_writers()) {
-    if (!workload.runs(writers, daemon_set)) continue;
+    if (!may_be_a_product || !workload.runs(writers, daemon_set)) continue;
     cluster::WorkerSettings directories = workload.likely_directories();
     for (const HostPath& dir : workload.mounts.writable) directories.host_paths.push_back(dir.str());
     footprints.push_back({.name = product, .adopted = true, .recipe = product, .directories = directories});
   }
+  for (Footprint& footprint : footprints) footprint.on_host_network = workload.on_host_network;
   return footprints;
+}
+
+bool Footprint::is_related_to(const Footprint& other) const {
+  return name == other.name || std::ranges::count(aliases, other.name) != 0 ||
+         std::ranges::count(other.aliases, name) != 0;
 }
 
 bool is_wanted(const Footprint& footprint, const std::vector<std::string>& products) {

@@ -19,7 +19,11 @@ struct Footprint {
   bool adopted = false;  ///< It has no installer of ours, and so no manifest.
   std::string recipe;    ///< Its text, or a built-in one's name.
   cluster::WorkerSettings directories;
+  std::vector<std::string> aliases;
+  bool on_host_network = false;  ///< Only such a pod's recipe is trusted with the node's network.
 
+  /// Whether both are of one installation, although `inject` may have renamed that.
+  [[nodiscard]] bool is_related_to(const Footprint& other) const;
   friend bool operator==(const Footprint&, const Footprint&) = default;
 };
 

@@ -43,6 +43,7 @@ class Shift {
   Result<> run() {
     TRY(find_owner());
     memory_ = TRY(Memory::load(*session_, request_->products));
+    daemon_sets_.keep_deleted();
     TRY(daemon_sets_.start());
     log::info("watching the DaemonSets of every namespace");
     for (; !process::stop_requested(); process::wait_for(-1, kTick)) {
@@ -99,7 +100,12 @@ class Shift {
 
   Result<> follow_daemon_sets() {
     std::map<std::string, Followed> wanted;
-    for (DaemonSet& set : TRY(daemon_sets_.all())) {
+    std::vector<DaemonSet> live = TRY(daemon_sets_.all());
+    // One may be annotated and deleted between two of our looks.
+    for (const DaemonSet& set : daemon_sets_.take_deleted()) {
+      if (!set.wants_cleanup) memory_.forget(set.id);
+    }
+    for (DaemonSet& set : live) {
       if (!set.wants_cleanup) memory_.forget(set.id);
       if (!set.wants_cleanup || !is_looked_after(set)) continue;
       memory_.update(set.id);
@@ -176,7 +182,9 @@ class Shift {
   }
 
   void clean(Sighting& sighting, Agenda& agenda, const std::set<std::string>& nodes) {
-    const auto [report, done] = try_to_clean(*options_, *request_, owners_, sighting, nodes);
+    const std::string& id =
+        agenda.set_aside_id(cluster::new_set_aside_id(sighting.footprint.name), Clock::now());
+    const auto [report, done] = try_to_clean(*options_, *request_, owners_, sighting, nodes, id);
     std::set<std::string> tried;
     for (const NodeRow& row : report.part<ClusterBody>().nodes) tried.insert(row.node);
     for (const std::string& node : nodes) {

@@ -8,7 +8,7 @@
 
 namespace hosthook::janitor {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Footprint, name, adopted, recipe, directories)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Footprint, name, adopted, recipe, directories, aliases, on_host_network)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sighting, set, footprint, nodes)
 
 namespace {
@@ -85,7 +85,7 @@ void Memory::update(const cluster::WriterSet& set) {
 void Memory::note(const cluster::WriterSet& set, const Footprint& footprint, const std::string& node) {
   bool noted = false;
   for (Sighting& sighting : sightings) {
-    if (!sighting.is_of(set) || sighting.footprint.name != footprint.name) continue;
+    if (!sighting.is_of(set) || !sighting.footprint.is_related_to(footprint)) continue;
     if (sighting.footprint == footprint) {
       noted = true;
       if (sighting.nodes.insert(node).second) sighting.is_saved = false;

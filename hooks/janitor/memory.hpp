@@ -37,7 +37,8 @@ class Memory {
 
   /// Notes that a DaemonSet of this name now has this uid and selector.
   void update(const cluster::WriterSet& set);
-  /// Notes that its pod runs on a node. That takes the place of an earlier footprint of the same name there.
+  /// Notes that its pod runs on a node. That takes the place of an earlier footprint of the same installation
+  /// there.
   void note(const cluster::WriterSet& set, const Footprint& footprint, const std::string& node);
   void forget(const cluster::WriterSet& set);
 

@@ -61,6 +61,13 @@ class Mirror {
     return found;
   }
 
+  /// Before `start`, this has it keep the last state of each deleted object until `take_deleted`.
+  void keep_deleted() { keeps_deleted_ = true; }
+  [[nodiscard]] std::vector<Item> take_deleted() {
+    const std::scoped_lock lock{mutex_};
+    return std::exchange(deleted_, {});
+  }
+
   /// Whether anything has changed since the last call.
   [[nodiscard]] bool take_news() { return changed_.exchange(false); }
 
@@ -87,7 +94,11 @@ class Mirror {
       auto entry = entry_for(object);
       const std::scoped_lock lock{mutex_};
       items_.erase(entry.first);
-      if (!deleted) items_.insert(std::move(entry));
+      if (!deleted) {
+        items_.insert(std::move(entry));
+      } else if (keeps_deleted_) {
+        deleted_.push_back(std::move(entry.second));
+      }
       changed_ = true;
     };
     for (;;) {
@@ -103,6 +114,8 @@ class Mirror {
   Query query_;
   mutable std::mutex mutex_;
   Items items_;
+  bool keeps_deleted_ = false;
+  std::vector<Item> deleted_;
   Result<> health_;
   std::thread thread_;
 };

@@ -1,10 +1,11 @@
 """The janitor cleans the nodes that an add-on has left. tests/e2e/by_hand has the slower variants."""
 
+import os
 import time
 
 from support.janitor import SETTLING
 from support.lab import eventually
-from support.node import BIN, NET
+from support.node import BIN, NET, STATE
 from support.objects import STAND_IN, await_writers, daemon_set, labelled
 from support.release import OWN, only_helm3, only_helm4
 
@@ -24,11 +25,13 @@ def test_an_unchanged_chart_is_cleaned_up_after_and_pods_start_again(lab, releas
     )
 
     release.uninstall()
-    [(reason, message)] = eventually(janitor.events, "the cleanup")
-    assert (reason, f"{release.namespace}/demo-multus-cni" in message) == ("Cleaned", True)
-    assert "hosthook cluster restore" in message
-    assert lab.new_pod_address("node2").startswith("10.244.2.")
     janitor.await_memory()
+    assert lab.new_pod_address("node2").startswith("10.244.2.")
+    assert janitor.reasons() == {"Cleaned"}
+    [identifier] = {name for node in lab.nodes for name in os.listdir(lab.path(node, f"{STATE}/set-aside"))}
+    message = janitor.events()[0][1]
+    assert f"{release.namespace}/demo-multus-cni" in message
+    assert f"hosthook cluster restore {identifier}" in message
     assert all(f"{BIN}/multus" in record for record in release.discard_what_was_set_aside())
     release.assert_nothing_is_left()
 
@@ -56,5 +59,5 @@ def test_it_prunes_spares_orphaned_pods_and_catches_up_after_its_downtime(lab, r
         janitor.scale(1)
         eventually(lambda: release.clean_nodes() == lab.nodes, "the janitor to catch up")
     janitor.await_memory()
-    assert [reason for reason, _ in janitor.events()] == ["Cleaned", "Cleaned"]
+    assert janitor.reasons() == {"Cleaned"}
     release.assert_nothing_is_left()

@@ -133,6 +133,27 @@ def test_a_name_with_a_release_in_front_is_found_and_a_shared_installer_is_told_
     release.assert_nothing_is_left()
 
 
+@only_helm4
+def test_prune_spares_a_node_where_the_product_runs_under_another_name(lab, release):
+    command = keeps_writing(f"{BIN}/multus")
+    command[2] += " # /thin_entrypoint "
+    sets = [
+        daemon_set(name, release.namespace, command, nodeSelector={"kubernetes.io/hostname": node})
+        for name, node in (("kube-multus-ds-amd64", "node1"), ("kube-multus-ds-arm64", "node2"))
+    ]
+    roll_out(lab, *sets)
+    lab.path("node3", f"{BIN}/multus").write_text("left behind")
+    report = release.hosthook("prune", "multus", "--adopt", "--dry-run", "--image=localhost/absent:1", code=3)
+    assert outcomes(report) == {"node2": "skipped", "node3": "unknown"}
+    assert outcomes(release.hosthook("prune", "multus", "--adopt")) == {"node2": "skipped", "node3": "done"}
+    assert [lab.path(node, f"{BIN}/multus").exists() for node in lab.nodes] == [True, True, False]
+
+    release.kubectl("delete", "daemonsets", "--all", "--cascade=foreground")
+    release.hosthook("uninstall", "multus", "--adopt", "--no-probe")
+    release.discard_what_was_set_aside()
+    release.assert_nothing_is_left()
+
+
 @only_helm3
 def test_an_injected_installation_keeps_one_manifest_and_a_wrong_name_leads_to_the_right_one(lab, release):
     main = daemon_set("kube-multus-ds", release.namespace, keeps_writing(f"{BIN}/multus"))

@@ -50,6 +50,10 @@ class Janitor:
             for each in sorted(found, key=lambda each: each["lastTimestamp"])
         ]
 
+    def reasons(self):
+        """Nodes whose pods end seconds apart get an Event each."""
+        return {reason for reason, _ in self.events()}
+
     def remove(self):
         self.release.uninstall()
         eventually(lambda: self.release.objects() == self.release.baseline, "the janitor's objects to go")

@@ -176,13 +176,22 @@ def test_cleanup_that_is_turned_off(lab, release, janitor):
     release.assert_nothing_is_left()
 
 
+def test_an_annotation_just_before_the_deletion(lab, release, janitor):
+    path = f"/apis/apps/v1/namespaces/{release.namespace}/daemonsets/demo"
+    both = f"kubectl -n {release.namespace} annotate ds demo hosthook/cleanup=false && kubectl delete --raw {path}"
+    lab.lab("run", "sh", "-c", both)
+    assert_it_removes_nothing(release, janitor)
+    release.uninstall()
+    release.assert_nothing_is_left()
+
+
 def test_two_janitors(lab, release, janitor, start_janitor):
     janitor.scale(2)
     other = start_janitor()
     other.await_memory(demo=lab.nodes)
     assert_it_still_cleans(release, janitor)
     other.await_memory()
-    assert {reason for reason, _ in janitor.events() + other.events()} == {"Cleaned"}
+    assert janitor.reasons() | other.reasons() == {"Cleaned"}
 
 
 def test_beside_a_hook_and_before_a_new_install(lab, release, janitor):
@@ -221,15 +230,18 @@ def test_the_network_goes_only_if_a_value_allows_it(lab, release, start_janitor,
     janitor.await_memory(demo=lab.nodes)
     lab.lab("on", "node1", "ip", "link", "add", "own0", "type", "bridge")
     release.uninstall("--no-hooks")
-    [(reason, message)] = eventually(janitor.events, "the cleanup")
-    assert (reason, has_link()) == (("Cleaned", False) if allowed else ("NeedsAttention", True))
+    janitor.await_memory()
     assert not lab.path("node1", f"{BIN}/ptp").exists()
-    if not allowed:
-        assert lab.path("node1", f"{STATE}/manifests/demo.json").exists()
+    assert ("NeedsAttention" in janitor.reasons(), has_link()) == (not allowed, not allowed)
+    assert lab.path("node1", f"{STATE}/manifests/demo.json").exists() == (not allowed)
+    for message in [message for reason, message in janitor.events() if reason == "NeedsAttention"]:
         command = message.split("To finish: hosthook cluster ")[1].split()
-        report = release.hosthook(*command, "--dry-run")
-        assert ("link", "own0") in [(line["kind"], line["name"]) for line in report["nodes"][0]["objects"]]
-        assert has_link()
+        if "--node=node1" in command:
+            report = release.hosthook(*command, "--dry-run")
+            assert ("link", "own0") in [
+                (line["kind"], line["name"]) for line in report["nodes"][0]["objects"]
+            ]
+            assert has_link()
         release.hosthook(*command)
-        assert not has_link()
+    assert not has_link()
     release.assert_nothing_is_left()

@@ -19,7 +19,10 @@ Json daemon_set_json(int desired, int current, int misscheduled = 0) {
 }
 
 Pod pod_on(const char* node, const char* controller = "new") {
-  return {.node = node, .controller = controller, .daemon_set = *controller != '\0' ? "demo" : "", .started = true};
+  return {.node = node,
+          .controller = controller,
+          .daemon_set = *controller != '\0' ? "demo" : "",
+          .started = true};
 }
 
 Pod leaving(Pod pod) {
@@ -32,7 +35,9 @@ bool is_complete(const Json& set, const std::vector<Pod>& pods) {
   return Coverage::of(live.id, live, pods).is_complete;
 }
 
-bool is_gone(const std::vector<Pod>& pods) { return Coverage::of({.name = "demo"}, std::nullopt, pods).is_complete; }
+bool is_gone(const std::vector<Pod>& pods) {
+  return Coverage::of({.name = "demo"}, std::nullopt, pods).is_complete;
+}
 
 TEST(Coverage, PodsTellTheSelectedNodesOnlyOnceEveryCountAgrees) {
   EXPECT_TRUE(is_complete(daemon_set_json(2, 2), {pod_on("a"), pod_on("b")}));
@@ -42,7 +47,8 @@ TEST(Coverage, PodsTellTheSelectedNodesOnlyOnceEveryCountAgrees) {
   EXPECT_FALSE(is_complete(daemon_set_json(2, 2), {pod_on("a")})) << "the status is behind";
   EXPECT_FALSE(is_complete(daemon_set_json(2, 2), {})) << "an empty list";
   EXPECT_FALSE(is_complete(daemon_set_json(2, 2), {pod_on("a"), pod_on("a")})) << "a surge on one node";
-  EXPECT_FALSE(is_complete(daemon_set_json(2, 2), {pod_on("a"), pod_on("b", "old")})) << "a predecessor's pod";
+  EXPECT_FALSE(is_complete(daemon_set_json(2, 2), {pod_on("a"), pod_on("b", "old")}))
+      << "a predecessor's pod";
 }
 
 TEST(Coverage, ADaemonSetThatIsNewChangedOrBeingDeletedTellsNothing) {
@@ -76,17 +82,37 @@ TEST(Coverage, APendingPodCountsForTheNodeThatItWaitsFor) {
 TEST(DaemonSet, OnlyATaintThatItDoesNotTolerateKeepsItAway) {
   Json json = daemon_set_json(0, 0);
   json["spec"]["template"]["spec"]["tolerations"] = Json::parse(
-      R"([{"key": "pool", "value": "gpu"}, {"key": "control", "operator": "Exists", "effect": "NoSchedule"}])");
-  const auto is_kept_away = [set = DaemonSet::of(json)](const char* key, const char* value, const char* effect) {
-    return set.kept_away_by({.taints = {{.key = key, .value = value, .effect = effect}}}).has_value();
+      R"([{"key": "pool", "value": "gpu"}, {"key": "repair"},
+          {"key": "control", "operator": "Exists", "effect": "NoSchedule"}])");
+  const auto is_kept_away = [set = DaemonSet::of(json)](const char* key, const char* value,
+                                                        const char* effect) {
+    return !set.kept_away_by({.taints = {{.key = key, .value = value, .effect = effect}}}).empty();
   };
   EXPECT_FALSE(is_kept_away("pool", "gpu", "NoExecute"));
   EXPECT_FALSE(is_kept_away("control", "any", "NoSchedule"));
   EXPECT_FALSE(is_kept_away("other", "", "PreferNoSchedule"));
   EXPECT_FALSE(is_kept_away("node.kubernetes.io/unschedulable", "", "NoSchedule"));
+  EXPECT_TRUE(is_kept_away("repair", "yes", "NoExecute"));
   EXPECT_TRUE(is_kept_away("pool", "cpu", "NoSchedule"));
   EXPECT_TRUE(is_kept_away("control", "", "NoExecute"));
   EXPECT_TRUE(is_kept_away("node.kubernetes.io/not-ready", "", "NoSchedule"));
+}
+
+TEST(DaemonSet, ItMayWaitForANodeThatIsOffUnlessSomethingElseRulesThatOut) {
+  Json json = daemon_set_json(0, 0);
+  json["spec"]["template"]["spec"]["nodeSelector"]["pool"] = "a";
+  const auto may_wait = [set = DaemonSet::of(json)](const char* change) {
+    Json node = Json::parse(R"({"metadata": {"labels": {"pool": "a"}},
+      "spec": {"taints": [{"key": "node.kubernetes.io/unreachable", "effect": "NoSchedule"}]},
+      "status": {"nodeInfo": {"containerRuntimeVersion": "containerd://2"}}})");
+    node.merge_patch(Json::parse(change));
+    return set.may_wait_for(NodeInfo::of(node));
+  };
+  EXPECT_TRUE(may_wait("{}"));
+  EXPECT_FALSE(may_wait(R"({"metadata": {"labels": {"pool": "b"}}})"));
+  EXPECT_FALSE(may_wait(R"({"spec": {"taints": [{"key": "gpu", "effect": "NoSchedule"}]}})"));
+  EXPECT_FALSE(may_wait(R"({"spec": null})"));
+  EXPECT_FALSE(may_wait(R"({"status": null})"));
 }
 
 TEST(DaemonSet, AnOperatorIsAControllingOwnerOrOneOfACustomKind) {

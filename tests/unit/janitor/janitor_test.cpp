@@ -38,13 +38,13 @@ TEST(Footprint, APodThatHasNotRunHasNone) {
 }
 
 TEST(Footprint, APodCannotNameWhatItCouldNotWrite) {
-  for (const auto& [place, value] : std::vector<std::pair<const char*, Json>>{
-           {"/initContainers/0/env/0/value", "/etc"},
-           {"/initContainers/0/env/1/value", "/cni/../etc"},
-           {"/initContainers/0/env/2/value", ""},
-           {"/initContainers/0/volumeMounts/0/readOnly", true},
-           {"/initContainers/0/args/2", "--name=--root=/"},
-           {"/volumes", Json::array()}}) {
+  for (const auto& [place, value] :
+       std::vector<std::pair<const char*, Json>>{{"/initContainers/0/env/0/value", "/etc"},
+                                                 {"/initContainers/0/env/1/value", "/cni/../etc"},
+                                                 {"/initContainers/0/env/2/value", ""},
+                                                 {"/initContainers/0/volumeMounts/0/readOnly", true},
+                                                 {"/initContainers/0/args/2", "--name=--root=/"},
+                                                 {"/volumes", Json::array()}}) {
     Json pod = pod_with_installer();
     pod["spec"][Json::json_pointer{place}] = value;
     EXPECT_THAT(*WatchedPod::of(pod).footprints, IsEmpty()) << place;
@@ -57,12 +57,14 @@ TEST(Footprint, AProductNeedsItsNameOrProgramAndACniDirectory) {
     spec["containers"][0]["command"] = {program};
     spec["volumes"][0] = {{"name", "v"}, {"hostPath", {{"path", path}}}};
     std::vector<std::string> names;
-    for (const Footprint& each : footprints_of(cluster::Workload::of(spec), daemon_set)) names.push_back(each.name);
+    for (const Footprint& each : footprints_of(cluster::Workload::of(spec), daemon_set))
+      names.push_back(each.name);
     return names;
   };
   EXPECT_THAT(products("net-multus-cni", "sleep", "/opt/cni/bin"), ElementsAre("multus"));
   EXPECT_THAT(products("any", "/thin_entrypoint", "/etc/cni/net.d"), ElementsAre("multus"));
-  EXPECT_THAT(products("ipam-whereabouts-chart", "/install-cni.sh", "/opt/cni/bin"), ElementsAre("whereabouts"));
+  EXPECT_THAT(products("ipam-whereabouts-chart", "/install-cni.sh", "/opt/cni/bin"),
+              ElementsAre("whereabouts"));
   EXPECT_THAT(products("multus", "/thin_entrypoint", "/var/log"), IsEmpty());
   EXPECT_THAT(products("notmultus", "sleep", "/opt/cni/bin"), IsEmpty());
 }
@@ -77,9 +79,21 @@ TEST(Memory, ANodeMovesToTheFootprintOfItsLatestPod) {
   std::vector<std::string> seen;
   for (const Sighting& each : memory.sightings) {
     for (const std::string& node : each.nodes)
-      seen.push_back(each.set.namespace_name + ' ' + each.footprint.name + ' ' + each.footprint.recipe + ' ' + node);
+      seen.push_back(each.set.namespace_name + ' ' + each.footprint.name + ' ' + each.footprint.recipe + ' ' +
+                     node);
   }
   EXPECT_THAT(seen, ElementsAre("other demo new b", "net demo new a", "net demo old b", "net multus  a"));
+}
+
+TEST(Memory, AnInstallationThatInjectRenamesKeepsOneSighting) {
+  const cluster::WriterSet set{.namespace_name = "net", .name = "long"};
+  Memory memory;
+  for (const Footprint& footprint :
+       {Footprint{.name = "long"}, {.name = "a", .aliases = {"long"}}, {.name = "long"}}) {
+    memory.note(set, footprint, "node");
+    std::erase_if(memory.sightings, [](const Sighting& each) { return each.nodes.empty(); });
+    EXPECT_THAT(memory.sightings, ElementsAre(testing::Field(&Sighting::footprint, footprint)));
+  }
 }
 
 TEST(Agenda, ANodeIsDueOnlyAfterItHasStayedWithoutAPod) {
@@ -91,6 +105,14 @@ TEST(Agenda, ANodeIsDueOnlyAfterItHasStayedWithoutAPod) {
   EXPECT_THAT(agenda.due(start + 4s), IsEmpty());
   EXPECT_THAT(agenda.due(start + 5s), ElementsAre("a"));
   EXPECT_THAT(agenda.due(start + 8s), ElementsAre("a", "b"));
+}
+
+TEST(Agenda, TriesThatAreCloseTogetherShareOneId) {
+  const Agenda::Time start{};
+  Agenda agenda;
+  EXPECT_EQ(agenda.set_aside_id("first", start), "first");
+  EXPECT_EQ(agenda.set_aside_id("second", start + 1min), "first");
+  EXPECT_EQ(agenda.set_aside_id("third", start + 1h), "third");
 }
 
 TEST(Agenda, ANodeThatIsOffIsAskedAboutSoonerThanOneThatKeepsFailing) {
