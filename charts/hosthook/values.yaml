@@ -65,8 +65,8 @@ cleanup:
   timeoutSeconds: 270
   # For one node: its writer has to stop and its worker to finish.
   nodeTimeoutSeconds: 90
-  # Nodes at once, after the first. With 0, a tenth of the nodes, and at least 50.
-  parallel: 0
+  # Nodes at once, after the first. Default: a tenth of the nodes, and at least 50.
+  # parallel: 50
   # No further node is started after this many have failed.
   maxFailures: 3
   # Clean only the nodes with these labels, such as "pool!=virtual". Default: every Linux node.

@@ -37,7 +37,7 @@ Json coordinator_arguments(const Installation& installation) {
   add_if_set("--namespace", installation.named_namespace);
   add("--node-timeout", dump_json(json_at(cleanup, "nodeTimeoutSeconds")));
   add("--owner", hook_name(installation));
-  if (json_at(cleanup, "parallel") != 0) add("--parallel", dump_json(json_at(cleanup, "parallel")));
+  if (cleanup.contains("parallel")) add("--parallel", dump_json(json_at(cleanup, "parallel")));
   add_if_set("--priority-class", string_at(cleanup, "priorityClassName"));
   add("--pull-policy", string_at(values, "/image/pullPolicy"));
   add("--resources", flow_yaml(json_at(cleanup, "resources")));
