@@ -1,4 +1,4 @@
-"""The benchmarks on simulated nodes. Run them through scripts/bench, inside a lab's control-plane namespace."""
+"""The benchmarks on simulated nodes. scripts/bench runs them in a lab's control-plane namespace."""
 
 import json
 import re
@@ -49,7 +49,7 @@ def uninstall(namespace: str, nodes: int) -> Figures:
 
 
 def bare_client(api: Api, kubelets: Kubelets, nodes: list[str]) -> float:
-    """The seconds that it takes only to delete the same writers, and to create and delete the same workers."""
+    """The seconds to do no more than delete the same writers, and to create and delete the same workers."""
 
     def create(role: str, node: str) -> None:
         example = kubelets.examples[role]

@@ -7,6 +7,8 @@
 #include <nlohmann/json.hpp>
 
 #include "cluster/coverage.hpp"
+#include "cluster/worker.hpp"
+#include "node/node.hpp"
 
 namespace hosthook::cluster {
 namespace {
@@ -45,9 +47,7 @@ class Inventory {
     } else if (keepers->coverage.empty()) {
       flag(installation,
            fmt::format("its DaemonSet is gone: none in {} installs it any more", namespace_name), row);
-      advise("To clean every node of " + installation.name,
-             session_->command_line({"uninstall", installation.name, "--image=" + worker_->image},
-                                    namespace_name));
+      advise("To clean every node of " + installation.name, command_to_uninstall(installation));
     } else if (presence_on(keepers->coverage, node.name) != Presence::NoPod) {
       return;
     } else if (!all_complete(keepers->coverage)) {
@@ -65,6 +65,18 @@ class Inventory {
   }
 
  private:
+  /// With its DaemonSet gone, only the manifest tells what the workers have to mount.
+  [[nodiscard]] std::string command_to_uninstall(const InstallationIdentity& installation) const {
+    WorkerSettings worker = *worker_;
+    worker.whole_host = false;
+    worker.fill_from({.bin_dir = kDefaultBinDir, .net_dir = kDefaultNetDir});
+    for (const std::string& dir : installation.directories) {
+      if (!is_mounted(worker, HostPath{}.follow(dir))) worker.host_paths.push_back(dir);
+    }
+    return session_->command_line(with_settings({"uninstall", installation.name}, worker),
+                                  installation.pod_namespace);
+  }
+
   const Result<Keepers>& keepers_of(const InstallationIdentity& installation) {
     const std::tuple key{installation.pod_namespace, installation.name, installation.aliases};
     if (!keepers_.contains(key)) keepers_.emplace(key, find_keepers(*session_, installation));

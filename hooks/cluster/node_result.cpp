@@ -41,15 +41,21 @@ bool is_passed_on(Verdict verdict, const std::string& command, bool dry_run) {
   return needs_attention(verdict) || (is_change(verdict) && dry_run && command == "uninstall");
 }
 
+std::set<std::string> strings_in(const Json& list) {
+  std::set<std::string> strings;
+  for (const Json& each : list) {
+    if (each.is_string()) strings.insert(each.get<std::string>());
+  }
+  return strings;
+}
+
 void read_installations(const Json& list, NodeRow& row) {
   for (const Json& each : list) {
-    InstallationIdentity& installation = row.installations.emplace_back();
-    installation.name = string_at(each, "name");
-    installation.recipe_hash = string_at(each, "recipeHash");
-    installation.pod_namespace = string_at(each, "namespace");
-    for (const Json& alias : json_at(each, "aliases")) {
-      if (alias.is_string()) installation.aliases.insert(alias.get<std::string>());
-    }
+    row.installations.push_back({.name = string_at(each, "name"),
+                                 .aliases = strings_in(json_at(each, "aliases")),
+                                 .recipe_hash = string_at(each, "recipeHash"),
+                                 .pod_namespace = string_at(each, "namespace"),
+                                 .directories = strings_in(json_at(each, "directories"))});
   }
 }
 
@@ -75,6 +81,7 @@ Json json_of(const InstallationIdentity& installation) {
   if (!installation.aliases.empty()) json["aliases"] = installation.aliases;
   if (!installation.recipe_hash.empty()) json["recipeHash"] = installation.recipe_hash;
   if (!installation.pod_namespace.empty()) json["namespace"] = installation.pod_namespace;
+  if (!installation.directories.empty()) json["directories"] = installation.directories;
   return json;
 }
 

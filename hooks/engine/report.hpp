@@ -75,6 +75,7 @@ struct InstallationIdentity {
   std::set<std::string> aliases;
   std::string recipe_hash;    ///< Of the recipe and its files. Empty if the release that installed kept none.
   std::string pod_namespace;  ///< Empty unless a pod installed it.
+  std::set<std::string> directories;  ///< The bases of all that it has there.
   friend bool operator==(const InstallationIdentity&, const InstallationIdentity&) = default;
 };
 

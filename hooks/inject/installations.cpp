@@ -176,7 +176,7 @@ Result<Installation> installation_for(const Group& group, const Request& request
   if (string_at(own, "name").empty()) {
     own["name"] = name_of(group);
     for (const Object* set : group.daemon_sets) {
-      if (set->name() != own["name"] && is_installation_name(set->name()))
+      if (set->name() != name_of(group) && is_installation_name(set->name()))
         installation.aliases.push_back(set->name());
     }
   }

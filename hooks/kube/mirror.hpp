@@ -74,7 +74,7 @@ class Mirror {
  private:
   using Items = std::map<std::pair<std::string, std::string>, Item>;  ///< By group and uid.
 
-  static typename Items::value_type entry_for(const Json& object) {
+  static Items::value_type entry_for(const Json& object) {
     Item item = Item::of(object);
     return {{item.group(), string_at(object, "/metadata/uid")}, std::move(item)};
   }

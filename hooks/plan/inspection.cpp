@@ -11,7 +11,9 @@ namespace hosthook {
 InstallationStatus Inspection::inspect(const Manifest& installation) {
   constexpr std::size_t kShortHash = 12;
   manifest = &installation;
+  std::set<std::string> directories;
   for (const Place& base : installation.base_places()) {
+    directories.insert(base.path.str());
     const auto now = survey->leads_to.find(base.given);
     if (now == survey->leads_to.end() || now->second == base.path) continue;
     say(Verdict::Moved, base,
@@ -25,7 +27,8 @@ InstallationStatus Inspection::inspect(const Manifest& installation) {
   return {.identity = {.name = installation.name,
                        .aliases = installation.aliases,
                        .recipe_hash = installation.payload_hash.substr(0, kShortHash),
-                       .pod_namespace = scope.substr(0, scope.find('/'))},
+                       .pod_namespace = scope.substr(0, scope.find('/')),
+                       .directories = std::move(directories)},
           .phase = installation.phase,
           .updated = installation.updated,
           .attention = attention,

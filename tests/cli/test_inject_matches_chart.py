@@ -4,7 +4,6 @@ import hashlib
 import json
 
 import pytest
-import yaml
 from support.charts import documents, render
 from support.node import BIN, BINARY, NET, PROJECT
 

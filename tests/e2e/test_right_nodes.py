@@ -141,17 +141,12 @@ def test_status_names_the_nodes_that_a_selector_drops_and_prune_cleans_those_alo
         assert lab.new_pod_address("node2").startswith("10.244.2.")
         assert release.get("configmaps", "-l", "hosthook/role") == []
 
-        release.uninstall("--no-hooks")
-        eventually(lambda: not release.get("pods"), "its pod to go")
-    report = release.hosthook("status", code=3)
-    assert "its DaemonSet is gone" in reasons(report, "node1")
-    release.hosthook("prune", "demo", code=2)
-    release.hosthook(*report["next"][0]["command"].split()[2:])
+        release.uninstall()
     release.assert_nothing_is_left()
 
 
 @only_helm3
-def test_a_dry_run_lists_what_each_node_would_lose_and_status_sees_an_unread_net_dir(lab, release):
+def test_a_dry_run_lists_each_nodes_loss_and_status_sees_an_unread_dir_and_a_lost_daemon_set(lab, release):
     release.install(OWN, "hosthook.hostCNINetDir=/etc/cni/other.d")
     report = release.hosthook("status", "demo", "--node=node1", code=3)
     assert f"runtime reads {NET} instead" in reasons(report, "node1")
@@ -167,7 +162,12 @@ def test_a_dry_run_lists_what_each_node_would_lose_and_status_sees_an_unread_net
         )
     assert (release.clean_nodes(), release.writers()) == ([], writers)
 
-    release.uninstall()
+    release.uninstall("--no-hooks")
+    eventually(lambda: not release.get("pods"), "its pods to go")
+    report = release.hosthook("status", code=3)
+    assert "its DaemonSet is gone" in reasons(report, "node1")
+    release.hosthook("prune", "demo", code=2)
+    release.hosthook(*report["next"][0]["command"].split()[2:])
     for node in lab.nodes:
         os.rmdir(lab.path(node, "/etc/cni/other.d"))
     release.assert_nothing_is_left()

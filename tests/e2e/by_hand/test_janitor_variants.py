@@ -98,7 +98,9 @@ def test_an_api_outage(lab, release, janitor):
     lab.lab("stop", "api")
     time.sleep(40)  # Longer than the janitor waits for a broken watch.
     lab.lab("start", "api")
-    for node in lab.nodes:
+    assert_it_removes_nothing(release, janitor)
+    for node in lab.nodes:  # After so long, a kubelet may take minutes to report by itself.
+        lab.lab("on", node, "sh", "-c", "kill $(pgrep -x kubelet)")
         lab.await_ready(node)
     assert_it_removes_nothing(release, janitor)
     assert "the janitor keeps trying" in janitor.log()
@@ -145,7 +147,7 @@ def test_a_taint_that_keeps_a_pod_away(lab, release, janitor):
 
 
 def test_a_template_that_never_ran_gives_a_worker_no_directory(lab, release, janitor):
-    """Its harmless pods run, but those that would have our installer, for the real add-on's name, never do."""
+    """Its harmless pods run, but those with our installer, for the real add-on's name, never do."""
     look_alike = daemon_set("harmless", "kube-public")
     look_alike["spec"]["updateStrategy"] = {"type": "OnDelete"}
     [armed] = injected([look_alike], "--recipe=multus", "--name=demo")
@@ -178,8 +180,8 @@ def test_cleanup_that_is_turned_off(lab, release, janitor):
 
 def test_an_annotation_just_before_the_deletion(lab, release, janitor):
     path = f"/apis/apps/v1/namespaces/{release.namespace}/daemonsets/demo"
-    both = f"kubectl -n {release.namespace} annotate ds demo hosthook/cleanup=false && kubectl delete --raw {path}"
-    lab.lab("run", "sh", "-c", both)
+    annotate = f"kubectl -n {release.namespace} annotate ds demo hosthook/cleanup=false"
+    lab.lab("run", "sh", "-c", f"{annotate} && kubectl delete --raw {path}")
     assert_it_removes_nothing(release, janitor)
     release.uninstall()
     release.assert_nothing_is_left()
