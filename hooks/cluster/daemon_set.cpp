@@ -89,7 +89,7 @@ std::vector<Taint> DaemonSet::kept_away_by(const NodeInfo& node) const {
 bool DaemonSet::may_wait_for(const NodeInfo& node) const {
   const std::vector<Taint> taints = kept_away_by(node);
   const auto node_has = [&](const std::string& label) { return std::ranges::count(node.labels, label) != 0; };
-  return !node.runtime.empty() && !taints.empty() && std::ranges::all_of(taints, &Taint::is_trouble) &&
+  return node.has_had_a_kubelet() && !taints.empty() && std::ranges::all_of(taints, &Taint::is_trouble) &&
          std::ranges::all_of(node_labels, node_has);
 }
 

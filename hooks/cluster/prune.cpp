@@ -82,7 +82,7 @@ void judge_unseen(const std::vector<NodeInfo>& nodes, std::vector<NodeRow>& rows
   for (std::size_t index = 0; index < rows.size(); ++index) {
     NodeRow::Outcome& outcome = rows[index].outcome;
     if (outcome != NodeRow::Outcome::Skipped && outcome != NodeRow::Outcome::Unknown) continue;
-    outcome = nodes[index].runtime.empty() ? NodeRow::Outcome::Skipped : NodeRow::Outcome::Unknown;
+    outcome = nodes[index].has_had_a_kubelet() ? NodeRow::Outcome::Unknown : NodeRow::Outcome::Skipped;
   }
 }
 

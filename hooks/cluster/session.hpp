@@ -29,7 +29,7 @@ struct Taint {
 
 struct NodeInfo {
   std::string name;
-  std::string runtime;  ///< Empty if it has never had a real kubelet.
+  std::string runtime;
   std::vector<Taint> taints;
   std::vector<std::string> labels;  ///< Kept only for a node in trouble, since thousands take much memory.
   /// Its kubelet is heard from. One that is NotReady for lack of a CNI is reachable.
@@ -39,6 +39,7 @@ struct NodeInfo {
   bool unselected = false;
 
   [[nodiscard]] static NodeInfo of(const Json& node);
+  [[nodiscard]] bool has_had_a_kubelet() const { return !runtime.empty(); }
 };
 
 /// One cluster command's connection, and what all its parts need to know.

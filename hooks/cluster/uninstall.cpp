@@ -86,7 +86,8 @@ class Uninstaller {
 
   /// Only a live DaemonSet can tell. Once it is deleted, the record has what it told.
   void note_unselected_nodes() {
-    if (std::ranges::none_of(coverage_, [](const Coverage& each) { return each.live.has_value(); })) return;
+    const auto is_live = [](const Coverage& each) { return each.live && !each.live->being_deleted; };
+    if (std::ranges::none_of(coverage_, is_live)) return;
     subject_.target.unselected.clear();
     for (const NodeInfo& node : nodes_) {
       const auto does_not_select = [&](const Coverage& each) {
@@ -98,13 +99,18 @@ class Uninstaller {
   }
 
   /// The canary is the first node, so the nodes where the product runs come first. A node that was asked for
-  /// by name has to succeed, and so do all if the product is on none.
+  /// by name has to succeed. If the product is on none, so do all that have ever had a kubelet.
   void arrange_nodes() {
-    const auto is_unselected = [&](const NodeInfo& node) {
-      return subject_.target.unselected.contains(node.name);
-    };
-    const bool all_count = !session_->options.nodes.empty() || std::ranges::all_of(nodes_, is_unselected);
-    for (NodeInfo& node : nodes_) node.unselected = !all_count && is_unselected(node);
+    const std::set<std::string>& unselected = subject_.target.unselected;
+    const bool is_on_none =
+        std::ranges::all_of(nodes_, [&](const NodeInfo& node) { return unselected.contains(node.name); });
+    const bool any_is_real = std::ranges::any_of(nodes_, &NodeInfo::has_had_a_kubelet);
+    for (NodeInfo& node : nodes_) {
+      const bool is_hollow =
+          any_is_real && !node.has_had_a_kubelet() && presence_on(coverage_, node.name) == Presence::NoPod;
+      node.unselected =
+          session_->options.nodes.empty() && (is_hollow || (!is_on_none && unselected.contains(node.name)));
+    }
     std::ranges::stable_sort(nodes_, std::greater{}, [&](const NodeInfo& node) {
       return std::pair{presence_on(coverage_, node.name), !node.unselected};
     });
@@ -189,7 +195,8 @@ class Uninstaller {
     for (std::size_t index = 0; index < rows.size(); ++index) {
       const NodeInfo& node = nodes_[index];
       NodeRow& row = rows[index];
-      if (node.unselected && row.outcome == Outcome::Unknown && (request_->strict || node.runtime.empty()))
+      if (node.unselected && row.outcome == Outcome::Unknown &&
+          (request_->strict || !node.has_had_a_kubelet()))
         row.outcome = Outcome::Skipped;
       if (row.outcome == Outcome::Skipped) row.detail = "the DaemonSet does not select it, and " + row.detail;
     }

@@ -32,6 +32,17 @@ def test_nodes_that_the_add_on_never_ran_on_block_nothing_even_when_strict(lab, 
     release.assert_nothing_is_left()
 
 
+@only_helm3
+def test_a_node_without_a_kubelet_is_no_canary_once_the_daemon_set_is_gone(lab, release):
+    release.install(OWN)
+    release.uninstall("--no-hooks")
+    eventually(lambda: not release.get("pods"), "its pods to go")
+    with present(lab, node_without_kubelet("a-hollow")):
+        report = release.hosthook("uninstall", "demo", "--node-timeout=8", "--no-probe")
+    assert outcomes(report) == {"a-hollow": "skipped"} | dict.fromkeys(lab.nodes, "done")
+    release.assert_nothing_is_left()
+
+
 @only_helm4
 def test_the_canary_is_a_node_where_the_add_on_runs(lab, release):
     with labelled(lab, "pool=a", "node3"):
