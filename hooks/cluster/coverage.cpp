@@ -8,6 +8,11 @@
 
 namespace hosthook::cluster {
 
+Presence presence_of(const Pod& pod) {
+  if (pod.being_deleted) return Presence::PodIsLeaving;
+  return pod.started ? Presence::PodHasRun : Presence::PodIsWaiting;
+}
+
 Coverage Coverage::of(WriterSet set, std::optional<DaemonSet> live, const std::vector<Pod>& pods) {
   Coverage coverage{.set = std::move(set), .live = std::move(live)};
   std::set<std::string> counted_nodes;
@@ -15,9 +20,8 @@ Coverage Coverage::of(WriterSet set, std::optional<DaemonSet> live, const std::v
   for (const Pod& pod : pods) {
     const bool is_anothers = !pod.controller.empty() && pod.daemon_set != coverage.set.name;
     if (is_anothers || pod.is_over()) continue;
-    const Presence staying = pod.started ? Presence::PodHasRun : Presence::PodIsWaiting;
     Presence& presence = coverage.nodes[pod.node];
-    presence = std::max(presence, pod.being_deleted ? Presence::PodIsLeaving : staying);
+    presence = std::max(presence, presence_of(pod));
     any_stays = any_stays || !pod.being_deleted;
     if (coverage.live && pod.controller == coverage.live->id.uid) counted_nodes.insert(pod.node);
   }

@@ -14,6 +14,8 @@ namespace hosthook::cluster {
 /// What a DaemonSet has on a node. The later value is the stronger sign that it belongs there.
 enum class Presence : std::uint8_t { NoPod, PodIsLeaving, PodIsWaiting, PodHasRun };
 
+[[nodiscard]] Presence presence_of(const Pod& pod);
+
 /// Which nodes a DaemonSet is on. We do not work out what it selects: its pods tell, pending ones included.
 struct Coverage {
   WriterSet set;

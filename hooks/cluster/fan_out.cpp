@@ -295,12 +295,14 @@ Result<WorkerSettings> prepare_workers(Session& session, const Search& search) {
 }
 
 void advise_on_restoring(const Session& session, const WorkerSettings& worker, Report& report) {
+  std::set<std::string> ids;  // A node that had the run's id already has used another.
   for (const NodeRow& row : report.node_rows()) {
-    if (!row.set_aside_id.empty()) report.set_aside_id = row.set_aside_id;
+    if (!row.set_aside_id.empty()) ids.insert(row.set_aside_id);
   }
-  if (report.set_aside_id.empty()) return;
-  report.next.emplace_back("To put back what was set aside",
-                           session.command_line(with_settings({"restore", report.set_aside_id}, worker)));
+  if (!ids.empty()) report.set_aside_id = *ids.begin();
+  for (const std::string& id : ids)
+    report.next.emplace_back("To put back what was set aside",
+                             session.command_line(with_settings({"restore", id}, worker)));
 }
 
 Json worker_pod(const Session& session, const FanOut& work, const NodeInfo& node) {

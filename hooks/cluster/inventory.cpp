@@ -65,7 +65,8 @@ class Inventory {
   }
 
  private:
-  /// With its DaemonSet gone, only the manifest tells what the workers have to mount.
+  /// With its DaemonSet gone, only the manifest tells what the workers have to mount. Its namespace may be
+  /// gone too, so they run in ours.
   [[nodiscard]] std::string command_to_uninstall(const InstallationIdentity& installation) const {
     WorkerSettings worker = *worker_;
     worker.whole_host = false;
@@ -73,8 +74,7 @@ class Inventory {
     for (const std::string& dir : installation.directories) {
       if (!is_mounted(worker, HostPath{}.follow(dir))) worker.host_paths.push_back(dir);
     }
-    return session_->command_line(with_settings({"uninstall", installation.name}, worker),
-                                  installation.pod_namespace);
+    return session_->command_line(with_settings({"uninstall", installation.name}, worker));
   }
 
   const Result<Keepers>& keepers_of(const InstallationIdentity& installation) {

@@ -11,12 +11,13 @@
 namespace hosthook::cluster {
 namespace {
 
-Result<std::set<std::string>> nodes_with_a_pod(Session& session, const std::set<std::string>& nodes,
-                                               const std::function<bool(const Json&)>& matches) {
-  std::set<std::string> found;
+Result<std::map<std::string, Presence>> nodes_with_a_pod(Session& session, const std::set<std::string>& nodes,
+                                                         const std::function<bool(const Json&)>& matches) {
+  std::map<std::string, Presence> found;
   const auto visit = [&](const Json& object) {
     const Pod pod = Pod::of(object);
-    if (nodes.contains(pod.node) && !pod.is_over() && matches(object)) found.insert(pod.node);
+    if (nodes.contains(pod.node) && !pod.is_over() && matches(object))
+      found[pod.node] = std::max(found[pod.node], presence_of(pod));
   };
   std::vector<std::string> filters{""};
   if (nodes.size() <= kFewNodes) {
@@ -57,14 +58,14 @@ Result<std::vector<std::string>> outside_writers(Session& session, const WriterN
   return names;
 }
 
-Result<std::set<std::string>> nodes_that_run(Session& session, const std::vector<NodeInfo>& nodes,
-                                             const WriterNames& product,
-                                             const std::vector<std::string>& installations) {
+Result<std::map<std::string, Presence>> nodes_that_run(Session& session, const std::vector<NodeInfo>& nodes,
+                                                       const SameAddOn& what) {
   const auto is_the_same = [&](const Json& pod) {
     const Workload workload = Workload::of(json_at(pod, "spec"));
     const auto is_installed = [&](const std::string& name) { return workload.installer_of(name) != nullptr; };
-    return std::ranges::any_of(installations, is_installed) ||
-           (!workload.host_paths.empty() && is_pod_of(product, pod));
+    if (std::ranges::any_of(what.installations, is_installed)) return true;
+    return (what.adopted || workload.installers.empty()) && !workload.host_paths.empty() &&
+           is_pod_of(what.product, pod);
   };
   std::set<std::string> names;
   for (const NodeInfo& node : nodes) names.insert(node.name);

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <set>
+#include <map>
 #include <string>
 #include <vector>
 
-#include "cluster/daemon_set.hpp"
+#include "cluster/coverage.hpp"
 
 /// Others who run the same product. Files that nobody recorded may be theirs.
 namespace hosthook::cluster {
@@ -15,12 +15,18 @@ namespace hosthook::cluster {
                                                                const Release& release,
                                                                const std::vector<WriterSet>& own_writers);
 
-/// Those of `nodes` that have a pod, or one that waits for them, in any namespace, which runs the product or
-/// has our installer for one of these names.
-[[nodiscard]] Result<std::set<std::string>> nodes_that_run(Session& session,
-                                                           const std::vector<NodeInfo>& nodes,
-                                                           const WriterNames& product,
-                                                           const std::vector<std::string>& installations);
+/// What a cleanup must not take from under another pod.
+struct SameAddOn {
+  WriterNames product;
+  std::vector<std::string> installations;  ///< Its name and aliases.
+  bool adopted = false;
+};
+
+/// Those of `nodes` that have such a pod, or one that waits for them, in any namespace. A pod that installs
+/// under another name counts only for an adoption, since manifests share their files by themselves.
+[[nodiscard]] Result<std::map<std::string, Presence>> nodes_that_run(Session& session,
+                                                                     const std::vector<NodeInfo>& nodes,
+                                                                     const SameAddOn& what);
 
 /// The row of such a node, which is left alone.
 [[nodiscard]] NodeRow row_for_shared(const std::string& node);

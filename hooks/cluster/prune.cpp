@@ -24,7 +24,8 @@ Result<std::vector<Coverage>> await_settled(Session& session, const Subject& sub
     if (std::ranges::none_of(coverage, [](const Coverage& each) { return each.live.has_value(); })) {
       return fail(Errc::BadInput, fmt::format("cannot prune {}", subject.name),
                   fmt::format("no DaemonSet in {} installs it", subject.namespace_name),
-                  "if it was deleted, clean every node with hosthook cluster uninstall");
+                  "check the namespace; an add-on without hosthook's containers takes --adopt; one that was "
+                  "deleted takes cluster uninstall");
     }
     const bool out_of_time = patience.passed() || process::stop_requested();
     const bool is_leaving = std::ranges::any_of(nodes, [&](const NodeInfo& node) {
@@ -71,9 +72,10 @@ Result<> spare_shared(Session& session, const Target& target, std::vector<NodeIn
                       std::vector<NodeRow>& spared) {
   const WriterNames product = recipe_in_pod(target.recipe.empty() ? target.installed : target.recipe).writers;
   if (nodes.empty() || (product.daemon_sets.empty() && product.processes.empty())) return {};
-  const std::set<std::string> shared = TRY(nodes_that_run(session, nodes, product, {}));
+  const auto shared =
+      TRY(nodes_that_run(session, nodes, {.product = product, .adopted = !target.recipe.empty()}));
   std::erase_if(nodes, [&](const NodeInfo& node) { return shared.contains(node.name); });
-  for (const std::string& node : shared) spared.push_back(row_for_shared(node));
+  for (const auto& [node, presence] : shared) spared.push_back(row_for_shared(node));
   return {};
 }
 

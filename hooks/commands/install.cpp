@@ -1,5 +1,7 @@
 #include "commands/install.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "commands/names.hpp"
@@ -8,6 +10,20 @@
 #include "observe/surveyor.hpp"
 
 namespace hosthook {
+namespace {
+
+/// A manifest may still have our name as an alias, from before this DaemonSet moved to a chart of its own. If
+/// that one's watcher keeps up another recipe, it is another installation.
+Result<std::string> name_to_install_under(const Node& node, const Ledger& ledger,
+                                          const InstallRequest& request, const Payload& payload) {
+  const std::string& own = payload.recipe.name;
+  std::string found = name_on_node(ledger, own, request.aliases, {.id = request.writer});
+  if (found == own || ledger.at(found).payload_hash == payload.hash) return found;
+  const bool is_named_by_us = std::ranges::count(request.aliases, found) != 0;
+  return is_named_by_us || !TRY(is_watched(node, found)) ? found : own;
+}
+
+}  // namespace
 
 Result<Payload> prepare_install(Driver& driver, const std::string& recipe, const std::string& given_name) {
   const Node& node = *driver.node;
@@ -43,7 +59,7 @@ Result<> install_payload(Driver& driver, const InstallRequest& request, Payload&
   aliases.push_back(name);
   Report& report = *driver.report;
   const Planner planner = [&](StoredState stored) -> Result<Planned> {
-    name = name_on_node(stored.ledger, name, aliases, {.id = request.writer});
+    name = TRY(name_to_install_under(node, stored.ledger, request, payload));
     const auto rival = rival_of(stored.ledger, name, {request.writer});
     if (rival && TRY(is_watched(node, name))) {
       return fail(Errc::Obstructed, fmt::format("cannot install {}; nothing was changed", name), *rival,

@@ -71,6 +71,15 @@ Result<Planned> observe_and_plan_uninstall(const Node& node, StoredState stored,
   UninstallRequest request = asked;
   const Writer writer{.id = asked.late.writers.empty() ? "" : asked.late.writers.front()};
   request.name = name_on_node(stored.ledger, asked.name, {}, writer);
+  if (const std::string other = name_on_node(stored.ledger, request.name); other != request.name) {
+    const Line line{
+        .verdict = Verdict::Blocked,
+        .place = node.dirs.state.manifest(other),
+        .reason = fmt::format("it also has the name {}, but is another namespace's; to remove it all the "
+                              "same, uninstall {}",
+                              request.name, other)};
+    return Planned{.report = {.lines = {line}}};
+  }
   const bool recorded = stored.ledger.contains(request.name);
   if (request.no_adopt && recorded)
     Kinds::each([&]<class K>(K) { K::withdraw_adoption(stored.ledger.at(request.name)); });

@@ -123,13 +123,17 @@ Result<> clean(Session& session, cluster::Subject& subject, const Sighting& sigh
   });
   if (nodes.empty()) return {};
 
-  std::vector names = sighting.footprint.aliases;
-  names.push_back(subject.name);
-  const WriterNames product = cluster::recipe_in_pod(sighting.footprint.recipe).writers;
-  const std::set<std::string> shared = TRY(cluster::nodes_that_run(session, nodes, product, names));
+  cluster::SameAddOn same{.product = cluster::recipe_in_pod(sighting.footprint.recipe).writers,
+                          .installations = sighting.footprint.aliases,
+                          .adopted = sighting.footprint.adopted};
+  same.installations.push_back(subject.name);
+  const auto shared = TRY(cluster::nodes_that_run(session, nodes, same));
   std::erase_if(nodes, [&](const NodeInfo& node) { return shared.contains(node.name); });
   auto result = nodes.empty() ? Result<>{} : coordinator.clean_vacated(nodes);
-  for (const std::string& node : shared) report.node_rows().push_back(cluster::row_for_shared(node));
+  for (const auto& [node, presence] : shared) {
+    // A pod that has yet to start, or is leaving, may not stay. Its node is looked at again.
+    if (presence == cluster::Presence::PodHasRun) report.node_rows().push_back(cluster::row_for_shared(node));
+  }
   for (const NodeRow& row : report.node_rows()) {
     if (shared.contains(row.node) || is_final(row)) undecided.erase(row.node);
   }

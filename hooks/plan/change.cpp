@@ -132,7 +132,7 @@ Result<Planned> plan_install(const Survey& survey, const std::string& name, cons
   // A manifest of 0.1.0 has no hash, and is not rewritten only to gain one.
   if (mode.watched || !mine.payload_hash.empty() || !survey.stored.ledger.contains(name))
     mine.payload_hash = mode.payload_hash;
-  mine.aliases.insert(mode.aliases.begin(), mode.aliases.end());
+  if (mode.goal == Goal::Install) mine.aliases = {mode.aliases.begin(), mode.aliases.end()};
   mine.aliases.erase(name);
   mine.bin_dir = survey.dirs.bin;
   mine.net_dir = survey.dirs.net;
