@@ -41,8 +41,8 @@ class Uninstaller {
     if (misaimed_ && covers_every_node()) return {};
     TRY(check());
     if (session_->options.dry_run) return preview();
-    // A run for some nodes that deletes no DaemonSet learns nothing that a later run would need.
-    keeps_record_ = !to_delete_.empty() || covers_every_node();
+    // A later run learns nothing from one that leaves its DaemonSets running, or was meant for another.
+    keeps_record_ = !misaimed_ && (!to_delete_.empty() || subject_.target.writers.empty());
     if (keeps_record_) TRY(start_record());
     auto result = clean_nodes();
     if (!result) report_->error = result.error();

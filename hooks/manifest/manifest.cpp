@@ -37,9 +37,10 @@ std::string name_on_node(const Ledger& ledger, const std::string& name,
   if (ledger.contains(name)) return name;
   for (const auto& [other, manifest] : ledger) {
     const bool same_scope = writer.id.empty() || manifest.writer.scope() == writer.scope();
-    const auto is_its_name = [&](const std::string& each) { return each == manifest.name || manifest.aliases.contains(each); };
-    if (same_scope && (is_its_name(name) || std::ranges::any_of(aliases, is_its_name)))
-      return other;
+    const auto is_its_name = [&](const std::string& each) {
+      return each == manifest.name || manifest.aliases.contains(each);
+    };
+    if (same_scope && (is_its_name(name) || std::ranges::any_of(aliases, is_its_name))) return other;
   }
   return name;
 }

@@ -246,4 +246,5 @@ def test_the_network_goes_only_if_a_value_allows_it(lab, release, start_janitor,
             assert has_link()
         release.hosthook(*command)
     assert not has_link()
+    janitor.release.kubectl("delete", "configmap", "-l", "hosthook/role=report")  # Of a run for some nodes.
     release.assert_nothing_is_left()

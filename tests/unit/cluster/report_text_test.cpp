@@ -8,10 +8,11 @@ namespace {
 Report status_of(int nodes) {
   Report report{.command = "cluster status"};
   for (int number = 0; number < nodes; ++number) {
-    report.node_rows().push_back({.node = "n" + std::to_string(number),
-                                  .outcome = NodeRow::Outcome::Done,
-                                  .detail = "4 ok",
-                                  .installations = {{.name = "demo", .recipe_hash = number == 1 ? "old" : "new"}}});
+    report.node_rows().push_back(
+        {.node = "n" + std::to_string(number),
+         .outcome = NodeRow::Outcome::Done,
+         .detail = "4 ok",
+         .installations = {{.name = "demo", .recipe_hash = number == 1 ? "old" : "new"}}});
   }
   return report;
 }
