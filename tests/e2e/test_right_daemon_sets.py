@@ -11,7 +11,7 @@ from support.objects import daemon_set, injected, keeps_writing, present, roll_o
 from support.release import OWN, WRAPPED, only_helm3, only_helm4, outcomes
 
 
-@only_helm4
+@only_helm3
 def test_an_operators_daemon_set_is_refused_and_one_that_comes_back_is_noticed(lab, release):
     release.install(OWN)
     writers = release.writers()

@@ -5,7 +5,7 @@ import os
 from support.lab import BUSYBOX, eventually
 from support.node import BIN, NET
 from support.objects import await_writers, labelled, node_without_kubelet, present
-from support.release import OWN, only_helm3, only_helm4, outcomes
+from support.release import OWN, only_helm3, outcomes
 
 FARGATE = {"eks.amazonaws.com/compute-type": "fargate", "pool": "a"}
 
@@ -43,7 +43,7 @@ def test_a_node_without_a_kubelet_is_no_canary_once_the_daemon_set_is_gone(lab, 
     release.assert_nothing_is_left()
 
 
-@only_helm4
+@only_helm3
 def test_the_canary_is_a_node_where_the_add_on_runs(lab, release):
     with labelled(lab, "pool=a", "node3"):
         release.install(OWN, "nodeSelector.pool=a")
@@ -114,7 +114,7 @@ def test_on_a_full_node_the_pending_pod_goes_and_the_deferred_job_ends_despite_a
     release.assert_nothing_is_left()
 
 
-@only_helm4
+@only_helm3
 def test_status_names_the_nodes_that_a_selector_drops_and_prune_cleans_those_alone(lab, release):
     release.install(OWN)
     [[hash_before]] = {
