@@ -9,6 +9,7 @@
 #include "cluster/doctor_answer.hpp"
 #include "cluster/preflight.hpp"
 #include "cluster/repair.hpp"
+#include "cluster/subject.hpp"
 
 namespace hosthook::cluster {
 namespace {
@@ -38,10 +39,8 @@ Report doctor(const Options& options, bool fix, const std::vector<std::string>& 
   return run_session(options, "doctor", "", [&](Session& session, Report& report) -> Result<> {
     TRY(hosthook::doctor::check_request({.only = only}));
     session.options.worker.whole_host = true;  // A config may name a file anywhere.
-    const DoctorTask task{.fix = fix,
-                          .dry_run = options.dry_run,
-                          .only = only,
-                          .set_aside_id = compact_time(utc_now()) + "-doctor"};
+    const DoctorTask task{
+        .fix = fix, .dry_run = options.dry_run, .only = only, .set_aside_id = new_set_aside_id("doctor")};
     const WorkerSettings worker = TRY(prepare_workers(session, {.may_discover = true}));
     const std::vector<NodeInfo> nodes = TRY(session.nodes());
     const FanOut work = same_on_each_node(worker, task);

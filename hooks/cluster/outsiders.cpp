@@ -29,14 +29,11 @@ Result<std::map<std::string, Presence>> nodes_with_a_pod(Session& session, const
   return found;
 }
 
-bool is_pod_of(const WriterNames& product, const Json& pod) {
-  std::string daemon_set = string_at(controller_of(pod), "name");
-  if (daemon_set.empty()) {
-    // A pod that has lost its DaemonSet still has that one's name, with a dash after it.
-    const std::string prefix = string_at(pod, "/metadata/generateName");
-    daemon_set = prefix.substr(0, prefix.rfind('-'));
-  }
-  return Workload::of(json_at(pod, "spec")).runs(product, daemon_set);
+std::string daemon_set_of(const Json& pod) {
+  if (std::string name = string_at(controller_of(pod), "name"); !name.empty()) return name;
+  // A pod that has lost its DaemonSet still has that one's name, with a dash after it.
+  const std::string prefix = string_at(pod, "/metadata/generateName");
+  return prefix.substr(0, prefix.rfind('-'));
 }
 
 }  // namespace
@@ -65,7 +62,7 @@ Result<std::map<std::string, Presence>> nodes_that_run(Session& session, const s
     const auto is_installed = [&](const std::string& name) { return workload.installer_of(name) != nullptr; };
     if (std::ranges::any_of(what.installations, is_installed)) return true;
     return (what.adopted || workload.installers.empty()) && !workload.host_paths.empty() &&
-           is_pod_of(what.product, pod);
+           workload.runs(what.product, daemon_set_of(pod));
   };
   std::set<std::string> names;
   for (const NodeInfo& node : nodes) names.insert(node.name);
@@ -80,9 +77,10 @@ NodeRow row_for_shared(const std::string& node) {
 Result<bool> has_a_pod_on(Session& session, const std::string& product, const std::string& node) {
   if (!built_in_texts().contains(product)) return no_built_in_recipe(product);
   const WriterNames& writers = built_in_writers().at(product);
-  return !TRY(nodes_with_a_pod(session, {node}, [&](const Json& pod) {
-            return is_pod_of(writers, pod);
-          })).empty();
+  const auto runs_it = [&](const Json& pod) {
+    return Workload::of(json_at(pod, "spec")).runs(writers, daemon_set_of(pod));
+  };
+  return TRY(nodes_with_a_pod(session, {node}, runs_it)).contains(node);
 }
 
 }  // namespace hosthook::cluster

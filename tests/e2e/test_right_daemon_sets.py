@@ -114,8 +114,7 @@ def test_helms_record_may_be_in_another_namespace_as_under_flux(lab, release):
 
 @only_helm4
 def test_a_name_with_a_release_in_front_is_found_and_a_shared_installer_is_told_apart(lab, release):
-    command = keeps_writing(f"{BIN}/whereabouts")
-    command[2] += " # /install-cni.sh "
+    command = keeps_writing(f"{BIN}/whereabouts", "install-cni.sh")
     look_alike = daemon_set("logs-whereabouts", release.namespace)
     pod = look_alike["spec"]["template"]["spec"]
     pod["volumes"], pod["containers"][0]["volumeMounts"] = (
@@ -135,8 +134,7 @@ def test_a_name_with_a_release_in_front_is_found_and_a_shared_installer_is_told_
 
 @only_helm4
 def test_prune_spares_a_node_where_the_product_runs_under_another_name(lab, release):
-    command = keeps_writing(f"{BIN}/multus")
-    command[2] += " # /thin_entrypoint "
+    command = keeps_writing(f"{BIN}/multus", "thin_entrypoint")
     sets = [
         daemon_set(name, release.namespace, command, nodeSelector={"kubernetes.io/hostname": node})
         for name, node in (("kube-multus-ds-amd64", "node1"), ("kube-multus-ds-arm64", "node2"))

@@ -35,8 +35,9 @@ def daemon_set(name, namespace, command=("sleep", "inf"), metadata=None, **pod):
     }
 
 
-def keeps_writing(path):
-    return ["sh", "-c", f"while :; do echo theirs >/host{path}; sleep 1; done"]
+def keeps_writing(path, program="own"):
+    """A command that also names a product's program, by which hosthook may know that product."""
+    return ["sh", "-c", f"while :; do echo theirs >/host{path}; sleep 1; done # /{program} "]
 
 
 def injected(objects, *flags):
