@@ -42,6 +42,8 @@ class Inventory {
     const Result<Keepers>& keepers = keepers_of(installation);
     const std::string& namespace_name = installation.pod_namespace;
     if (!keepers) {
+      // A refusal is only a warning, since status has never needed the right to list DaemonSets.
+      if (keepers.error().code == Errc::Unavailable && row.settled()) row.outcome = NodeRow::Outcome::Unknown;
       warn(fmt::format("whether {} still has its DaemonSet is unknown: {}: {}", installation.name,
                        keepers.error().what, keepers.error().cause));
     } else if (keepers->coverage.empty()) {

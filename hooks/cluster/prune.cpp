@@ -95,7 +95,7 @@ Report prune(const Options& options, const Uninstall& request) {
     TRY(check_name(request.name));
     TRY(check_permissions(session, permissions_for_workers(session)));
     const Subject subject = TRY(find_subject(session, request));
-    if (point_to_right_installation(session, request, subject, "prune", report)) return {};
+    if (TRY(point_to_right_installation(session, request, subject, "prune", report))) return {};
     TRY(check_permissions(session, Writers::permissions_to_watch(subject.target.writers)));
     std::vector<NodeInfo> nodes = TRY(session.nodes());
     const auto coverage = TRY(await_settled(session, subject, nodes));

@@ -115,15 +115,17 @@ Result<Subject> find_subject(Session& session, const Uninstall& request) {
   return subject;
 }
 
-bool point_to_right_installation(Session& session, const Uninstall& request, const Subject& subject,
-                                 const char* command, Report& report) {
+Result<bool> point_to_right_installation(Session& session, const Uninstall& request, const Subject& subject,
+                                         const char* command, Report& report) {
   const std::vector<WriterSet>& writers = subject.target.writers;
   // What is found by a recipe's names may turn out to have a manifest, under another name.
   if (request.is_for_a_release() || (!writers.empty() && !request.adopt)) return false;
   auto sets = list_daemon_sets(session, "");
-  if (!sets) sets = list_daemon_sets(session, subject.namespace_name);
+  // Not everyone may list those of every namespace.
+  if (!sets && sets.error().code != Errc::Unavailable)
+    sets = list_daemon_sets(session, subject.namespace_name);
   std::set<std::string> commands;
-  for (const DaemonSet& set : sets.value_or(std::vector<DaemonSet>{})) {
+  for (const DaemonSet& set : TRY(std::move(sets))) {
     const bool is_writer = std::ranges::count(writers, set.id) != 0;
     for (const Installer& installer : set.workload.installers) {
       const bool is_asked_for =

@@ -38,7 +38,8 @@ struct Subject {
 
 /// Looks for the DaemonSet that a person probably meant, if the name or the namespace fits none. It adds that
 /// to the report with the right command, and tells whether it found one. `command` is the one that was run.
-[[nodiscard]] bool point_to_right_installation(Session& session, const Uninstall& request,
-                                               const Subject& subject, const char* command, Report& report);
+[[nodiscard]] Result<bool> point_to_right_installation(Session& session, const Uninstall& request,
+                                                       const Subject& subject, const char* command,
+                                                       Report& report);
 
 }  // namespace hosthook::cluster

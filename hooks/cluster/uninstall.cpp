@@ -37,7 +37,7 @@ class Uninstaller {
         coordinator_{session, subject_, report} {}
 
   Result<> run() {
-    misaimed_ = point_to_right_installation(*session_, *request_, subject_, "uninstall", *report_);
+    misaimed_ = TRY(point_to_right_installation(*session_, *request_, subject_, "uninstall", *report_));
     if (misaimed_ && covers_every_node()) return {};
     TRY(check());
     if (session_->options.dry_run) return preview();
@@ -153,8 +153,10 @@ class Uninstaller {
       report_->warnings.push_back("the DaemonSet " + set.name + " would be deleted");
     auto result = coordinator_.preview(nodes_);
     skip_unselected_nodes();
-    for (NodeRow& row : report_->node_rows()) {
-      if (row.outcome != Outcome::Unknown) continue;
+    // A node that is off would get a Job. Any other whose worker gave no result stays unknown.
+    for (std::size_t index = 0; index < report_->node_rows().size(); ++index) {
+      NodeRow& row = report_->node_rows()[index];
+      if (row.outcome != Outcome::Unknown || nodes_[index].reachable) continue;
       row.outcome = Outcome::Planned;
       row.detail = fmt::format("defer, since {}; what it would lose is unknown", row.detail);
     }

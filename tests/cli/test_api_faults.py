@@ -162,6 +162,14 @@ def test_rule_10_only_a_whole_result_makes_a_node_clean(api, message, code):
     assert api.status(1)["nodes"][0]["outcome"] == "failed"
 
 
+@pytest.mark.parametrize(("status", "code"), [((403, {}), 0), ((503, {}, ("Retry-After", "60")), 3)])
+def test_status_says_when_it_cannot_check_an_installations_daemon_set(api, status, code):
+    result = json.loads(DONE) | {"installations": [{"name": "demo", "namespace": "net"}]}
+    api.scripts["pods"] = [listing([worker("a", "1", json.dumps(result))])]
+    api.scripts["daemonsets"] = [status]
+    assert "whether demo still has its DaemonSet is unknown" in api.status(code)["warnings"][0]
+
+
 def test_rule_10_a_worker_that_is_never_heard_from_is_unknown(api):
     api.scripts["pods"] = [listing([])]
     assert api.status(3)["nodes"][0]["outcome"] == "unknown"

@@ -38,6 +38,10 @@ def test_a_node_without_a_kubelet_is_no_canary_once_the_daemon_set_is_gone(lab, 
     release.uninstall("--no-hooks")
     eventually(lambda: not release.get("pods"), "its pods to go")
     with present(lab, node_without_kubelet("a-hollow")):
+        timed_out = release.hosthook(
+            "uninstall", "demo", "--dry-run", "--node=a-hollow", "--timeout=6", code=3
+        )
+        assert outcomes(timed_out) == {"a-hollow": "unknown"}
         report = release.hosthook("uninstall", "demo", "--node-timeout=8", "--no-probe")
     assert outcomes(report) == {"a-hollow": "skipped"} | dict.fromkeys(lab.nodes, "done")
     release.assert_nothing_is_left()
