@@ -51,6 +51,7 @@ std::string render_json(const Report& report) {
     if (!primary->stranded.empty()) json["primary"]["stranded"] = primary->stranded;
   }
   if (const auto* reset = std::get_if<ResetBody>(&report.body)) json["steps"] = reset->steps;
+  if (!report.leaves.empty()) json["leaves"] = report.leaves;
   if (!report.set_aside_id.empty()) json["setAsideId"] = report.set_aside_id;
   json["next"] = Json::array();
   for (const auto& [purpose, command] : report.next)

@@ -149,6 +149,8 @@ std::string render_text(const Report& report, bool colour) {
   page.table(report.part<ClusterBody>().nodes);
   for (const std::string& name : report.part<ClusterBody>().deleted_daemon_sets)
     page.line(fmt::format("The DaemonSet {} was deleted.", name));
+  if (!report.leaves.empty()) page.line("What the recipe does not remove:");
+  for (const std::string& sentence : report.leaves) page.line("  - " + sentence);
   for (const std::string& warning : report.warnings) page.line("Warning: " + warning);
   if (const auto& primary = report.primary) {
     page.line(describe(*primary));

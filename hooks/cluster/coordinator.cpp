@@ -16,11 +16,12 @@ Coordinator::Coordinator(Session& session, const Subject& subject, Report& repor
       subject_{&subject},
       report_{&report},
       writers_{session},
+      adoption_{adoption_for(subject.target.recipe, subject.target.worker)},
       set_aside_id_{subject.set_aside_id.empty() ? new_set_aside_id(subject.name) : subject.set_aside_id} {}
 
 UninstallTask Coordinator::task_for(const NodeInfo& node) {
   return {.name = subject_->name,
-          .recipe = subject_->target.recipe,
+          .recipe = adoption_.text,
           .no_adopt = !subject_->outsiders.empty(),
           .writer_namespace = subject_->namespace_name,
           .stopped_writers = writers_.met(node.name),
@@ -66,7 +67,15 @@ Result<> Coordinator::preview(const std::vector<NodeInfo>& nodes) {
     }
     return true;
   };
-  return fan_out(*session_, look, nodes, report_->node_rows());
+  auto result = fan_out(*session_, look, nodes, report_->node_rows());
+  report_leaves();
+  return result;
+}
+
+void Coordinator::report_leaves() {
+  report_->add_leaves(adoption_.leaves);
+  for (const NodeRow& row : report_->node_rows()) report_->add_leaves(row.leaves);
+  report_->add_leaves(recipe_in_pod(subject_->target.installed).leaves);
 }
 
 Result<> Coordinator::take_over(const std::vector<WriterSet>& to_delete) {
@@ -97,6 +106,7 @@ Result<> Coordinator::check_that_none_returned() {
 
 Result<> Coordinator::clean(const FanOut& work, const std::vector<NodeInfo>& nodes) {
   auto result = fan_out(*session_, work, nodes, report_->node_rows());
+  report_leaves();
   for (NodeRow& row : report_->node_rows()) {
     if (row.outcome != NodeRow::Outcome::Done || subject_->outsiders.empty()) continue;
     row.outcome =

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cluster/subject.hpp"
+#include "cluster/worker_recipe.hpp"
 #include "cluster/writers.hpp"
 
 namespace hosthook::cluster {
@@ -39,11 +40,13 @@ class Coordinator {
   [[nodiscard]] FanOut work();
   [[nodiscard]] Result<> clean(const FanOut& work, const std::vector<NodeInfo>& nodes);
   [[nodiscard]] Result<> check_that_none_returned();
+  void report_leaves();
 
   Session* session_;
   const Subject* subject_;
   Report* report_;
   Writers writers_;
+  Adoption adoption_;
   std::string started_ = utc_now();  ///< A writer that we do not know and that came later is a newer one.
   std::string set_aside_id_;
   Deadline next_look_{{}};

@@ -123,6 +123,13 @@ std::string termination_message(const Report& report) {
     add("paths", std::move(path));
   }
   message["omitted"] = omitted;
+  // These count for least, since the coordinator has the recipe itself unless the DaemonSet is gone.
+  for (const std::string& sentence : report.leaves) {
+    Json longer = message;
+    longer["leaves"].push_back(sentence);
+    if (dump_json(longer).size() > kMessageBytes) break;
+    message = std::move(longer);
+  }
   return dump_json(message);
 }
 
@@ -144,6 +151,9 @@ NodeResult read_termination_message(const std::string& message, int exit_code) {
     result.row.outcome = NodeRow::Outcome::Attention;
   read_lines(json_at(json, "paths"), result.row.lines);
   read_installations(json_at(json, "installations"), result.row);
+  for (const Json& sentence : json_at(json, "leaves")) {
+    if (sentence.is_string()) result.row.leaves.push_back(sentence.get<std::string>());
+  }
   if (const Json& omitted = json_at(json, "omitted"); omitted.is_number_unsigned())
     omitted.get_to(result.omitted);
   return result;

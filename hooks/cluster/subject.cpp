@@ -65,7 +65,7 @@ Result<> find_adopted(Session& session, const Uninstall& request, Subject& subje
   if (!request.is_for_a_release()) search.product = recipe.writers;
   Target& target = subject.target;
   target = TRY(find_target(session, search));
-  target.recipe = text_for_workers(text);
+  target.recipe = text;
   if (request.is_for_a_release()) TRY(spare_outsiders(session, recipe, subject));
   if (!subject.outsiders.empty()) return {};  // The network is theirs too.
   subject.allow_for_network();

@@ -9,6 +9,7 @@
 #include "cluster/stored_json.hpp"
 #include "cluster/worker.hpp"
 #include "node/node.hpp"
+#include "recipe/trimming.hpp"
 
 namespace hosthook::cluster {
 
@@ -77,6 +78,8 @@ Result<Target> load_record(Session& session, const std::string& name) {
   if (!record) return Target{};
   try {
     auto target = nlohmann::json::parse(string_at(*record, "/data/target")).get<Target>();
+    if (std::string whole = string_at(*record, "/data/recipe"); text_for_workers(whole) == target.recipe)
+      target.recipe = std::move(whole);
     std::istringstream names{string_at(*record, "/data/unselected")};
     for (std::string node; names >> node;) target.unselected.insert(node);
     return target;
@@ -140,9 +143,13 @@ Result<> save_record(Session& session, const Report& report, const Target& targe
               {"kind", "ConfigMap"},
               {"metadata", metadata_for(record_name(report.name), "report", report.name)}};
   record["metadata"]["ownerReferences"] = owner_references(owners);
+  Target for_any_release = target;
+  for_any_release.recipe = text_for_workers(target.recipe);
   record["data"] = {
       {"report", text.substr(0, kMostBytes)},
-      {"target", nlohmann::json(target).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)}};
+      {"target",
+       nlohmann::json(for_any_release).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)}};
+  if (for_any_release.recipe != target.recipe) record["data"]["recipe"] = target.recipe;
   std::string unselected;
   for (const std::string& node : target.unselected) {
     if (unselected.size() < kMostBytes) unselected += node + '\n';

@@ -1,12 +1,14 @@
 #include "cluster/worker_recipe.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include <fmt/format.h>
 
 #include "cluster/worker.hpp"
 #include "node/node.hpp"
 #include "recipe/built_in.hpp"
+#include "recipe/trimming.hpp"
 
 namespace hosthook::cluster {
 
@@ -48,14 +50,25 @@ std::vector<RecipePath> unmounted_paths(const Recipe& recipe, const WorkerSettin
 
 void mount_from(const std::set<HostPath>& volumes, const Recipe& recipe, WorkerSettings& worker) {
   for (const RecipePath& each : unmounted_paths(recipe, worker)) {
-    const auto holds = [&](const HostPath& dir) { return dir != each.path && dir.contains(each.path); };
+    const auto holds = [&](const HostPath& dir) {
+      // A leftover in /run is no reason to mount the runtime's socket.
+      const bool too_wide = recipe.built_in && !each.base && dir.parent().is_root();
+      return !too_wide && dir != each.path && dir.contains(each.path);
+    };
     const auto deepest = std::ranges::find_if(volumes.rbegin(), volumes.rend(), holds);
     if (deepest != volumes.rend() && !is_mounted(worker, each.path))
       worker.host_paths.push_back(deepest->str());
   }
 }
 
-Result<> check_mounts(const Recipe& recipe, const WorkerSettings& worker) {
+Adoption adoption_for(const std::string& text, const WorkerSettings& worker) {
+  Recipe recipe = recipe_for(worker, text, {}).value_or(Recipe{});
+  const std::string mounted = leave_unmounted(recipe, std::bind_front(is_mounted, worker), text);
+  return {.text = text_for_workers(mounted), .leaves = recipe.leaves};
+}
+
+Result<> check_mounts(Recipe recipe, const WorkerSettings& worker) {
+  leave_unmounted(recipe, std::bind_front(is_mounted, worker));
   const std::vector<RecipePath> paths = unmounted_paths(recipe, worker);
   if (paths.empty()) return {};
   return recipe_error(

@@ -96,6 +96,7 @@ void Driver::add_to_report(Report part) const {
   }
   if (!std::holds_alternative<std::monostate>(part.body)) total.body = std::move(part.body);
   total.warnings = std::move(part.warnings);
+  total.add_leaves(part.leaves);
   total.primary = std::move(part.primary);
   total.note = std::move(part.note);
   std::ranges::move(part.next, std::back_inserter(total.next));

@@ -27,7 +27,7 @@ Result<std::string> name_to_install_under(const Node& node, const Ledger& ledger
 
 Result<Payload> prepare_install(Driver& driver, const std::string& recipe, const std::string& given_name) {
   const Node& node = *driver.node;
-  Payload payload = TRY(load_payload(recipe, node.dirs, false));
+  Payload payload = TRY(load_payload(recipe, node, false));
   std::string& name = payload.recipe.name;
   if (!given_name.empty()) name = given_name;
   if (name.empty()) {

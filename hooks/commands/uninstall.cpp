@@ -32,7 +32,7 @@ Result<> check_request(const UninstallRequest& request) {
 
 Result<Payload> load_payload_to_adopt(const Node& node, const UninstallRequest& request) {
   const std::string source = TRY(recipe_to_adopt(request.name, request.recipe));
-  Payload payload = TRY(load_payload(source, node.dirs, true));
+  Payload payload = TRY(load_payload(source, node, true));
   TRY(node.check_discovery());
   TRY(check_lifelines(node, payload.recipe));
   return payload;

@@ -58,6 +58,12 @@ ClusterBody& Report::cluster_body() {
   return std::get<ClusterBody>(body);
 }
 
+void Report::add_leaves(const std::vector<std::string>& sentences) {
+  for (const std::string& sentence : sentences) {
+    if (std::ranges::count(leaves, sentence) == 0) leaves.push_back(sentence);
+  }
+}
+
 ExitCode Report::outcome() const {
   if (error) return error->code == Errc::BadInput ? ExitCode::BadInput : ExitCode::Failed;
   const bool attention =

@@ -123,6 +123,7 @@ struct NodeRow {
   std::string detail;
   std::vector<Line> lines;  ///< Those that need attention, and in an uninstall's dry run the changes too.
   std::vector<InstallationIdentity> installations;  ///< For `status`.
+  std::vector<std::string> leaves;  ///< From the node's manifest. The report has them once for all nodes.
   std::string set_aside_id;
   bool gone = false;        ///< It has left the cluster.
   bool idle = false;        ///< Its worker had nothing to report.
@@ -175,6 +176,7 @@ struct Report {
   ReportBody body;
   std::vector<Setting> settings;
   std::vector<std::string> warnings;
+  std::vector<std::string> leaves;  ///< What the recipes of an uninstall knowingly do not remove.
   std::optional<Primary> primary;
   std::optional<Answer> answer;
   std::string set_aside_id;  ///< Of what this run set aside.
@@ -197,6 +199,9 @@ struct Report {
   /// The body of a cluster command, and its rows, to add to.
   [[nodiscard]] ClusterBody& cluster_body();
   [[nodiscard]] std::vector<NodeRow>& node_rows() { return cluster_body().nodes; }
+
+  /// Adds those that `leaves` lacks.
+  void add_leaves(const std::vector<std::string>& sentences);
 
   [[nodiscard]] ExitCode outcome() const;
   [[nodiscard]] ExitCode exit_code() const;

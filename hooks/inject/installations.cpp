@@ -126,7 +126,7 @@ std::string name_of(const Group& group) {
 }
 
 /// Mounts the DaemonSets' own volumes for whatever the recipe has outside the CNI directories.
-Result<> choose_directories(const Group& group, const Source& source, Json& values) {
+Result<> choose_directories(const Group& group, const Source& source, Json& values, Injected& told) {
   cluster::WorkerSettings worker{.bin_dir = group.bin_dir.empty() ? kDefaultBinDir : group.bin_dir,
                                  .net_dir = group.net_dir.empty() ? kDefaultNetDir : group.net_dir,
                                  .kubelet_dir = string_at(values, "kubeletDir"),
@@ -138,6 +138,14 @@ Result<> choose_directories(const Group& group, const Source& source, Json& valu
   const Recipe recipe = TRY(cluster::recipe_for(worker, source.text, source.origin));
   cluster::mount_from(group.writable, recipe, worker);
   TRY(cluster::check_mounts(recipe, worker));
+  std::set<std::string> unmounted;
+  for (const RecipePath& each : cluster::unmounted_paths(recipe, worker)) unmounted.insert(each.path.str());
+  if (!unmounted.empty()) {
+    told.notes.push_back(
+        fmt::format("{} mounts no directory for {}, so an uninstall will leave what is there; "
+                    "the value extraHostPaths adds one",
+                    string_at(values, "name"), fmt::join(unmounted, ", ")));
+  }
   values.update({{"hostCNIBinDir", worker.bin_dir},
                  {"hostCNINetDir", worker.net_dir},
                  {"stateDir", worker.state_dir},
@@ -182,7 +190,7 @@ Result<Installation> installation_for(const Group& group, const Request& request
   }
   const std::string name = string_at(own, "name");
   TRY(check_name(name));
-  TRY(choose_directories(group, request.recipe, own));
+  TRY(choose_directories(group, request.recipe, own, told));
   inherit_pull_secrets(group, own["imagePullSecrets"]);
 
   // YAML cannot hold bytes that are not UTF-8. Replacing them here lets our output be read back as equal.

@@ -9,7 +9,6 @@
 #include "cluster/outsiders.hpp"
 #include "cluster/worker_recipe.hpp"
 #include "observe/payload.hpp"
-#include "recipe/built_in.hpp"
 
 namespace hosthook::janitor {
 namespace {
@@ -52,7 +51,7 @@ Result<std::vector<cluster::WriterSet>> find_writers(Session& session, const Sig
 /// directories, or do not hold all its files, each node finds its own, as for `cluster uninstall --adopt`.
 Result<> prepare_adoption(const Footprint& footprint, cluster::Target& target) {
   const std::string text = TRY(read_recipe(footprint.name));
-  target.recipe = text_for_workers(text);
+  target.recipe = text;
   cluster::WorkerSettings& worker = target.worker;
   std::set<HostPath> volumes;
   for (const std::string& dir : std::exchange(worker.host_paths, {})) volumes.insert(HostPath::literal(dir));

@@ -46,6 +46,7 @@ struct Manifest : Kinds::Records {
   std::map<HostPath, HostPath> disks;     ///< `path_on_own_disk` of each base that has one.
   /// A hash of what was installed, by which a watcher tells a newer install. 0.1.0 recorded none.
   std::string payload_hash;
+  std::vector<std::string> leaves;  ///< The recipe's, for an uninstall to print.
 
   /// True if nothing on the node is ours.
   [[nodiscard]] bool owns_nothing() const;

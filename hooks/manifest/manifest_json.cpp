@@ -60,6 +60,8 @@ Manifest read_manifest(const Json& json) {
   }
   manifest.disks = read_disks(read_optional_list(json, "disks"));
   manifest.payload_hash = string_at(json, "payload");
+  for (const Json& sentence : read_optional_list(json, "leaves"))
+    manifest.leaves.push_back(sentence.get<std::string>());
   Kinds::each([&]<class K>(K) { K::read(json, manifest); });
   return manifest;
 }
@@ -83,6 +85,7 @@ std::string serialize(const Manifest& manifest, const std::optional<std::string>
   });
   if (!manifest.disks.empty()) writer.add("disks", write_disks(manifest.disks));
   if (!manifest.payload_hash.empty()) writer.add("payload", manifest.payload_hash);
+  if (!manifest.leaves.empty()) writer.add("leaves", manifest.leaves);
   Kinds::each([&]<class K>(K) { K::write(manifest, writer); });
   return std::move(writer).finish();
 }

@@ -69,6 +69,7 @@ Result<Place> Locator::pattern(const RecipePath& where) {
 Result<Wanted> locate(const Payload& payload, const Node& node, const Ledger& ledger) {
   Locator locator{node, ledger};
   Wanted wanted;
+  wanted.leaves = payload.recipe.leaves;
   const auto located = Kinds::try_each([&]<class K>(K) { return K::locate(payload, locator, wanted); });
   if (located) return wanted;
   if (located.error().code == Errc::BadInput) return recipe_error(payload.recipe.origin, located.error());

@@ -11,6 +11,7 @@
 #include "host/local.hpp"
 #include "kube/service_account.hpp"
 #include "recipe/built_in.hpp"
+#include "recipe/trimming.hpp"
 
 namespace hosthook {
 namespace {
@@ -130,6 +131,23 @@ Result<> gather(Payload& payload, const std::string& text, bool paths_only) {
   return renew_kubeconfigs(payload);
 }
 
+/// True in a container that has only some of the host's directories. A host may also have `STATE` on a disk
+/// of its own, but it has an `/etc/passwd` or a `/proc` too.
+bool has_narrow_mounts(const Node& node) {
+  const auto is_there = [&](const char* path) {
+    return node.root.kind_of(HostPath::literal(path)).value_or(FileType::Special).has_value();
+  };
+  return node.root.is_mount_point(node.dirs.state.top.path).value_or(false) && !is_there("/proc") &&
+         !is_there("/etc/passwd");
+}
+
+bool has_writable_mount(const Root& root, const HostPath& path) {
+  const auto resolved = root.resolve(path);
+  if (!resolved || !root.is_mounted_in(resolved->deepest).value_or(false)) return false;
+  const auto dir = root.open(Place::at(resolved->deepest));
+  return dir && *dir && !(*dir)->read_only();
+}
+
 }  // namespace
 
 Result<> renew_kubeconfigs(Payload& payload) {
@@ -171,8 +189,12 @@ Result<std::string> read_recipe(const std::string& source) {
                                       .remedy = "give a file, or a name that hosthook recipes lists"});
 }
 
-Result<Payload> load_payload(const std::string& recipe_path, const NodeDirs& dirs, bool paths_only) {
-  return make_payload(TRY(read_recipe(recipe_path)), recipe_path, dirs, paths_only);
+Result<Payload> load_payload(const std::string& recipe_path, const Node& node, bool paths_only) {
+  const std::string text = TRY(read_recipe(recipe_path));
+  Payload payload = TRY(make_payload(text, recipe_path, node.dirs, paths_only));
+  if (has_narrow_mounts(node))
+    leave_unmounted(payload.recipe, [&](const HostPath& dir) { return has_writable_mount(node.root, dir); });
+  return payload;
 }
 
 Result<Payload> make_payload(const std::string& text, const std::string& origin, const NodeDirs& dirs,

@@ -27,12 +27,11 @@ struct Payload {
 
 [[nodiscard]] Variables variables_of(const NodeDirs& dirs);
 
-/// Reads a recipe and its sources, and nothing of the host. With `paths_only`, for adoption, sources are
-/// listed where they exist and none is read.
-[[nodiscard]] Result<Payload> load_payload(const std::string& recipe_path, const NodeDirs& dirs,
-                                           bool paths_only);
+/// Reads a recipe and its sources. With `paths_only`, for adoption, sources are listed where they exist and
+/// none is read. In a container, a built-in recipe leaves the paths that are not mounted.
+[[nodiscard]] Result<Payload> load_payload(const std::string& recipe_path, const Node& node, bool paths_only);
 
-/// The same from a recipe's text.
+/// The same from a recipe's text, and with nothing read of the host.
 [[nodiscard]] Result<Payload> make_payload(const std::string& text, const std::string& origin,
                                            const NodeDirs& dirs, bool paths_only);
 

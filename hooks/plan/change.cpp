@@ -134,6 +134,7 @@ Result<Planned> plan_install(const Survey& survey, const std::string& name, cons
     mine.payload_hash = mode.payload_hash;
   if (mode.goal == Goal::Install) mine.aliases = {mode.aliases.begin(), mode.aliases.end()};
   mine.aliases.erase(name);
+  if (mode.goal == Goal::Install) mine.leaves = wanted.leaves;
   mine.bin_dir = survey.dirs.bin;
   mine.net_dir = survey.dirs.net;
 
@@ -156,6 +157,7 @@ Result<Planned> plan_uninstall(const Survey& survey, const std::string& name, co
                                const std::optional<Image>& program) {
   Manifest mine = manifest_for(survey, name);
   mine.phase = Phase::Uninstalling;
+  if (adopted != nullptr && !adopted->leaves.empty()) mine.leaves = adopted->leaves;
   BareDraft bare{survey, mine, Goal::Uninstall};
   bare.adopting = adopted != nullptr;
   if (adopted != nullptr) TRY(Kinds::try_each([&]<class K>(K) { return K::adopt(bare, *adopted); }));
@@ -166,6 +168,7 @@ Result<Planned> plan_uninstall(const Survey& survey, const std::string& name, co
 
   const Primary primary = outlook_for_pods(draft);
   Planned planned = TRY(schedule(std::move(draft)));
+  planned.report.leaves = mine.leaves;
   if (adopted == nullptr && !survey.stored.ledger.contains(name)) {
     planned.report.note = "not installed, so nothing to do";
   } else if (!mine.pins) {

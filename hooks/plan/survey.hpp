@@ -14,7 +14,9 @@
 namespace hosthook {
 
 /// What an installation should consist of on this node. An uninstall wants nothing.
-struct Wanted : Kinds::Wishes {};
+struct Wanted : Kinds::Wishes {
+  std::vector<std::string> leaves;
+};
 
 /// A base of one installation that seems to have been copied to where the node looks now, as a snap's refresh
 /// does.

@@ -23,14 +23,6 @@ bool is_shared_process_name(const std::vector<Recipe>& built_ins, const std::str
   return std::ranges::count_if(built_ins, has_it) > 1;
 }
 
-std::string text_for_workers(const std::string& text) {
-  const auto is_it = [&](const auto& built_in) { return built_in.second == text; };
-  const std::size_t needs = text.find("\nneeds:");  // It is the last key of each.
-  return needs != std::string::npos && std::ranges::any_of(built_in_texts(), is_it)
-             ? text.substr(0, needs + 1)
-             : text;
-}
-
 Result<std::string> recipe_to_adopt(const std::string& name, const std::string& given) {
   if (!given.empty()) return given;
   return built_in_texts().contains(name) ? Result<std::string>{name} : no_built_in_recipe(name);

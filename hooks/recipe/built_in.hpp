@@ -18,10 +18,6 @@ namespace hosthook {
 /// True if more than one of them has a process of this name, which so does not tell whose it is.
 [[nodiscard]] bool is_shared_process_name(const std::vector<Recipe>& built_ins, const std::string& name);
 
-/// A built-in's text as a worker of any release can read it: without `needs`, which only `doctor` uses.
-/// Any other text is returned as it is.
-[[nodiscard]] std::string text_for_workers(const std::string& text);
-
 /// What `uninstall NAME --adopt` goes by: the given recipe, or else the built-in one of that name.
 [[nodiscard]] Result<std::string> recipe_to_adopt(const std::string& name, const std::string& given);
 

@@ -7,6 +7,7 @@
 
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "recipe/built_in.hpp"
 #include "recipe/reading.hpp"
 
 namespace hosthook {
@@ -15,7 +16,7 @@ namespace {
 constexpr std::string_view kApiVersion = "hosthook/v1";
 
 std::vector<std::string_view> recipe_keys() {
-  std::vector<std::string_view> keys{"apiVersion", "name", "needs", "writers"};
+  std::vector<std::string_view> keys{"apiVersion", "leaves", "name", "needs", "writers"};
   Kinds::each([&]<class K>(K) {
     if (!K::kRecipeKey.empty()) keys.push_back(K::kRecipeKey);
   });
@@ -47,6 +48,14 @@ std::string identity_of(const AgentNeed& need) {
                         : need.socket.value_or(need.file.value_or(HostPath{})).str();
 }
 
+Result<std::string> parse_sentence(const Yaml& entry, const Variables& /*variables*/) {
+  if (entry.type != Yaml::Type::Scalar || entry.text.empty())
+    return error_at(entry.line, "an item of 'leaves' must be a sentence",
+                    "put it in quotes if it has a colon");
+  TRY(expect_utf8(entry));
+  return entry.text;
+}
+
 Result<Recipe> compile(const std::string& text, const Variables& variables) {
   const Yaml top = TRY(parse_yaml(text, limits::kRecipeBytes));
   if (top.type == Yaml::Type::Null) return error_at(1, "the recipe is empty");
@@ -72,6 +81,8 @@ Result<Recipe> compile(const std::string& text, const Variables& variables) {
   }
   if (const Yaml* needs = top.find("needs"))
     TRY(parse_list(*needs, variables, parse_need, identity_of, recipe.needs));
+  if (const Yaml* leaves = top.find("leaves"))
+    TRY(parse_list(*leaves, variables, parse_sentence, std::identity{}, recipe.leaves));
   return recipe;
 }
 
@@ -97,6 +108,8 @@ Result<Recipe> parse_recipe(const std::string& text, const std::string& origin, 
   auto recipe = compile(text, variables);
   if (!recipe) return recipe_error(origin, recipe.error());
   recipe->origin = origin;
+  recipe->built_in =
+      std::ranges::any_of(built_in_texts(), [&](const auto& each) { return each.second == text; });
   return recipe;
 }
 

@@ -36,6 +36,8 @@ struct Recipe : Kinds::Rules {
   std::string name;
   WriterNames writers;
   std::vector<AgentNeed> needs;
+  std::vector<std::string> leaves;  ///< Sentences on what it knowingly does not remove.
+  bool built_in = false;            ///< Its text is that of a built-in recipe.
 };
 
 /// Every error is `Errc::BadInput` and names its line.

@@ -93,7 +93,7 @@ Result<> remove_products(Pass& pass) {
       continue;
     }
     // Its network goes under the same record as its files, which are the only evidence for it (rule 1).
-    pass.uninstall(product.name, TRY(load_payload(product.name, pass.node->dirs, true)));
+    pass.uninstall(product.name, TRY(load_payload(product.name, *pass.node, true)));
   }
   return {};
 }

@@ -9,6 +9,9 @@ generated:
   - path: ${hostCNIBinDir}/aws-cni-support.sh
   - path: ${hostCNIBinDir}/aws-cni.tmp
   - path: ${hostCNIBinDir}/egress-cni.tmp
+  - path: /run/aws-node/ipam.json
+sockets:
+  - path: /run/aws-node/ipamd.sock
 network:
   links:
     - {name: eni%%%%%%%%%%%, type: veth}
@@ -24,5 +27,12 @@ network:
 writers:
   daemonSets: [aws-node]
   processes: [aws-k8s-agent]
+leaves:
+  - The reference plugins that it copied to the bin dir and their LICENSE file stay, since others use them too.
+  - The extra network interfaces stay attached to the instance, with their addresses and routing tables.
+  - The routing rules at the priorities 1, 10 and 32765 stay until a reboot, and so does the rule of the local table if
+    it was moved to the priority 20.
+  - The sysctls that it set and the leases in /run/cni/v4pd and /run/cni/v6pd stay until a reboot.
+  - Its logs in /var/log/aws-routed-eni stay.
 needs:
   - port: 50051

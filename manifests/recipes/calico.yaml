@@ -12,6 +12,10 @@ generated:
   - path: ${hostCNIBinDir}/calico-ipam
   - path: ${hostCNIBinDir}/calico.tmp
   - path: ${hostCNIBinDir}/calico-ipam.tmp
+  - path: /var/lib/calico
+  - path: /var/lib/calico/*
+sockets:
+  - path: /run/calico/*.ctl
 network:
   links:
     - {name: cali%%%%%%%%%%%, type: veth}
@@ -32,5 +36,14 @@ network:
 writers:
   daemonSets: [calico-node, canal, rke2-canal]
   processes: [calico-node, calico component felix]
+leaves:
+  - The plugins that it copied to the bin dir stay, since others use them too. They are flannel, host-local, loopback,
+    portmap, tuning and bandwidth.
+  - Routes of the protocol bird and the address on tunl0 stay until a reboot, since they may be another program's.
+  - BPF programs and the rest of /run/calico and /run/nodeagent stay until a reboot.
+  - Its logs in /var/log/calico stay.
+  - The annotations that begin with projectcalico.org stay on each Node, since some of them are your settings.
+  - The sockets of its CSI driver stay. The recipe kubelet-sockets removes them.
+  - With Canal, Flannel's half of the network stays. The recipe flannel removes it.
 needs:
   - file: /var/lib/calico/nodename

@@ -8,8 +8,12 @@ generated:
   - path: ${hostCNIBinDir}/.cilium-cni.new
   - path: ${hostCNIBinDir}/cilium-mount
   - path: ${hostCNIBinDir}/cilium-sysctlfix
+  - path: /etc/sysctl.d/99-zzz-override_cilium.conf
+  - path: /run/cilium/cilium.pid
 renames:
   - suffix: .cilium_bak
+sockets:
+  - path: /run/cilium/*.sock
 network:
   links:
     # Not cilium_tunl or cilium_ip6tnl: those are the kernel's own devices, renamed.
@@ -33,5 +37,11 @@ network:
 writers:
   daemonSets: [cilium]
   processes: [cilium-agent]
+leaves:
+  - The plugin loopback stays, since others use it too.
+  - BPF programs stay attached to the node's links and sockets until a reboot.
+  - The routing tables 200 to 202, the routing rules of ENI mode, cilium_tunl and cilium_ip6tnl stay until a reboot.
+  - The sysctls that it set, the mount /run/cilium/cgroupv2 and the rest of /run/cilium stay until a reboot.
+  - What is in /var/lib/cilium stays, and so do its annotations and taints on each Node.
 needs:
   - socket: /run/cilium/cilium.sock

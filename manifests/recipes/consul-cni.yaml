@@ -9,3 +9,5 @@ chain:
 writers:
   daemonSets: [consul-cni]
   processes: [consul-k8s-control-plane install-cni]
+leaves:
+  - Running pods keep Consul's rules in their own network namespaces until they are restarted.

@@ -21,5 +21,7 @@ network:
 writers:
   daemonSets: [contiv-netplugin, contiv-netmaster]
   processes: [netplugin]
+leaves:
+  - Open vSwitch and its link vxlan_sys_4789 stay, since others may use them too.
 needs:
   - socket: /run/contiv/contiv-cni.sock

@@ -11,3 +11,5 @@ chain:
 writers:
   daemonSets: [kuma-cni-node]
   processes: [install-cni]
+leaves:
+  - Running pods keep Kuma's rules in their own network namespaces until they are restarted.

@@ -13,3 +13,6 @@ chain:
 writers:
   daemonSets: [linkerd-cni]
   processes: [install-cni.sh, linkerd2-cni-install]
+leaves:
+  - The configs that Linkerd turned from .conf files into .conflist files stay lists, and work as before.
+  - Running pods keep Linkerd's rules in their own network namespaces until they are restarted.

@@ -7,8 +7,11 @@ generated:
   - path: ${hostCNIBinDir}/weave-net
   - path: ${hostCNIBinDir}/weave-ipam
   - path: ${hostCNIBinDir}/weave-plugin-*
+  - path: ${hostCNIBinDir}/weave-net.tmp
+  - path: ${hostCNIBinDir}/weave-ipam.tmp
+  - path: /var/lib/weave
+  - path: /var/lib/weave/*
 network:
-  # Its kernel datapath, named just "datapath", stays until a reboot.
   # LXC names its links "veth" and six random characters, which may begin with "we".
   links: [weave, vethwe-*, vethwedu, vethwepl*, vethwepg*, {name: vxlan-6784, type: vxlan}]
   chains: [WEAVE, WEAVE-*]
@@ -17,5 +20,8 @@ network:
 writers:
   daemonSets: [weave-net]
   processes: [weaver]
+leaves:
+  - Its kernel datapath, which is named datapath, stays until a reboot.
+  - The sysctls that it set stay until a reboot.
 needs:
   - port: 6784

@@ -466,3 +466,14 @@ def test_input_that_is_not_utf8_or_past_a_limit_is_refused():
     assert "cannot edit the DaemonSet" in refusal(
         POD + f"      initContainers: x\n      volumes: [{VOLUME}]\n"
     )
+
+
+def test_a_built_ins_path_that_the_daemon_set_does_not_mount_is_only_a_note():
+    done = run(daemon_set(*USUAL))
+    assert done.returncode == 0
+    assert "mounts no directory for /run/multus/multus.sock, /var/lib/cni/multus" in done.stderr.decode()
+
+    cache = "/var/lib/cni/multus"
+    output = inject(daemon_set(*USUAL, ("cache", cache, cache), ("run", "/run", "/host/run")))
+    mounted = {each["mountPath"] for each in installer(output)["volumeMounts"]}
+    assert (f"/host{cache}" in mounted, "/host/run" in mounted) == (True, False)

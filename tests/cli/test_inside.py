@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from support.node import BIN, DEMO, NET, STATE, config, conflist, plugin, tree_of
+from support.node import BIN, DEMO, NET, STATE, config, conflist, container, plugin, tree_of
 
 K3S = "/var/lib/rancher/k3s/data"
 NESTED = [config("demo.d/k", "ours")]
@@ -140,18 +140,6 @@ def test_status_sees_that_the_base_of_an_absolute_path_was_retargeted(node):
     node.install([{"path": f"{K3S}/current/bin/demo", "content": "x"}])
     retarget(node, "b")
     assert node.run("status", code=3).verdicts(f"{K3S}/current/bin") == ["moved"]
-
-
-def container(node, mounts):
-    """The node as a pod sees it, with only some of its directories mounted."""
-    inside = type(node)(node.home / "container")
-    shutil.rmtree(inside.root)
-    inside.mounts = node.mounts
-    node.path(STATE).mkdir(exist_ok=True)
-    for path, source in {STATE: STATE, NET: NET, **mounts}.items():
-        inside.path(path).mkdir(parents=True)
-        inside.mount(path, "--bind", node.path(source))
-    return inside
 
 
 @pytest.mark.parametrize("mounts", [{}, {BIN: "/srv"}])

@@ -46,11 +46,36 @@ PRODUCTS = {
     "kubelet-sockets": ([], None, None, []),
 }
 
+# What each leaves elsewhere, and what is beside that and is not its to lose.
+ELSEWHERE = {
+    "multus": ["/var/lib/cni/multus/0a1b", "/var/lib/cni/multus/results/net-0a1b-net1"],
+    "sriov": ["/var/lib/cni/sriov/0a1b-net1", "/var/lib/cni/sriov/pci/0000:03:02.0"],
+    "calico": ["/var/lib/calico/nodename", "/var/lib/calico/mtu"],
+    "cilium": ["/etc/sysctl.d/99-zzz-override_cilium.conf", "/run/cilium/cilium.pid"],
+    "istio-cni": ["/run/istio-cni/istio-cni-kubeconfig"],
+    "weave": ["/var/lib/weave/weave-netdata.db"],
+    "contiv": ["/var/contiv/config/contiv.json"],
+    "antrea": ["/etc/sysctl.d/99-zzzz-antrea.conf"],
+    "aws-vpc-cni": ["/run/aws-node/ipam.json"],
+}
+BESIDE = [
+    "/var/lib/cni/networks/podman/10.88.0.2",
+    "/etc/cni/multus/net.d/mine.conf",
+    "/etc/sysctl.d/99-site.conf",
+    "/etc/origin/ovn/ovnnb_db.db",
+    "/run/cilium/state/config",
+    "/run/istio-cni/istio-cni.log",
+    "/run/aws-node/other",
+    "/usr/local/bin/kubectl-ko",
+]
+
 
 def put(node, product):
     binaries, config, entry, others = PRODUCTS[product]
     for path in [f"{BIN}/{name}" for name in binaries] + [f"{NET}/{name}" for name in others]:
         node.write(path, path)
+    for path in ELSEWHERE.get(product, []):
+        node.write(path, "[]")
     if config:
         node.write(f"{NET}/{config}", conflist("bridge", entry, "portmap"))
 
@@ -69,6 +94,8 @@ def test_recipes_lists_and_prints_them():
 def test_a_node_with_every_product_loses_only_this_one(node, product):
     for name in SHARED:
         node.write(f"{BIN}/{name}", name)
+    for path in BESIDE:
+        node.write(path, path)
     for other in PRODUCTS.keys() - {product}:
         put(node, other)
     meshes = ["istio-cni", "linkerd-cni", "consul-cni", "kuma-cni"]
@@ -160,3 +187,33 @@ def test_an_old_config_returns_after_multus_only_if_no_other_remains(node, other
         node.write(SITE, conflist("bridge"))
     node.uninstall("multus", "--adopt")
     assert node.exists(f"{NET}/10-net.conflist") != other_config
+
+
+def test_ciliums_sysctl_file_is_set_aside_and_can_be_restored(node):
+    put(node, "cilium")
+    before = node.tree()
+    report = node.uninstall("cilium", "--adopt")
+    assert report.verdicts("/etc/sysctl.d/99-zzz-override_cilium.conf") == ["set-aside"]
+    assert node.listdir("/etc/sysctl.d") == []
+    node.run("restore", report["setAsideId"])
+    assert node.tree() == before
+
+
+def test_kube_ovn_loses_its_own_chains_and_sets_and_names_ovn0(net):
+    """The real ovn0 is a port of Open vSwitch, which the kernel does not let others delete."""
+    put(net.node, "kube-ovn")
+    net.add_links("bridge", "ovn0", "br-int")
+    net.ip("link set ovn0 up", "route add 10.16.0.0/16 dev ovn0")
+    net.add_rules("iptables-nft", "nat", ":OVN-KUBE-NODEPORT - [0:0]")
+    before = net.state()
+    net.run("ipset", "create", "ovn40subnets", "hash:net")
+    net.add_rules(
+        "iptables-nft",
+        "nat",
+        ":OVN-POSTROUTING - [0:0]",
+        "-A POSTROUTING -j OVN-POSTROUTING",
+        "-A OVN-POSTROUTING -m set --match-set ovn40subnets src -j MASQUERADE",
+    )
+    report = net.hosthook("uninstall", "kube-ovn", "--adopt")
+    assert net.state() == before
+    assert any("ovn0, its routes" in sentence for sentence in report["leaves"])

@@ -279,9 +279,8 @@ def test_the_list_of_older_links_that_the_released_binary_leaves_goes_with_the_n
 
 
 @pytest.mark.parametrize("product", sorted(path.stem for path in (PROJECT / "manifests/recipes").iterdir()))
-def test_a_released_worker_reads_each_built_in_recipe_once_its_last_key_is_cut_off(node, use, product):
-    text = (PROJECT / f"manifests/recipes/{product}.yaml").read_text()
-    node.env["RECIPE"] = text.split("\nneeds:")[0]
-    assert yaml.safe_load(text).keys() - yaml.safe_load(node.env["RECIPE"]).keys() <= {"needs"}
+def test_a_released_worker_reads_each_built_in_recipe_once_its_newer_keys_are_cut_off(node, use, product):
+    recipe = yaml.safe_load((PROJECT / f"manifests/recipes/{product}.yaml").read_text())
+    node.env["RECIPE"] = yaml.safe_dump({key: recipe[key] for key in recipe.keys() - {"leaves", "needs"}})
     use("released")
     node.uninstall(product, "--adopt", "--recipe=env:RECIPE", code=(0, 3))

@@ -4,6 +4,7 @@ import functools
 import hashlib
 import json
 import os
+import shutil
 import stat
 import subprocess
 from pathlib import Path
@@ -241,3 +242,15 @@ class Node:
 
     def manifest(self, name="demo"):
         return json.loads(self.read(f"{STATE}/manifests/{name}.json"))
+
+
+def container(node, mounts):
+    """The node as a pod sees it, with only some of its directories mounted."""
+    inside = type(node)(node.home / "container")
+    shutil.rmtree(inside.root)
+    inside.mounts = node.mounts
+    node.path(STATE).mkdir(exist_ok=True)
+    for path, source in {STATE: STATE, NET: NET, **mounts}.items():
+        inside.path(path).mkdir(parents=True)
+        inside.mount(path, "--bind", node.path(source))
+    return inside

@@ -32,6 +32,14 @@ TEST(NodeResult, ALongOneFitsATerminationMessageAndTheLogHasTheRest) {
   EXPECT_EQ(whole.lines.size(), 50U);
 }
 
+TEST(NodeResult, WhatARecipeLeavesTakesOnlyTheRoomThatIsOver) {
+  Report report{.command = "uninstall", .name = "demo"};
+  report.leaves = {"Its logs stay.", std::string(3000, 'x')};
+  const auto [row, omitted] = read_termination_message(termination_message(report), 0);
+  EXPECT_EQ(row.leaves, std::vector<std::string>{"Its logs stay."});
+  EXPECT_EQ(omitted, 0U);
+}
+
 TEST(NodeResult, TheDryRunOfAnUninstallAlsoPassesOnWhatWouldChange) {
   Report report = many_held();
   report.dry_run = true;
