@@ -49,7 +49,8 @@ const std::vector<ClaimForm>& claim_forms() {
       {.key = "ipsets", .kind = claim_kinds::kIpset, .fields = {"name"}},
       {.key = "ovsBridges", .kind = claim_kinds::kOvsBridge, .fields = {"name"}},
       {.key = "bpfPins", .kind = claim_kinds::kBpfPin, .fields = {"name"}},
-      {.key = "conditions", .kind = claim_kinds::kCondition, .fields = {"type", "reason"}, .required = 2}};
+      {.key = "conditions", .kind = claim_kinds::kCondition, .fields = {"type", "reason"}, .required = 2},
+      {.key = "annotations", .kind = claim_kinds::kAnnotation, .fields = {"name"}}};
   return forms;
 }
 

@@ -22,12 +22,18 @@ inline constexpr const char* kIpset = "ipset";
 inline constexpr const char* kOvsBridge = "ovs-bridge";
 inline constexpr const char* kBpfPin = "bpf-pin";
 inline constexpr const char* kCondition = "condition";
+inline constexpr const char* kAnnotation = "annotation";
 }  // namespace claim_kinds
 
 /// Says that whatever is of this kind, and has all these fields, is a product's own.
 struct NetworkClaim {
   std::string kind;
   std::map<std::string, std::string> fields;  ///< Patterns, for `claim_matches`.
+
+  /// True for what is on the Node object, and so for the coordinator to remove. No manifest has such a claim.
+  [[nodiscard]] bool is_node_mark() const {
+    return kind == claim_kinds::kCondition || kind == claim_kinds::kAnnotation;
+  }
   friend auto operator<=>(const NetworkClaim&, const NetworkClaim&) = default;
 };
 

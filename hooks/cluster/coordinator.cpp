@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "cluster/conditions.hpp"
 #include "cluster/deferred.hpp"
+#include "cluster/node_marks.hpp"
 #include "cluster/probe.hpp"
 
 namespace hosthook::cluster {
@@ -115,7 +115,7 @@ Result<> Coordinator::clean(const FanOut& work, const std::vector<NodeInfo>& nod
   }
   TRY(std::move(result));
   TRY(check_that_none_returned());
-  drop_conditions(*session_, subject_->conditions, report_->node_rows());
+  drop_node_marks(*session_, subject_->node_marks, *report_);
   return {};
 }
 

@@ -36,9 +36,11 @@ std::string detail_of(const Report& report) {
   return detail;
 }
 
-/// The coordinator needs a node's troubles, and from the dry run of an uninstall also what would change.
+/// The coordinator needs a node's troubles, what an uninstall did not look at, and from the dry run of an
+/// uninstall also what would change.
 bool is_passed_on(Verdict verdict, const std::string& command, bool dry_run) {
-  return needs_attention(verdict) || (is_change(verdict) && dry_run && command == "uninstall");
+  return needs_attention(verdict) ||
+         (command == "uninstall" && (verdict == Verdict::Skipped || (is_change(verdict) && dry_run)));
 }
 
 std::set<std::string> strings_in(const Json& list) {

@@ -86,7 +86,7 @@ void Subject::allow_for_network() {
     const Recipe recipe = recipe_in_pod(given);
     if (!recipe.node_claims().empty()) target.worker.host_network = true;
     for (const auto& [line, claim] : recipe.network) {
-      if (claim.kind == claim_kinds::kCondition) conditions.push_back(claim);
+      if (claim.is_node_mark()) node_marks.push_back(claim);
     }
   }
 }
@@ -110,7 +110,7 @@ Result<Subject> find_subject(Session& session, const Uninstall& request) {
   Subject subject{.name = request.name, .namespace_name = session.options.namespace_name};
   TRY(find_release(session, request, subject));
   TRY(request.adopt ? find_adopted(session, request, subject) : find_recorded(session, subject));
-  if (!subject.conditions.empty())
+  if (std::ranges::count(subject.node_marks, claim_kinds::kCondition, &NetworkClaim::kind) != 0)
     TRY(check_permissions(session, {{.resource = {.plural = "nodes/status"}, .verbs = {"patch"}}}));
   return subject;
 }

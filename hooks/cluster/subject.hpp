@@ -17,7 +17,7 @@ struct Subject {
   Target target;
   std::vector<Owner> owners;           ///< They take along whatever the run leaves in the cluster.
   std::vector<std::string> outsiders;  ///< DaemonSets of others that run the same product.
-  std::vector<NetworkClaim> conditions;
+  std::vector<NetworkClaim> node_marks;
   Release release;
   std::optional<HelmRecord> helm;
   std::string set_aside_id;  ///< If this run is to share one with an earlier run.

@@ -1,5 +1,6 @@
 #include "cni/addressing.hpp"
 
+#include <ranges>
 #include <sstream>
 
 #include <boost/algorithm/string/trim.hpp>
@@ -80,6 +81,16 @@ void add_network(std::vector<Addressing>& found, const Json& config) {
 IpAddress::Number AddressRange::capacity() const {
   const bool has_gateway = first <= gateway && gateway <= last;
   return last.number - first.number + (has_gateway ? 0 : 1);
+}
+
+std::optional<AddressRange> Addressing::needs_instead_of(
+    const std::pair<IpAddress, unsigned>& address) const {
+  std::optional<AddressRange> wanted;
+  for (const AddressRange& range : range_sets | std::views::join) {
+    if (replaces_address || address == std::pair{range.gateway, range.subnet.length}) return std::nullopt;
+    if (!wanted && range.gateway.is_v4) wanted = range;
+  }
+  return wanted;
 }
 
 void Addressing::read_subnet_file(std::string_view text) {

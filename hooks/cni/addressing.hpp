@@ -33,6 +33,12 @@ struct Addressing {
   bool replaces_address = false;        ///< The plugin takes another subnet's address off that bridge.
   std::optional<HostPath> subnet_file;  ///< Flannel's, which names the subnets.
 
+  /// The plugin adds an IPv6 address beside any others, but refuses a bridge whose first IPv4 address and
+  /// prefix length are not its own. This gives the range that it needs them to be of, if it would refuse
+  /// these.
+  [[nodiscard]] std::optional<AddressRange> needs_instead_of(
+      const std::pair<IpAddress, unsigned>& address) const;
+
   /// Takes the subnets from the text of that file.
   void read_subnet_file(std::string_view text);
 };

@@ -31,6 +31,11 @@ void add_plugin(Needs& needs, const std::string& type, const Json& entry) {
   if (!is_file_name(type)) return;
   needs.plugins.insert(type);
   if (type == "bridge") add_bridge(needs, entry);
+  if (const auto& reads = plugin_facts().reads_unless_named; reads.contains(type)) {
+    for (const auto& [where, path] : reads.at(type)) {
+      if (string_at(entry, where).empty()) needs.paths.insert(HostPath::literal(path));
+    }
+  }
   const auto& table = plugin_facts().calls_unless_named;
   const auto unnamed = table.find(type);
   if (unnamed == table.end()) return;
@@ -310,11 +315,16 @@ Attachment attachment_of(std::string_view cache) {
   const Json json = parse_json(cache).value_or(Json{});
   std::map<std::string, std::string> arguments;
   for (const Json& pair : json_at(json, "cniArgs")) arguments[string_at(pair, "/0")] = string_at(pair, "/1");
+  std::set<std::string> links;
+  for (const Json& link : json_at(json, "/result/interfaces")) {
+    if (string_at(link, "sandbox").empty()) links.insert(string_at(link, "name"));
+  }
   const std::string& in = arguments["K8S_POD_NAMESPACE"];
   return {.sandbox = string_at(json, "containerId"),
           .pod = in.empty() ? "" : in + '/' + arguments["K8S_POD_NAME"],
           .network = string_at(json, "networkName"),
-          .netns = string_at(json, "netns")};
+          .netns = string_at(json, "netns"),
+          .links = std::move(links)};
 }
 
 }  // namespace hosthook::cni

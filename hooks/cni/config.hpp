@@ -63,7 +63,7 @@ struct Needs {
   std::set<std::string> certain;              ///< Those among them that are surely run from the bin dir.
   std::set<HostPath> bin_dirs;                ///< Where it looks for plugins itself.
   std::map<std::string, HostPath> delegates;  ///< Where a plugin with no `binDir` looks for each of its own.
-  std::set<HostPath> paths;                   ///< Every absolute path in it.
+  std::set<HostPath> paths;                   ///< Every absolute path in it, or that a plugin reads unnamed.
   std::set<std::string> kubeconfigs;          ///< A relative one starts at the net dir.
   /// The other configs that it hands pods to, each by its file name or its network name.
   std::set<std::string> delegated;
@@ -90,6 +90,7 @@ struct Attachment {
   std::string pod;  ///< NAMESPACE/NAME.
   std::string network;
   std::string netns;
+  std::set<std::string> links;  ///< Those of its interfaces that are on the node's side.
 };
 [[nodiscard]] Attachment attachment_of(std::string_view cache);
 

@@ -18,6 +18,7 @@ PluginFacts load() {
   PluginFacts facts;
   json.at("calledForEveryPod").get_to(facts.called_for_every_pod);
   json.at("callsUnlessNamed").get_to(facts.calls_unless_named);
+  json.at("readsUnlessNamed").get_to(facts.reads_unless_named);
   json.at("notPlugins").get_to(facts.not_plugins);
   json.at("resolvesNestedTypesItself").get_to(facts.resolves_nested_types_itself);
   json.at("tempSuffixes").get_to(facts.temp_suffixes);
@@ -34,6 +35,8 @@ PluginFacts load() {
   }
   for (const auto& [plugin, dir] : json.at("defaultBinDirs").items())
     facts.default_bin_dirs[plugin] = HostPath::literal(dir.get<std::string>());
+  for (const auto& [plugin, dir] : json.at("keepsOwnCache").items())
+    facts.keeps_own_cache[plugin] = HostPath::literal(dir.get<std::string>());
   return facts;
 }
 

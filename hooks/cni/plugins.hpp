@@ -14,6 +14,8 @@ struct PluginFacts {
   std::set<std::string> called_for_every_pod;
   /// By plugin: a JSON pointer into its entry, and what it calls if nothing is named there.
   std::map<std::string, std::map<std::string, std::string>> calls_unless_named;
+  /// The same for the files that it reads.
+  std::map<std::string, std::map<std::string, std::string>> reads_unless_named;
   /// By plugin: where it looks for its delegates if its config has no `binDir`.
   std::map<std::string, HostPath> default_bin_dirs;
   /// Keys below which a `type` is not a plugin.
@@ -34,6 +36,8 @@ struct PluginFacts {
   std::map<std::string, std::string> borrowed_agents;
   /// By plugin: where it keeps the configs that it will call again on DEL.
   std::map<std::string, std::vector<HostPath>> replays_own_cache;
+  /// By plugin: where it keeps a copy of its delegate's config for each pod.
+  std::map<std::string, HostPath> keeps_own_cache;
   /// Where, in /var/lib/cni, runtimes and plugins keep what they know of each pod.
   std::vector<std::string> state_dirs;
   /// The reference plugins, which any product may ship or chain.

@@ -1,6 +1,6 @@
 // Bridges that an earlier network has left. Pods may still be attached to them, so they are only reported.
 
-#include <algorithm>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -22,17 +22,11 @@ void report_bridge(Examination& exam, const std::string& bridge, std::string evi
   exam.findings.back().object = {.kind = "link", .name = bridge};
 }
 
-/// The plugin adds an IPv6 address beside any others, but refuses a bridge whose first IPv4 address is not
-/// its own.
-void check_address(Examination& exam, const net::Bridges& bridges, const cni::Addressing& addressing,
-                   const std::vector<cni::AddressRange>& ranges) {
+void check_address(Examination& exam, const net::Bridges& bridges, const cni::Addressing& addressing) {
   const auto found = bridges.addresses.find(addressing.bridge);
-  const auto wanted = std::ranges::find_if(ranges, [](const auto& range) { return range.gateway.is_v4; });
-  if (found == bridges.addresses.end() || wanted == ranges.end() || addressing.replaces_address) return;
-  const auto is_its_gateway = [&](const cni::AddressRange& range) {
-    return found->second == std::pair{range.gateway, range.subnet.length};
-  };
-  if (std::ranges::any_of(ranges, is_its_gateway)) return;
+  if (found == bridges.addresses.end()) return;
+  const auto wanted = addressing.needs_instead_of(found->second);
+  if (!wanted) return;
   const auto& [address, length] = found->second;
   report_bridge(exam, addressing.bridge,
                 fmt::format("it has the address {}/{}, but the config in use needs it to have {}/{}",
@@ -68,10 +62,8 @@ void check_bridges(Examination& exam) {
   }
   for (const cni::Addressing& addressing : addressing_of(*exam.evidence, configs_in_use(exam.draft))) {
     if (addressing.bridge.empty()) continue;
-    std::vector<cni::AddressRange> ranges;
-    for (const auto& set : addressing.range_sets) ranges.insert(ranges.end(), set.begin(), set.end());
-    check_address(exam, **bridges, addressing, ranges);
-    for (const cni::AddressRange& range : ranges)
+    check_address(exam, **bridges, addressing);
+    for (const cni::AddressRange& range : addressing.range_sets | std::views::join)
       check_routes(exam, **bridges, addressing.bridge, range.subnet);
   }
 }

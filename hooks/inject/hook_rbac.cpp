@@ -36,13 +36,14 @@ std::vector<std::string> pull_secret_names(const Installation& installation) {
 }
 
 /// The chart cannot parse a recipe, so it looks for the word. Of the built-in ones, only Calico's has it.
-bool may_name_conditions(const std::string& recipe) {
-  return recipe == "calico" || recipe.find("conditions") != std::string::npos;
+bool may_name_node_marks(const std::string& recipe) {
+  return recipe == "calico" || recipe == "flannel" || recipe.find("conditions") != std::string::npos ||
+         recipe.find("annotations") != std::string::npos;
 }
 
 std::vector<Rule> rules_for_the_cluster(const Installation& installation) {
   std::vector<Rule> rules{{.resources = {"nodes"}, .verbs = {"list", "get"}}};
-  if (may_name_conditions(string_at(installation.values, "recipe")))
+  if (may_name_node_marks(string_at(installation.values, "recipe")))
     rules.push_back({.resources = {"nodes/status"}, .verbs = {"patch"}});
   if (installation.is_on("adopt"))
     rules.push_back({.group = "apps", .resources = {"daemonsets"}, .verbs = {"list"}});

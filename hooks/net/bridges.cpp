@@ -2,15 +2,28 @@
 
 #include <linux/rtnetlink.h>
 
+#include <algorithm>
+
 #include "net/rtnetlink.hpp"
 
 namespace hosthook::net {
 
+bool Bridges::are_empty(const std::set<std::string>& names) const {
+  return std::ranges::all_of(
+      names, [&](const std::string& name) { return !ports.contains(name) || ports.at(name).empty(); });
+}
+
 Result<Bridges> read_bridges() {
   Routing routing = TRY(read_routing());
-  std::erase_if(routing.links, [](const auto& item) { return item.second.type != "bridge"; });
   Bridges bridges;
   for (const auto& [index, link] : routing.links) {
+    const auto master = routing.links.find(link.master);
+    if (master != routing.links.end() && master->second.type == "bridge")
+      bridges.ports[master->second.name].emplace(link.name, link.type);
+  }
+  std::erase_if(routing.links, [](const auto& item) { return item.second.type != "bridge"; });
+  for (const auto& [index, link] : routing.links) {
+    bridges.ports.try_emplace(link.name);
     for (const Address& address : link.addresses) {
       const auto parsed = IpAddress::parse(address.text);
       if (parsed && parsed->is_v4) bridges.addresses.try_emplace(link.name, *parsed, address.length);

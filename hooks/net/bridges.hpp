@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,11 @@ struct Bridges {
   std::map<std::string, std::pair<IpAddress, unsigned>> addresses;
   /// Those of the main table that lead straight to a bridge. Of two with one destination, the first is used.
   std::vector<Route> routes;
+  /// For every bridge: the name and the type of each link that is attached to it.
+  std::map<std::string, std::map<std::string, std::string>> ports;
+
+  /// True if nothing is attached to any of these. One that does not exist is empty.
+  [[nodiscard]] bool are_empty(const std::set<std::string>& names) const;
 };
 
 /// It needs no privilege.

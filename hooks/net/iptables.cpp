@@ -53,6 +53,21 @@ bool has_plain_name(const Statement& statement) {
   return !name.empty() && name.find_first_of("\t\"") == std::string_view::npos;
 }
 
+void note_references(const std::vector<std::string>& words, FirewallSpot& spot) {
+  for (std::size_t at = 2; at + 1 < words.size(); ++at) {
+    const std::string& flag = words[at];
+    const bool of_a_link = flag == "-i" || flag == "-o" || flag == "--physdev-in" || flag == "--physdev-out";
+    const bool matches = of_a_link || flag == "--match-set";
+    if (matches && words[at - 1] != "!") spot.needs_one = true;
+    if (matches || flag == "--add-set" || flag == "--del-set" || flag == "--map-set") {
+      spot.refers_to.insert(
+          {.kind = of_a_link ? claim_kinds::kLink : claim_kinds::kIpset, .name = words[++at]});
+    } else if (flag == "--comment") {
+      ++at;
+    }
+  }
+}
+
 Part rule_of(const Statement& statement, FirewallSpot spot) {
   const std::vector<std::string>& words = statement.words;
   Part rule;
@@ -66,6 +81,7 @@ Part rule_of(const Statement& statement, FirewallSpot spot) {
       spot.target = words[at + 1];
     }
   }
+  note_references(words, spot);
   rule.object = {.kind = claim_kinds::kFirewallRule,
                  .name = fmt::format("{} {} {}", spot.program, spot.table, spot.rule)};
   rule.handle = std::move(spot);

@@ -72,6 +72,37 @@ std::vector<const Part*> Network::claimed_by(const std::vector<NetworkClaim>& cl
   return claimed;
 }
 
+void Network::add_dependent_rules(std::vector<const Part*>& going, const std::vector<NetworkClaim>& claims,
+                                  const std::set<Object>& spared) const {
+  std::set<Object> leaving;
+  for (const Part* part : going) {
+    if (part->vital.empty() && is_named_by(*part, claims)) leaving.insert(part->object);
+  }
+  std::set<std::tuple<std::string, std::string, std::string>> own_chains;
+  for (const Part& part : parts) {
+    const auto* spot = std::get_if<FirewallSpot>(&part.handle);
+    if (part.object.kind == claim_kinds::kChain) own_chains.emplace(spot->program, spot->table, spot->chain);
+  }
+  std::set<const Part*> all{going.begin(), going.end()};  // By address, which is the order of `parts`.
+  for (const Part& part : parts) {
+    const auto* spot = std::get_if<FirewallSpot>(&part.handle);
+    if (spot == nullptr || !spot->needs_one || spared.contains(part.object)) continue;
+    const bool of_a_chain = own_chains.contains({spot->program, spot->table, spot->chain}) ||
+                            own_chains.contains({spot->program, spot->table, spot->target});
+    if (!of_a_chain && std::ranges::includes(leaving, spot->refers_to)) all.insert(&part);
+  }
+  going.assign(all.begin(), all.end());
+}
+
+bool refers_to_any(const Part& part, const std::vector<NetworkClaim>& claims) {
+  const auto* spot = std::get_if<FirewallSpot>(&part.handle);
+  return spot != nullptr && std::ranges::any_of(spot->refers_to, [&](const Object& object) {
+           return std::ranges::any_of(claims, [&](const NetworkClaim& claim) {
+             return claim.kind == object.kind && claim_matches(claim.fields.at("name"), object.name);
+           });
+         });
+}
+
 Network observe(const Root& root, const std::vector<NetworkClaim>& claims,
                 const std::vector<std::string>& addresses) {
   Network network;

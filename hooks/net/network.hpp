@@ -20,7 +20,15 @@ struct Network {
   /// No claim names what is `spared`.
   [[nodiscard]] std::vector<const Part*> claimed_by(const std::vector<NetworkClaim>& claims,
                                                     const std::set<Object>& spared = {}) const;
+
+  /// Adds to `going` each rule that refers to nothing but its links and sets that the claims name, and that
+  /// can match no packet without them. A rule in somebody's own chain, or that leads to one, is theirs.
+  void add_dependent_rules(std::vector<const Part*>& going, const std::vector<NetworkClaim>& claims,
+                           const std::set<Object>& spared = {}) const;
 };
+
+/// True for a firewall rule with a link or set whose name a claim has, whether or not that exists yet.
+[[nodiscard]] bool refers_to_any(const Part& part, const std::vector<NetworkClaim>& claims);
 
 [[nodiscard]] bool is_named_by(const Part& part, const std::vector<NetworkClaim>& claims);
 

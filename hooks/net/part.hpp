@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <variant>
 
@@ -16,8 +17,10 @@ struct FirewallSpot {
   bool ours = false;    ///< The host lacks it, so it is the one in our own root.
   std::string table;
   std::string chain;
-  std::string rule;    ///< As saved, after its chain. Empty for the chain itself.
-  std::string target;  ///< What the rule jumps or goes to.
+  std::string rule;            ///< As saved, after its chain. Empty for the chain itself.
+  std::string target;          ///< What the rule jumps or goes to.
+  std::set<Object> refers_to;  ///< The links and sets that the rule names.
+  bool needs_one = false;      ///< It matches only the packets of one of those, and not all the others.
 };
 
 struct OvsBridge {

@@ -58,7 +58,7 @@ Result<> visit_cache_dir(const Node& node, const HostPath& path, const CacheVisi
 
 std::vector<CachedConfig> read_results(const Node& node) {
   std::vector<CachedConfig> caches;
-  add_cache_dir(node, HostPath::literal(kCniStateDir) / "results", "", caches);
+  add_cache_dir(node, results_dir(), "", caches);
   return caches;
 }
 

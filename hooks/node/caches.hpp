@@ -10,6 +10,8 @@
 namespace hosthook {
 
 inline constexpr const char* kCniStateDir = "/var/lib/cni";
+/// Where the runtime stores each pod's config and result.
+[[nodiscard]] inline HostPath results_dir() { return HostPath::literal(kCniStateDir) / "results"; }
 
 /// A config that is stored for a pod, and will be called when that pod is deleted (rule 7).
 struct CachedConfig {

@@ -46,6 +46,12 @@ std::string text_for_workers(const std::string& text) {
     lines.insert(member->line);
     wanted.erase(key);
   }
+  const Yaml* network = top->find("network");
+  if (const Yaml* annotations = network != nullptr ? network->find("annotations") : nullptr) {
+    const bool alone = network->items.size() == 1;
+    lines.insert(alone ? network->line : annotations->line);
+    alone ? wanted.erase("network") : wanted["network"].erase("annotations");
+  }
   if (lines.empty()) return text;
   const std::string cut = without_blocks(text, lines);
   const auto left = parse_yaml(cut, limits::kRecipeBytes);

@@ -20,14 +20,20 @@ std::vector<NetworkClaim> bridge_claims(const Outset& outset) {
   return claims;
 }
 
-/// What goes. `lines` gains a line for each part that stays.
-std::vector<const net::Part*> choose_parts(const Pass& pass, const net::Network& network,
-                                           const std::vector<Recipe>& products, std::vector<Line>& lines) {
+std::vector<NetworkClaim> proven_claims(const Pass& pass, const std::vector<Recipe>& products) {
   std::vector<NetworkClaim> proven;
   for (const Recipe& product : products) {
     if (pass.outset->products.contains(product.name))
       std::ranges::copy(product.node_claims(), std::back_inserter(proven));
   }
+  return proven;
+}
+
+/// What goes. `lines` gains a line for each part that stays.
+std::vector<const net::Part*> choose_parts(const Pass& pass, const net::Network& network,
+                                           const std::vector<Recipe>& products,
+                                           const std::vector<NetworkClaim>& proven,
+                                           std::vector<Line>& lines) {
   std::vector<const net::Part*> parts = network.claimed_by(proven);
   const std::set<const net::Part*> going{parts.begin(), parts.end()};
   for (const Recipe& product : products) {
@@ -66,9 +72,11 @@ Result<> remove_network(Pass& pass) {
   }
 
   std::vector<Line> lines = unknown_parts(*network);
-  std::vector<const net::Part*> parts = choose_parts(pass, *network, products, lines);
+  const std::vector<NetworkClaim> proven = proven_claims(pass, products);
+  std::vector<const net::Part*> parts = choose_parts(pass, *network, products, proven, lines);
   if (!pass.wants("installations"))
     spare_recorded(*network, TRY(pass.driver().read_ledger()), {}, parts, lines);
+  network->add_dependent_rules(parts, proven);
   const Stage stage = tear_down(parts, lines);
   pass.carry_out({stage}, std::move(lines));
   return {};

@@ -120,6 +120,8 @@ CASES = {
     "a host path above the CNI cache": {"extraHostPaths": ["/var/lib"]},
     "a recipe as text": {"recipe": RECIPE},
     "a recipe with conditions": {"recipe": RECIPE + CONDITIONS},
+    "a recipe with annotations": {"recipe": RECIPE + "network:\n  annotations: [demo.example/*]\n"},
+    "a built-in recipe with annotations": {"recipe": "flannel", "extraHostPaths": ["/run"]},
     "a built-in recipe with conditions": {"recipe": "calico", "extraHostPaths": ["/var", "/run"]},
 }
 

@@ -272,7 +272,7 @@ def test_a_set_that_somebody_else_uses_fails_the_run_and_the_next_one_finishes(n
         "ipset", "restore", stdin="create weave-a hash:ip\ncreate weave-b list:set\nadd weave-b weave-a\n"
     )
     net.add_links("bridge", "weave")
-    net.add_rules("iptables-nft", "filter", "-A INPUT -m set --match-set weave-b src -j DROP")
+    net.add_rules("iptables-nft", "filter", "-A INPUT -i eth0 -m set --match-set weave-b src -j DROP")
     report = adopt(net, "weave", code=1)
     assert "ipset weave-b" in report.error
     assert report.objects("removed") == ["weave"]

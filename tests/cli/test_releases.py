@@ -281,6 +281,7 @@ def test_the_list_of_older_links_that_the_released_binary_leaves_goes_with_the_n
 @pytest.mark.parametrize("product", sorted(path.stem for path in (PROJECT / "manifests/recipes").iterdir()))
 def test_a_released_worker_reads_each_built_in_recipe_once_its_newer_keys_are_cut_off(node, use, product):
     recipe = yaml.safe_load((PROJECT / f"manifests/recipes/{product}.yaml").read_text())
+    recipe.get("network", {}).pop("annotations", None)
     node.env["RECIPE"] = yaml.safe_dump({key: recipe[key] for key in recipe.keys() - {"leaves", "needs"}})
     use("released")
     node.uninstall(product, "--adopt", "--recipe=env:RECIPE", code=(0, 3))

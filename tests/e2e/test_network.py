@@ -148,11 +148,11 @@ def test_calicos_condition_goes_once_the_node_is_clean_and_another_stays(lab, cl
 def test_helm_uninstall_removes_the_network_that_a_charts_recipe_names(release, lab, tmp_path):
     conditions = [{"type": "DemoDown", "reason": "Stopped"}]
     values = tmp_path / "values.json"
-    values.write_text(
-        json.dumps({"hosthook": {"recipe": {"network": {"links": ["demo#"], "conditions": conditions}}}})
-    )
+    network = {"links": ["demo#"], "conditions": conditions, "annotations": ["demo.example/*", "vo*"]}
+    values.write_text(json.dumps({"hosthook": {"recipe": {"network": network}}}))
     release.helm("install", release.name, OWN, "--values", values)
     release.await_rollout()
+    lab.kubectl("annotate", "nodes", "--all", "demo.example/state=DemoDown")
     patch = json.dumps({"status": {"conditions": [conditions[0] | {"status": "True"}]}})
     for node in lab.nodes:
         shell(lab, node, "ip link add demo0 type bridge")
@@ -160,5 +160,6 @@ def test_helm_uninstall_removes_the_network_that_a_charts_recipe_names(release, 
 
     release.uninstall()
     assert not [node for node in lab.nodes if "demo0" in shell(lab, node, "ip link")]
-    assert "DemoDown" not in lab.kubectl("get", "nodes", "-o", "json")
+    nodes = lab.kubectl("get", "nodes", "-o", "json")
+    assert ("DemoDown" in nodes, "volumes.kubernetes.io/" in nodes) == (False, True)
     release.assert_nothing_is_left()

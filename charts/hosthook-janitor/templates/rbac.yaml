@@ -35,7 +35,7 @@ rules:
   - apiGroups: [""]
     resources: [nodes/status]
     verbs:
-      - patch # to drop the conditions that a recipe names
+      - patch # to drop the conditions and annotations that a recipe names
   {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

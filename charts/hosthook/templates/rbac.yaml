@@ -28,13 +28,13 @@ rules:
     verbs:
       - list # to find the nodes, and which can be reached
       - get # to see whether a slow one has gone away
-  {{- /* If the recipe has that key. Of the built-in ones, only Calico's does. */}}
+  {{- /* If the recipe has one of those keys, as these built-in ones do. */}}
   {{- $recipe := toJson .Values.recipe }}
-  {{- if or (eq $recipe (toJson "calico")) (contains "conditions" $recipe) }}
+  {{- if or (has .Values.recipe (list "calico" "flannel")) (contains "conditions" $recipe) (contains "annotations" $recipe) }}
   - apiGroups: [""]
     resources: [nodes/status]
     verbs:
-      - patch # to drop the conditions that the recipe names
+      - patch # to drop the conditions and annotations that the recipe names
   {{- end }}
   {{- if .Values.adopt }}
   - apiGroups: [apps]

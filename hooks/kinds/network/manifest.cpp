@@ -32,16 +32,38 @@ std::set<Object> read_older(const Json& json) {
   return parts;
 }
 
+void write_pod_network(Json& json, const cni::PodNetwork& network) {
+  const auto write_path = [](Json& item, const HostPath& path) { item = write_bytes(path.str()); };
+  json = {{"name", network.name},
+          {"bridges", network.bridges},
+          {"leaseDirs", write_list(network.lease_dirs, write_path)},
+          {"cacheDirs", write_list(network.cache_dirs, write_path)}};
+}
+
+cni::PodNetwork read_pod_network(const Json& json) {
+  cni::PodNetwork network{.name = json.at("name").get<std::string>()};
+  json.at("bridges").get_to(network.bridges);
+  require(!network.bridges.empty(), "one of its pod networks has no bridge");
+  for (const Json& dir : read_list(json.at("leaseDirs"))) network.lease_dirs.insert(read_path(dir));
+  for (const Json& dir : read_list(json.at("cacheDirs"))) network.cache_dirs.insert(read_path(dir));
+  return network;
+}
+
 }  // namespace
 
 void NetworkKind::write(const Record& record, RecordWriter& writer) {
   if (!record.network.empty()) writer.add_list("network", record.network, write_claim);
   if (!record.older_network.empty()) write_older(writer, record.older_network);
+  if (!record.pod_networks.empty()) writer.add_list("podNetworks", record.pod_networks, write_pod_network);
+  if (record.pod_networks_held) writer.add("podNetworksHeld", true);
 }
 
 void NetworkKind::read(const Json& json, Record& record) {
   for (const Json& claim : read_optional_list(json, "network")) record.network.push_back(read_claim(claim));
   record.older_network = read_older(json);
+  for (const Json& network : read_optional_list(json, "podNetworks"))
+    record.pod_networks.insert(read_pod_network(network));
+  record.pod_networks_held = json.value("podNetworksHeld", false);
 }
 
 std::string serialize_older_network(const std::set<Object>& parts) {

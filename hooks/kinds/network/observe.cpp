@@ -56,12 +56,21 @@ Result<> NetworkKind::locate(const Payload& payload, Locator& /*locator*/, Wishe
 
 Result<> NetworkKind::observe(Surveyor& surveyor) {
   const Focus& focus = surveyor.focus;
-  if (focus.goal == Goal::Other || focus.goal == Goal::Upkeep || focus.spare_network) return {};
+  if (focus.goal == Goal::Other || focus.goal == Goal::Upkeep) return {};
+  const bool a_bridge_may_go = observe_pod_networks(surveyor);
+  if (focus.spare_network) return {};
   std::vector<NetworkClaim> claims = surveyor.wanted->network;
   for (const Manifest* manifest : surveyor.manifests)
     std::ranges::copy(manifest->network, std::back_inserter(claims));
   Survey& survey = surveyor.survey;
-  survey.network = observe_network(*surveyor.node, claims);
+  std::vector<NetworkClaim> concerned = claims;
+  if (a_bridge_may_go) concerned.push_back({.kind = claim_kinds::kLink});
+  const auto may_be_in_a_rule = [](const NetworkClaim& claim) {
+    return claim.kind == claim_kinds::kLink || claim.kind == claim_kinds::kIpset;
+  };
+  if (std::ranges::any_of(claims, may_be_in_a_rule))
+    concerned.push_back({.kind = claim_kinds::kFirewallRule});
+  survey.network = observe_network(*surveyor.node, concerned);
   if (focus.goal == Goal::Uninstall && survey.network && !claims.empty() && !focus.after_pods)
     survey.network_users = TRY(observe_network_users(*surveyor.node));
   return {};

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "cni/plugins.hpp"
+#include "kinds/network/plan_pod_networks.hpp"
 #include "plan/holds.hpp"
 
 namespace hosthook {
@@ -71,13 +72,16 @@ std::set<Object> older_parts(BareDraft& draft, const std::vector<NetworkClaim>& 
   std::set<Object> older = draft.mine_ahead().older_network;
   const auto& network = draft.survey->network;
   if (!network) return older;
+  const auto concerns = [](const net::Part& part, const std::vector<NetworkClaim>& some) {
+    return net::is_named_by(part, some) || net::refers_to_any(part, some);
+  };
   const auto is_a_products = [&](const net::Part& part) {
     return std::ranges::any_of(draft.survey->stored.ledger, [&](const auto& item) {
-      return net::is_named_by(part, item.second.network) && !item.second.older_network.contains(part.object);
+      return concerns(part, item.second.network) && !item.second.older_network.contains(part.object);
     });
   };
   for (const net::Part& part : network->parts) {
-    if (!net::is_named_by(part, claims)) continue;
+    if (!concerns(part, claims)) continue;
     if (draft.adopting) {
       older.erase(part.object);
     } else if (!is_a_products(part)) {
@@ -113,6 +117,22 @@ void say_out_of_sight(Draft& draft, Verdict verdict) {
   draft.lines.push_back({.verdict = verdict,
                          .reason = kNetworkOutOfSight,
                          .object = Object{.kind = "network", .name = draft.name}});
+}
+
+/// A firewall that the recipe does not name was listed only for the rules that go with a link or a set.
+void report_unlisted(Draft& draft, const net::Network& network, const std::vector<NetworkClaim>& claims,
+                     bool removes) {
+  const auto names = [&](const std::string& kind) {
+    return std::ranges::count(claims, kind, &NetworkClaim::kind) != 0;
+  };
+  for (Line& line : unknown_parts(network)) {
+    const std::string kind = line.subject().kind;
+    if (names(kind)) {
+      draft.lines.push_back(std::move(line));
+    } else if (removes && kind == claim_kinds::kFirewallRule && !names(claim_kinds::kChain)) {
+      draft.warnings.push_back("a firewall rule may still refer to what was removed: " + line.reason);
+    }
+  }
 }
 
 }  // namespace
@@ -155,6 +175,14 @@ std::vector<Line> unknown_parts(const net::Network& network) {
   return lines;
 }
 
+/// The cached result of a pod that is gone holds nothing, and goes with its network.
+void NetworkKind::follow(Survey& survey) {
+  std::erase_if(survey.caches, [&](const CachedConfig& cache) {
+    const std::string& network = cache.attachment.network;
+    return cache.replayed_by.empty() && !network.empty() && survey.deserted_networks.contains(network);
+  });
+}
+
 Result<> NetworkKind::claim(BareDraft& draft, const Wanted& wanted) {
   if (draft.goal == Goal::Upkeep) return {};
   const std::vector<NetworkClaim> claims = merged_claims(draft.mine_ahead().network, wanted);
@@ -173,6 +201,7 @@ Result<> NetworkKind::adopt(BareDraft& draft, const Wanted& described) {
     return {};
   }
   draft.mine_after().older_network = older_parts(draft, described.network);
+  adopt_bridges(draft.mine_after());
   claims = merged_claims(claims, described);
   return {};
 }
@@ -180,26 +209,32 @@ Result<> NetworkKind::adopt(BareDraft& draft, const Wanted& described) {
 /// What cannot be seen from here, or is still in use, stays in the manifest.
 Result<> NetworkKind::finish(FinalDraft& draft, const Wanted& /*wanted*/) {
   std::vector<NetworkClaim> claims = draft.mine_after().network;
-  if (draft.goal != Goal::Uninstall || claims.empty()) return {};
+  if (draft.goal == Goal::Install) record_pod_networks(draft);
+  if (draft.goal != Goal::Uninstall) return {};
   const auto& network = draft.survey->network;
   if (!network) {
-    say_out_of_sight(draft, Verdict::Held);
+    if (!claims.empty()) say_out_of_sight(draft, Verdict::Held);
+    pass_over_pod_networks(draft, !claims.empty());
     return {};
   }
 
   if (!draft.adopting) learn_older_parts(draft, *network);
   const std::set<Object>& older = draft.mine_after().older_network;
   for (const net::Part& part : network->parts) {
-    if (older.contains(part.object))
+    const bool only_refers =
+        part.object.kind == claim_kinds::kFirewallRule && !net::is_named_by(part, claims);
+    if (older.contains(part.object) && !only_refers)
       draft.lines.push_back({.verdict = Verdict::Kept,
                              .reason = "it was there before the install, so it is not ours",
                              .object = part.object});
   }
   std::vector<const net::Part*> parts = network->claimed_by(claims, older);
+  const bool holds_a_bridge = release_pod_networks(draft, *network, parts);
   spare_recorded(*network, draft.after, draft.name, parts, draft.lines);
-  const bool held = hold_what_is_used(draft, *network, claims, parts);
+  const bool held = hold_what_is_used(draft, *network, claims, parts) || holds_a_bridge;
+  network->add_dependent_rules(parts, claims, older);
   Stage teardown = tear_down(parts, draft.lines);
-  std::ranges::move(unknown_parts(*network), std::back_inserter(draft.lines));
+  report_unlisted(draft, *network, claims, !teardown.empty());
   if (!teardown.empty()) {
     draft.mine_ahead().network = claims;
     draft.mine_ahead().older_network = older;

@@ -46,7 +46,7 @@ Result<> NetworkKind::parse(const Yaml& value, const Variables& variables, Rules
 std::vector<NetworkClaim> NetworkKind::Rules::node_claims() const {
   std::vector<NetworkClaim> claims;
   for (const auto& [line, claim] : network) {
-    if (claim.kind != claim_kinds::kCondition) claims.push_back(claim);
+    if (!claim.is_node_mark()) claims.push_back(claim);
   }
   return claims;
 }

@@ -22,6 +22,9 @@ TEST(WorkerRecipe, WorkersGetNoKeyThatTheFirstReleaseLacksAndEveryLineKeepsItsNu
                              "name: demo\n"
                              "needs: [{port: 1}]\n"),
             "apiVersion: hosthook/v1\n\n\n\n\n\nname: demo\n\n");
+  EXPECT_EQ(text_for_workers("network:\n  annotations: [ab]\n  links: [ab]\n"),
+            "network:\n\n  links: [ab]\n");
+  EXPECT_EQ(text_for_workers("name: demo\nnetwork:\n  annotations:\n  - ab\n"), "name: demo\n\n\n\n");
   for (const auto& [name, text] : built_in_texts()) {
     const Recipe sent = recipe_for({}, text_for_workers(std::string{text}), name).value();
     EXPECT_TRUE(sent.leaves.empty() && sent.needs.empty()) << name;

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "base/network_claim.hpp"
+#include "cluster/session.hpp"
+
+/// What a product leaves on the Node object: conditions and annotations.
+namespace hosthook::cluster {
+
+/// Takes the claimed ones off each node that is clean. A node where that fails needs attention. Where RBAC
+/// forbids it, as that of an older chart does, the annotations stay with a warning.
+void drop_node_marks(Session& session, const std::vector<NetworkClaim>& marks, Report& report);
+
+}  // namespace hosthook::cluster
