@@ -27,8 +27,10 @@ hosthook_layer(commands USES observe)
 hosthook_layer(doctor USES commands)
 hosthook_layer(reset USES commands)
 hosthook_layer(packages USES commands)
+hosthook_layer(compare USES commands)
+hosthook_embed(compare manifests/ordinary.json)
 
-hosthook_layer(cluster USES doctor)
+hosthook_layer(cluster USES doctor compare)
 hosthook_embed(cluster manifests/virtual-nodes.json)
 hosthook_layer(janitor USES cluster)
 

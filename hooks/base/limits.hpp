@@ -16,8 +16,9 @@ inline constexpr std::size_t kKubeconfigBytes = 16 * kMiB;
 inline constexpr std::size_t kReplyBytes = 64 * kMiB;  ///< From the API server.
 inline constexpr std::size_t kCriReplyBytes = 16 * kMiB;
 inline constexpr std::size_t kListingBytes = 64 * kMiB;  ///< Of mounts, firewall rules or bridges.
+inline constexpr std::size_t kSnapshotBytes = 64 * kMiB;
 inline constexpr std::size_t kNesting = 64;
-inline constexpr std::size_t kPaths = 50'000;  ///< In one installation.
+inline constexpr std::size_t kPaths = 50'000;  ///< In one installation, or one snapshot.
 inline constexpr int kSymlinkHops = 40;
 
 }  // namespace hosthook::limits

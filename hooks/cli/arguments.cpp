@@ -28,7 +28,7 @@ void Command::group(const char* title, bool variables) {
 }
 
 void Command::required(const char* name, std::string& value, const char* help) {
-  option(name, value, "", help);
+  option(name, value, *name == '-' ? "NAME" : "", help);
   app_->get_option(name)->required();
 }
 
@@ -112,6 +112,7 @@ Arguments::Arguments(std::span<const char* const> words)
   app_->set_version_flag("--version", "hosthook " HOSTHOOK_VERSION);
   app_->get_formatter()->column_width(30);
   add_node_commands(program_);
+  add_compare_commands(program_);
   add_package_commands(program_);
   add_cluster_commands(program_);
   add_inject_command(program_);

@@ -43,21 +43,6 @@ void add_worker_pod_options(Command& command, cluster::Options& options) {
   command.option("--priority-class", worker.priority_class, "NAME", "Default: none");
 }
 
-void add_worker_options(Command& command, cluster::Options& options) {
-  cluster::WorkerSettings& worker = options.worker;
-  command.group("The workers. Default: as in the product's DaemonSet", false);
-  command.option("-l,--selector", options.selector, "LABELS", "Only on nodes with these labels");
-  command.option("--max-failures", options.max_failures,
-                 "Start no further node after this many fail. Default: 3");
-  add_worker_pod_options(command, options);
-  command.option("--cni-bin-dir", worker.bin_dir, "DIR", "The nodes' CNI plugins");
-  command.option("--cni-net-dir", worker.net_dir, "DIR", "The nodes' CNI configs");
-  command.option("--kubelet-dir", worker.kubelet_dir, "DIR", "For a recipe that uses it");
-  command.option("--state-dir", worker.state_dir, "DIR", "The nodes' manifests");
-  command.option("--host-path", worker.host_paths, "DIR", "Another directory to mount; may be repeated");
-  add_cluster_options(command, options);
-}
-
 /// What `uninstall` and `prune` take off the nodes.
 void add_subject_options(Command& command, ClusterValues& values) {
   cluster::Uninstall& request = values.uninstall;
@@ -161,6 +146,21 @@ void add_cluster_deferred(Command& command) {
 
 }  // namespace
 
+void add_worker_options(Command& command, cluster::Options& options) {
+  cluster::WorkerSettings& worker = options.worker;
+  command.group("The workers. Default: as in the product's DaemonSet", false);
+  command.option("-l,--selector", options.selector, "LABELS", "Only on nodes with these labels");
+  command.option("--max-failures", options.max_failures,
+                 "Start no further node after this many fail. Default: 3");
+  add_worker_pod_options(command, options);
+  command.option("--cni-bin-dir", worker.bin_dir, "DIR", "The nodes' CNI plugins");
+  command.option("--cni-net-dir", worker.net_dir, "DIR", "The nodes' CNI configs");
+  command.option("--kubelet-dir", worker.kubelet_dir, "DIR", "For a recipe that uses it");
+  command.option("--state-dir", worker.state_dir, "DIR", "The nodes' manifests");
+  command.option("--host-path", worker.host_paths, "DIR", "Another directory to mount; may be repeated");
+  add_cluster_options(command, options);
+}
+
 void add_cluster_commands(Command& program) {
   Command& cluster = program.command("cluster", help::kCluster);
   add_cluster_uninstall(cluster.command("uninstall", help::kClusterUninstall));
@@ -168,6 +168,7 @@ void add_cluster_commands(Command& program) {
   add_cluster_watch(cluster.command("watch", help::kClusterWatch));
   add_cluster_status(cluster.command("status", help::kClusterStatus));
   add_cluster_doctor(cluster.command("doctor", help::kClusterDoctor));
+  add_cluster_compare_commands(cluster);
   add_cluster_restore(cluster.command("restore", help::kClusterRestore));
   add_cluster_deferred(cluster.command("deferred", help::kClusterDeferred));
 }

@@ -17,6 +17,10 @@ class App;
 
 namespace hosthook {
 
+namespace cluster {
+struct Options;
+}
+
 /// Prints a report now, for a command that goes on afterwards.
 using Announce = std::function<void(const Report&)>;
 
@@ -81,8 +85,12 @@ struct NodeValues {
 
 /// The options that every command for one node takes.
 void add_node_options(Command& command, RunOptions& run);
+/// Those of a command that runs a worker on each node.
+void add_worker_options(Command& command, cluster::Options& options);
 
 void add_node_commands(Command& program);
+void add_compare_commands(Command& program);
+void add_cluster_compare_commands(Command& cluster);
 void add_package_commands(Command& program);
 void add_cluster_commands(Command& program);
 void add_inject_command(Command& program);

@@ -56,6 +56,21 @@ inline constexpr Page kReset{.summary = "Clear a node that is leaving its cluste
   systemctl stop kubelet && hosthook reset --yes
   hosthook reset --yes --only sandboxes,mounts)"};
 
+inline constexpr Page kSnapshot{.summary = "Print the node's CNI files and network state, for diff and learn",
+                                .details = R"(Examples:
+  hosthook snapshot > before.json
+  hosthook snapshot --path /etc/sysctl.d --path /var/lib/demo > before.json)"};
+
+inline constexpr Page kDiff{.summary = "Say what has changed since a snapshot; exit 3 if anything has",
+                            .details = R"(Examples:
+  hosthook diff before.json
+  hosthook diff before.json after.json --output json)"};
+
+inline constexpr Page kLearn{.summary = "Print a recipe for what has appeared since a snapshot",
+                             .details = R"(Examples:
+  hosthook learn before.json --name demo > demo.yaml
+  hosthook learn --plugin demo-cni --name demo > demo.yaml    for a product that is there already)"};
+
 inline constexpr Page kRecipes{.summary = "List the built-in recipes, or print one", .details = R"(Examples:
   hosthook recipes
   hosthook recipes multus > my-multus.yaml)"};
@@ -94,6 +109,20 @@ inline constexpr Page kClusterStatus{.summary = "List what each node has install
                                      .details = R"(Examples:
   hosthook cluster status my-release -n kube-system
   hosthook cluster status --image IMAGE --output json)"};
+
+inline constexpr Page kClusterSnapshot{
+    .summary = "Print every node's CNI files and network state, as one file", .details = R"(Examples:
+  hosthook cluster snapshot --image IMAGE -n kube-system > before.json)"};
+
+inline constexpr Page kClusterDiff{.summary = "Say what has changed on each node since a snapshot",
+                                   .details = R"(Examples:
+  hosthook cluster diff before.json --image IMAGE -n kube-system
+  hosthook cluster diff before.json after.json)"};
+
+inline constexpr Page kClusterLearn{.summary = "Print a recipe for what has appeared on every node",
+                                    .details = R"(Examples:
+  hosthook cluster learn before.json --name demo --image IMAGE -n kube-system > demo.yaml
+  hosthook cluster learn --plugin demo-cni --name demo --image IMAGE -n kube-system)"};
 
 inline constexpr Page kClusterRestore{
     .summary = "List what each node has set aside, put it back, or delete it", .details = R"(Examples:

@@ -25,14 +25,24 @@ bool wants_colour() {
          local::environment("TERM") != "dumb";
 }
 
+/// Its warnings go to stderr, since stdout is meant for a file.
+bool print_listing(const Listing& listing, const Report& report) {
+  for (const std::string& warning : report.warnings) log::warn(warning);
+  return print(listing.text);
+}
+
 /// The summary comes last, after any error, since a hook's last line is what people see of it.
-bool announce(const Command& command, const Report& report) {
-  if (const auto* listing = std::get_if<Listing>(&report.body)) return print(listing->text);
-  const bool json = command.output == "json";
-  bool printed = print(json ? render_json(report) : render_text(report, wants_colour()));
+bool print_report(const Report& report, bool json) {
+  const bool printed = print(json ? render_json(report) : render_text(report, wants_colour()));
   if (report.error) log::error(*report.error);
-  if (!json && report.outcome() != ExitCode::BadInput)
-    printed = print(printable(report.summary()) + '\n') && printed;
+  if (json || report.outcome() == ExitCode::BadInput) return printed;
+  return print(printable(report.summary()) + '\n') && printed;
+}
+
+bool announce(const Command& command, const Report& report) {
+  const auto* listing = std::get_if<Listing>(&report.body);
+  const bool printed =
+      listing != nullptr ? print_listing(*listing, report) : print_report(report, command.output == "json");
   if (!printed)
     log::error(
         {.what = "cannot print the report", .cause = "stdout is closed or full", .remedy = report.summary()});

@@ -191,12 +191,28 @@ class Run {
   }
 
   NodeRow result_of(const Pod& pod, int exit_code) {
-    auto [row, omitted] = read_termination_message(pod.message, exit_code);
+    auto [row, omitted, listing_sha256] = read_termination_message(pod.message, exit_code);
+    if (!listing_sha256.empty() && row.did_its_task())
+      return with_listing(std::move(row), pod, listing_sha256);
     if (omitted == 0) return row;
     const std::string log = session_->api.log_of(session_->options.namespace_name, pod.name).value_or("");
     if (!read_worker_log(log, row))
       row.detail +=
           fmt::format("; {} missing here, since its worker's log cannot be read", counted(omitted, "line"));
+    return row;
+  }
+
+  NodeRow with_listing(NodeRow row, const Pod& pod, const std::string& sha256) {
+    const auto log = session_->api.log_of(session_->options.namespace_name, pod.name);
+    if (!log)
+      return {.outcome = Outcome::Unknown, .detail = "its worker's log cannot be read: " + log.error().cause};
+    auto listing = read_listing(*log, sha256);
+    if (!listing) {
+      return {.outcome = Outcome::Unknown,
+              .detail =
+                  "its worker's log is incomplete; it may be longer than the kubelet's containerLogMaxSize"};
+    }
+    row.listing = *std::move(listing);
     return row;
   }
 

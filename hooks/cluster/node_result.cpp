@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/json.hpp"
+#include "base/sha256.hpp"
 #include "base/text.hpp"
 
 namespace hosthook::cluster {
@@ -41,6 +42,15 @@ std::string detail_of(const Report& report) {
 bool is_passed_on(Verdict verdict, const std::string& command, bool dry_run) {
   return needs_attention(verdict) ||
          (command == "uninstall" && (verdict == Verdict::Skipped || (is_change(verdict) && dry_run)));
+}
+
+std::string stdout_in(const std::string& log) {
+  std::istringstream stream{log};
+  std::string printed;
+  for (std::string line; std::getline(stream, line);) {
+    if (!line.starts_with(R"({"time":)")) printed += line + '\n';  // Those are from stderr.
+  }
+  return printed;
 }
 
 std::set<std::string> strings_in(const Json& list) {
@@ -95,6 +105,7 @@ std::string termination_message(const Report& report) {
                {"hasConfig", report.primary && report.primary->config},
                {"installations", Json::array()},
                {"paths", Json::array()}};
+  if (const auto* listing = std::get_if<Listing>(&report.body)) message["sha256"] = sha256_of(listing->text);
   std::size_t room =
       kMessageBytes - dump_json(message).size() - std::string_view{R"(,"omitted":4294967295)"}.size();
   std::size_t omitted = 0;
@@ -156,18 +167,19 @@ NodeResult read_termination_message(const std::string& message, int exit_code) {
   for (const Json& sentence : json_at(json, "leaves")) {
     if (sentence.is_string()) result.row.leaves.push_back(sentence.get<std::string>());
   }
+  result.listing_sha256 = string_at(json, "sha256");
   if (const Json& omitted = json_at(json, "omitted"); omitted.is_number_unsigned())
     omitted.get_to(result.omitted);
   return result;
 }
 
+std::optional<std::string> read_listing(const std::string& log, const std::string& sha256) {
+  std::string text = stdout_in(log);
+  return sha256_of(text) == sha256 ? std::optional{std::move(text)} : std::nullopt;
+}
+
 bool read_worker_log(const std::string& log, NodeRow& row) {
-  std::istringstream stream{log};
-  std::string report;
-  for (std::string line; std::getline(stream, line);) {
-    if (!line.starts_with(R"({"time":)")) report += line;  // Those are from stderr.
-  }
-  const auto json = parse_json(report);
+  const auto json = parse_json(stdout_in(log));
   if (!json) return false;
   std::vector<Line> lines;
   for (const char* key : {"paths", "objects"}) {

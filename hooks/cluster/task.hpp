@@ -56,7 +56,19 @@ struct RestoreTask {
   [[nodiscard]] bool changes_node() const { return !id.empty(); }
 };
 
-using Task = std::variant<UninstallTask, StatusTask, DoctorTask, RestoreTask>;
+struct SnapshotTask {
+  static constexpr const char* kCommand = "snapshot";
+
+  std::vector<std::string> paths;
+  // Where an earlier snapshot looked, or empty. The user's own flags outweigh these.
+  std::string bin_dir;
+  std::string net_dir;
+  std::string kubelet_dir;
+
+  [[nodiscard]] static bool changes_node() { return false; }
+};
+
+using Task = std::variant<UninstallTask, StatusTask, DoctorTask, RestoreTask, SnapshotTask>;
 
 /// The name of its command, which is also the role in its worker's labels.
 [[nodiscard]] inline const char* command_of(const Task& task) {

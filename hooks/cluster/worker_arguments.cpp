@@ -53,6 +53,13 @@ void add_task(Arguments& arguments, const RestoreTask& task) {
   add_flag(arguments, "--dry-run", task.dry_run);
 }
 
+void add_task(Arguments& arguments, const SnapshotTask& task) {
+  for (const std::string& path : task.paths) add_option(arguments, "--path", path);
+  add_option(arguments, "--cni-bin-dir", task.bin_dir);
+  add_option(arguments, "--cni-net-dir", task.net_dir);
+  add_option(arguments, "--kubelet-dir", task.kubelet_dir);
+}
+
 /// Returns false for an argument that `worker_arguments` does not give an uninstall.
 bool read_argument(const std::string& argument, const std::string& recipe, UninstallScope& scope) {
   constexpr std::array kNoPartOfTheScope{

@@ -37,7 +37,7 @@ std::string_view to_string(Verdict verdict) {
                               "restored", "set-aside", "discarded", "unchanged", "adopted",   "recorded",
                               "shared",   "kept",      "skipped",   "gone",      "stored",    "ok",
                               "held",     "missing",   "changed",   "moved",     "expired",   "stale",
-                              "blocked",  "unknown"};
+                              "blocked",  "added",     "unknown"};
   static_assert(kWords.size() == static_cast<std::size_t>(Verdict::Unknown) + 1);
   return kWords.at(static_cast<std::size_t>(verdict));
 }
@@ -67,7 +67,7 @@ void Report::add_leaves(const std::vector<std::string>& sentences) {
 ExitCode Report::outcome() const {
   if (error) return error->code == Errc::BadInput ? ExitCode::BadInput : ExitCode::Failed;
   const bool attention =
-      std::ranges::any_of(lines, needs_attention, &Line::verdict) ||
+      std::ranges::any_of(lines, needs_attention, &Line::verdict) || part<Listing>().has_gaps ||
       std::ranges::any_of(part<StatusBody>().installations, &InstallationStatus::attention) ||
       !std::ranges::all_of(part<ClusterBody>().nodes, &NodeRow::settled);
   return attention ? ExitCode::Attention : ExitCode::Done;

@@ -46,6 +46,7 @@ enum class Verdict : std::uint8_t {
   Expired,
   Stale,
   Blocked,
+  Added,
   Unknown,
 };
 
@@ -131,6 +132,7 @@ struct NodeRow {
   bool old_worker =
       false;  ///< It is of 0.1.0, which lists neither installations nor what a dry run would change.
   std::optional<Probe> probe;
+  std::string listing;  ///< What its worker printed, if that is a snapshot and not a report.
 
   /// True if its worker ran to the end.
   [[nodiscard]] bool did_its_task() const {
@@ -163,6 +165,7 @@ struct ClusterBody {
 /// Text that is all that the command prints.
 struct Listing {
   std::string text;
+  bool has_gaps = false;  ///< Something could not be read, which needs attention.
 };
 using ReportBody =
     std::variant<std::monostate, StatusBody, RestoreBody, DoctorBody, ResetBody, ClusterBody, Listing>;

@@ -4,11 +4,11 @@
 
 #include <fmt/format.h>
 
+#include "base/yaml_text.hpp"
 #include "cluster/target.hpp"
 #include "cluster/worker.hpp"
 #include "inject/object_parts.hpp"
 #include "inject/objects.hpp"
-#include "inject/yaml_text.hpp"
 
 namespace hosthook::inject {
 namespace {

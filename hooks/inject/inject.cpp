@@ -6,12 +6,12 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
+#include "base/yaml_text.hpp"
 #include "inject/document.hpp"
 #include "inject/installations.hpp"
 #include "inject/objects.hpp"
 #include "inject/splice.hpp"
 #include "inject/values.hpp"
-#include "inject/yaml_text.hpp"
 
 namespace hosthook::inject {
 namespace {

@@ -7,8 +7,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "base/yaml_text.hpp"
 #include "inject/document.hpp"
-#include "inject/yaml_text.hpp"
 
 namespace hosthook::inject {
 namespace {

@@ -159,6 +159,21 @@ Result<std::vector<Part>> parse_firewall(std::string_view dump, const FirewallSp
   return parts;
 }
 
+std::optional<Part> firewall_part_named(const Object& object) {
+  const bool is_chain = object.kind == claim_kinds::kChain;
+  const std::string& name = object.name;
+  const std::size_t table = name.find(' ') + 1;
+  const std::size_t rest = name.find(' ', table) + 1;
+  if ((!is_chain && object.kind != claim_kinds::kFirewallRule) || table == 0 || rest == 0)
+    return std::nullopt;
+  const std::string statement = is_chain ? ':' + name.substr(rest) + " -" : "-A " + name.substr(rest);
+  auto parts =
+      parse_firewall(fmt::format("*{}\n{}\nCOMMIT\n", name.substr(table, rest - 1 - table), statement),
+                     {.program = name.substr(0, table - 1)});
+  if (!parts || parts->size() != 1) return std::nullopt;
+  return std::move(parts->front());
+}
+
 Result<std::vector<Part>> list_firewall(const Root& root) {
   std::vector<Part> parts;
   // A back end is asked only if it has tables, since asking would load it.

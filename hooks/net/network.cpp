@@ -39,6 +39,31 @@ Result<> remove_from_kernel(const netlink::Request& request) {
               "remove that rule, then run again");
 }
 
+/// `claims` tell only whether a stopped Open vSwitch matters.
+Network observe_kinds(const Root& root, const std::set<std::string>& kinds,
+                      const std::vector<NetworkClaim>& claims, const std::vector<std::string>& addresses) {
+  Network network;
+  const auto add = [&](std::vector<std::string> given, const auto& list) {
+    std::erase_if(given, [&](const auto& kind) { return !kinds.contains(kind); });
+    if (given.empty()) return;
+    Result<std::vector<Part>> parts = list();
+    if (parts) std::ranges::move(*parts, std::back_inserter(network.parts));
+    for (const std::string& kind : given) {
+      if (!parts) network.unknown.emplace(kind, parts.error());
+    }
+  };
+  add({claim_kinds::kChain, claim_kinds::kFirewallRule}, [&] { return list_firewall(root); });
+  add({claim_kinds::kNftTable}, list_nft_tables);
+  add({claim_kinds::kIpset}, list_ipsets);
+  add({claim_kinds::kRoutingRule, claim_kinds::kRoute, claim_kinds::kOvsBridge, claim_kinds::kLink}, [&] {
+    const auto bridges = list_ovs_bridges(root, claims);
+    if (!bridges) add({claim_kinds::kOvsBridge}, [&] { return Failure{bridges.error()}; });
+    return list_routing(bridges.value_or(std::vector<SeenBridge>{}), addresses);
+  });
+  add({claim_kinds::kBpfPin}, [&] { return list_bpf_pins(root); });
+  return network;
+}
+
 }  // namespace
 
 bool is_named_by(const Part& part, const std::vector<NetworkClaim>& claims) {
@@ -105,27 +130,15 @@ bool refers_to_any(const Part& part, const std::vector<NetworkClaim>& claims) {
 
 Network observe(const Root& root, const std::vector<NetworkClaim>& claims,
                 const std::vector<std::string>& addresses) {
-  Network network;
-  const auto add = [&](std::vector<std::string> given, const auto& list) {
-    std::erase_if(
-        given, [&](const auto& kind) { return std::ranges::count(claims, kind, &NetworkClaim::kind) == 0; });
-    if (given.empty()) return;
-    Result<std::vector<Part>> parts = list();
-    if (parts) std::ranges::move(*parts, std::back_inserter(network.parts));
-    for (const std::string& kind : given) {
-      if (!parts) network.unknown.emplace(kind, parts.error());
-    }
-  };
-  add({claim_kinds::kChain, claim_kinds::kFirewallRule}, [&] { return list_firewall(root); });
-  add({claim_kinds::kNftTable}, list_nft_tables);
-  add({claim_kinds::kIpset}, list_ipsets);
-  add({claim_kinds::kRoutingRule, claim_kinds::kRoute, claim_kinds::kOvsBridge, claim_kinds::kLink}, [&] {
-    const auto bridges = list_ovs_bridges(root, claims);
-    if (!bridges) add({claim_kinds::kOvsBridge}, [&] { return Failure{bridges.error()}; });
-    return list_routing(bridges.value_or(std::vector<SeenBridge>{}), addresses);
-  });
-  add({claim_kinds::kBpfPin}, [&] { return list_bpf_pins(root); });
-  return network;
+  std::set<std::string> kinds;
+  for (const NetworkClaim& claim : claims) kinds.insert(claim.kind);
+  return observe_kinds(root, kinds, claims, addresses);
+}
+
+Network observe_everything(const Root& root, const std::vector<std::string>& addresses) {
+  std::set<std::string> kinds;
+  for (const ClaimForm& form : claim_forms()) kinds.emplace(form.kind);
+  return observe_kinds(root, kinds, {}, addresses);
 }
 
 Result<> remove(const Root& root, const std::vector<Part>& parts) {

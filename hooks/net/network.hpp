@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -35,6 +36,12 @@ struct Network {
 /// `addresses` are the node's own, beside those that its routes and links give away.
 [[nodiscard]] Network observe(const Root& root, const std::vector<NetworkClaim>& claims,
                               const std::vector<std::string>& addresses);
+
+/// Every kind, whether or not anyone claims it.
+[[nodiscard]] Network observe_everything(const Root& root, const std::vector<std::string>& addresses);
+
+/// A chain or firewall rule from its name in a report, which says all that a claim can match.
+[[nodiscard]] std::optional<Part> firewall_part_named(const Object& object);
 
 /// Removes one part, or in one transaction the chains and rules of one table. Every other rule keeps its
 /// place. A link, route or set that is already gone is no failure.

@@ -34,7 +34,7 @@ using Handle = std::variant<std::monostate, netlink::Request, FirewallSpot, OvsB
 /// One piece of the node's network state.
 struct Part {
   Object object;
-  std::multimap<std::string, std::string> fields;  ///< For claims. A link also counts its `ports`.
+  std::multimap<std::string, std::string> fields;  ///< For claims and snapshots. A link counts its `ports`.
   std::string vital;                               ///< Why it may never go (rule 12), if so.
   Handle handle;
 };

@@ -138,6 +138,9 @@ Result<std::vector<Part>> list_routing(const std::vector<SeenBridge>& bridges,
                      .fields = {{"table", to_string(route.table)}, {"protocol", to_string(route.protocol)}},
                      .vital = lifelines.of(route),
                      .handle = route.removal});
+    for (const int index : route.links) {
+      if (routing.links.contains(index)) parts.back().fields.emplace("link", routing.links.at(index).name);
+    }
   }
   for (const SeenBridge& bridge : bridges) {
     parts.push_back({.object = {.kind = claim_kinds::kOvsBridge, .name = bridge.name},
@@ -153,6 +156,8 @@ Result<std::vector<Part>> list_routing(const std::vector<SeenBridge>& bridges,
          .fields = {{"name", link.name}, {"type", link.type}, {"ports", to_string(ports[index])}},
          .vital = link.type.empty() ? "it is a device of the node's own" : lifelines.of_link(index),
          .handle = link.removal});
+    for (const Address& address : link.addresses)
+      parts.back().fields.emplace("addresses", address.text + '/' + to_string(address.length));
   }
   return parts;
 }

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/yaml_text.hpp"
 #include "inject/document.hpp"
-#include "inject/yaml_text.hpp"
 #include "recipe/built_in.hpp"
 #include "support/property.hpp"
 

@@ -6,7 +6,7 @@
 #include "base/yaml.hpp"
 
 /// Writes YAML. Each value keeps its type whichever version of YAML reads it, so text always stays text.
-namespace hosthook::inject {
+namespace hosthook {
 
 /// As indented lines, each with at least `margin` spaces before it. The last has no line end.
 [[nodiscard]] std::string block_yaml(const Json& value, std::size_t margin = 0);
@@ -17,4 +17,4 @@ namespace hosthook::inject {
 /// Somebody else's value on one line, with its aliases written out.
 [[nodiscard]] std::string without_aliases(const Yaml& written);
 
-}  // namespace hosthook::inject
+}  // namespace hosthook

@@ -1,4 +1,4 @@
-#include "inject/yaml_text.hpp"
+#include "base/yaml_text.hpp"
 
 #include <algorithm>
 #include <array>
@@ -7,7 +7,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <nlohmann/json.hpp>
 
-namespace hosthook::inject {
+namespace hosthook {
 namespace {
 
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
@@ -93,4 +93,4 @@ std::string without_aliases(const Yaml& written) {
   return is_map ? '{' + line + '}' : '[' + line + ']';
 }
 
-}  // namespace hosthook::inject
+}  // namespace hosthook
