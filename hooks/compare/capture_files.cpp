@@ -122,7 +122,7 @@ class FileWalk {
     for (const Place& place : places) {
       const Seen& seen = observer_.snapshot().at(place.path);
       if (seen.present()) {
-        state_->items[object_of(place)] = item_of(seen.file);
+        if (!only_holds_others(place.given.str())) state_->items[object_of(place)] = item_of(seen.file);
       } else if (seen.blocked() && node_->root.is_mount_point(place.path).value_or(false)) {
         state_->items[object_of(place)].facts = {{"type", "mount"}};
       } else if (seen.blocked() && node_->root.kind_of(place.path).value_or(FileType::File)) {

@@ -93,7 +93,8 @@ std::vector<std::string> gaps_of(const NodeState& state) {
 
 Report snapshot(const NodeFlags& flags, const Request& request) {
   return reporting("snapshot", "", [&](Report& report) -> Result<> {
-    const NodeState state = TRY(state_now(flags, TRY(parse_paths(request.paths)), report));
+    const auto paths = TRY(parse_paths(request.paths));
+    const NodeState state = TRY(state_now(flags, paths, report));
     report.body = Listing{.text = TRY(serialize(state)), .has_gaps = !state.unknown.empty()};
     std::ranges::move(gaps_of(state), std::back_inserter(report.warnings));
     return {};

@@ -26,6 +26,8 @@ bool comes_and_goes(const std::string& kind, std::string_view name) {
   return is_listed("comesAndGoes", kind, name) && !is_listed("stays", kind, name);
 }
 
+bool only_holds_others(std::string_view directory) { return is_listed("holdsOthers", kFile, directory); }
+
 bool is_secret_sysctl(std::string_view name) { return is_listed("secret", kSysctl, name); }
 
 bool is_set_by_the_first_pod(std::string_view sysctl) {

@@ -7,6 +7,7 @@
 namespace hosthook::compare {
 
 [[nodiscard]] bool comes_and_goes(const std::string& kind, std::string_view name);
+[[nodiscard]] bool only_holds_others(std::string_view directory);
 [[nodiscard]] bool is_secret_sysctl(std::string_view name);
 [[nodiscard]] bool is_set_by_the_first_pod(std::string_view sysctl);
 [[nodiscard]] bool is_shared(const std::string& kind, std::string_view name);

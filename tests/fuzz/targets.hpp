@@ -21,6 +21,7 @@ bool mountinfo(const std::string& input);
 bool firewall(const std::string& input);
 bool inject(const std::string& input);
 bool package_lists(const std::string& input);
+bool snapshot(const std::string& input);
 
 struct Target {
   std::string_view name;
@@ -33,7 +34,7 @@ inline constexpr std::array kTargets{
     Target{.name = "kubeconfig", .run = kubeconfig}, Target{.name = "cri", .run = cri},
     Target{.name = "mountinfo", .run = mountinfo},   Target{.name = "firewall", .run = firewall},
     Target{.name = "inject", .run = inject},         Target{.name = "package-lists", .run = package_lists},
-    Target{.name = "plugin", .run = plugin},
+    Target{.name = "plugin", .run = plugin},         Target{.name = "snapshot", .run = snapshot},
 };
 
 inline void check(bool holds, const char* promise) {

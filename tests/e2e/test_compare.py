@@ -1,0 +1,94 @@
+"""The manual's snapshot, learn, uninstall and diff, against an installer that has no recipe."""
+
+import json
+import shutil
+
+import yaml
+from support.lab import eventually
+from support.manual import block
+from support.node import BIN, BINARY, NET, STATE, schema
+from support.objects import daemon_set, roll_out
+from support.release import only_helm4
+
+PLUGIN = """#!/bin/sh
+case $CNI_COMMAND in
+  VERSION) echo '{"cniVersion": "1.0.0", "supportedVersions": ["1.0.0"]}' ;;
+  ADD) jq .prevResult ;;
+esac
+"""
+# It runs in the node's own root, for jq, ip and iptables, and chains itself again whenever it is taken out.
+INSTALLER = f"""
+printf %s "$PLUGIN" >{BIN}/unknown && chmod +x {BIN}/unknown
+mkdir -p {NET}/unknown.d && echo token >{NET}/unknown.d/$(hostname).kubeconfig
+ip link add unknown0 type bridge && ip link set unknown0 up && ip route add 10.77.0.0/16 dev unknown0
+ip rule add priority 77 fwmark 77 lookup 77
+iptables -t nat -N UNKNOWN-OUT && iptables -t nat -A OUTPUT -j UNKNOWN-OUT
+iptables -A FORWARD -i unknown0 -j ACCEPT
+iptables -A INPUT -s 10.77.0.0/16 -m comment --comment 'unknown: allow' -j ACCEPT
+while :; do
+  if ! grep -q unknown {NET}/10-lab.conflist; then
+    jq '.plugins += [{{type: "unknown"}}]' {NET}/10-lab.conflist >{NET}/new && mv {NET}/new {NET}/10-lab.conflist
+  fi
+  sleep 1
+done
+"""
+
+
+def unknown_add_on(namespace):
+    add_on = daemon_set("unknown-agent", namespace, ["chroot", "/node", "sh", "-ec", INSTALLER])
+    pod = add_on["spec"]["template"]["spec"]
+    pod["volumes"].append({"name": "node", "hostPath": {"path": "/"}})
+    [container] = pod["containers"]
+    container["volumeMounts"].append({"name": "node", "mountPath": "/node"})
+    container["securityContext"] = {"privileged": True}
+    container["env"] = [
+        {"name": "PLUGIN", "value": PLUGIN},
+        {"name": "PATH", "value": "/usr/sbin:/usr/bin:/bin"},
+    ]
+    return add_on
+
+
+@only_helm4
+def test_a_learnt_recipe_takes_an_unknown_add_on_off_every_node(lab, release, tmp_path):
+    def as_in_the_manual(command, code=0):
+        lines = f"cd {tmp_path}; PATH={BINARY.parent}:$PATH\n" + block(
+            "compare.md", "sh", f"cluster {command}"
+        )
+        done = lab.lab("run", "bash", "-ec", lines, check=False)
+        assert done.returncode == code, done.stdout + done.stderr
+        return done.stdout
+
+    configs = {node: lab.path(node, f"{NET}/10-lab.conflist") for node in lab.nodes}
+    originals = {
+        node: shutil.copy2(config, tmp_path / f"{node}.conflist") for node, config in configs.items()
+    }
+    lab.start_pod("earlier", "node1")
+    lab.address_of("earlier")
+    as_in_the_manual("snapshot")
+    schema("snapshot").validate(json.loads((tmp_path / "before.json").read_text()))
+
+    roll_out(lab, unknown_add_on(release.namespace))
+    eventually(lambda: all("unknown" in config.read_text() for config in configs.values()), "the installer")
+    lab.start_pod("later", "node3")
+    lab.address_of("later")
+    lab.delete_pod("earlier", "node1")
+    (unrelated := lab.path("node2", f"{BIN}/unrelated")).write_text("somebody else's")
+    as_in_the_manual("learn")
+    text = (tmp_path / "demo.yaml").read_text()
+    assert "unrelated" not in json.dumps(yaml.safe_load(text))
+    assert text.partition("# Left out:\n")[2] == f"# - {BIN}/unrelated: it was found only on node2.\n"
+
+    as_in_the_manual("uninstall")
+    assert release.get("daemonsets") == []
+    report = release.hosthook("diff", tmp_path / "before.json", code=3)
+    named = [
+        (row["name"], line.get("path")) for row in report["nodes"] for line in row["paths"] + row["objects"]
+    ]
+    assert named == [("node2", f"{BIN}/unrelated")]
+    unrelated.unlink()
+    lab.delete_pod("later", "node3")
+    assert as_in_the_manual("diff").endswith("cluster diff: 3 nodes done\n")
+
+    for node, config in configs.items():
+        shutil.copy2(originals[node], config)
+        shutil.rmtree(lab.path(node, STATE))
