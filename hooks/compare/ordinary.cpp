@@ -11,11 +11,18 @@
 namespace hosthook::compare {
 namespace {
 
-bool is_listed(std::string_view list, const std::string& kind, std::string_view name) {
+const Json& patterns_in(std::string_view list, const std::string& key) {
   static const Json lists = Json::parse(
 #include "ordinary.json.inc"
   );
-  return std::ranges::any_of(json_at(json_at(lists, list), kind), [&](const Json& pattern) {
+  static const Json none = Json::array();
+  const Json& table = json_at(lists, list);
+  const auto found = table.find(key);
+  return found != table.end() && found->is_array() ? *found : none;
+}
+
+bool is_listed(std::string_view list, const std::string& kind, std::string_view name) {
+  return std::ranges::any_of(patterns_in(list, kind), [&](const Json& pattern) {
     return claim_matches(pattern.get_ref<const std::string&>(), name);
   });
 }
@@ -24,6 +31,10 @@ bool is_listed(std::string_view list, const std::string& kind, std::string_view 
 
 bool comes_and_goes(const std::string& kind, std::string_view name) {
   return is_listed("comesAndGoes", kind, name) && !is_listed("stays", kind, name);
+}
+
+std::vector<std::string> chains_for_pods_beside(const std::string& chain) {
+  return patterns_in("comesAndGoesBeside", chain).get<std::vector<std::string>>();
 }
 
 bool only_holds_others(std::string_view directory) { return is_listed("holdsOthers", kFile, directory); }

@@ -186,7 +186,16 @@ def test_pods_and_services_are_no_difference(node, net, wired):
     assert wired.differences() == {}
 
 
-def test_a_bridge_and_leases_that_no_earlier_config_explains_are_left_overs(node, net, wired):
+def test_a_products_chains_for_pods_are_leftovers_only_once_the_product_has_gone(net, wired):
+    net.add_rules("iptables-nft", "filter", "-N cali-FORWARD")
+    wired.snapshot()
+    net.add_rules("iptables-nft", "filter", "-N cali-tw-cali01", "-A cali-FORWARD -g cali-tw-cali01")
+    assert wired.differences() == {}
+    net.add_rules("iptables-nft", "filter", "-F cali-FORWARD", "-X cali-FORWARD")
+    assert wired.differences()["iptables-nft filter cali-tw-cali01"] == "added"
+
+
+def test_a_bridge_and_leases_that_no_earlier_config_explains_are_leftovers(node, net, wired):
     node.write(SITE, conflist("ptp", name="other"))
     net.run("sysctl", "net.ipv4.ip_forward=0")
     wired.snapshot()
