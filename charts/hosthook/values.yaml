@@ -80,6 +80,9 @@ cleanup:
   # Once the first node is clean, the hook starts an ordinary pod there to see that pods still get a
   # network. Set this to do without.
   skipProbe: false
+  # The hook lists the pods and NetworkAttachmentDefinitions of every namespace, to name those that still use
+  # a plugin that is leaving. Set this to withhold that right. The hook then says what it could not read.
+  skipPodLookup: false
   # Where Jobs wait for unreachable nodes. Set it if the release's namespace is about to go too.
   deferredNamespace: ""
   # Further taints that the hook's own pod may ignore; workers ignore all. Never tolerate

@@ -49,6 +49,8 @@ void add_uninstall(Command& command) {
   command.group("What cluster uninstall tells its workers", true);
   command.flag("--assume-writable", request.assume_writable,
                "In a dry run, plan as if no mount were read-only");
+  command.option("--live-pods", values->run.node.live_pods, "JSON",
+                 "This node's pods, so that the cached configs of others hold nothing");
   add_node_options(command, values->run);
   command.action = [values](const Announce& /*announce*/) { return uninstall(values->run, values->request); };
 }

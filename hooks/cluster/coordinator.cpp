@@ -26,7 +26,8 @@ UninstallTask Coordinator::task_for(const NodeInfo& node) {
           .writer_namespace = subject_->namespace_name,
           .stopped_writers = writers_.met(node.name),
           .installed_before = started_,
-          .set_aside_id = set_aside_id_};
+          .set_aside_id = set_aside_id_,
+          .live_pods = roll_call_ ? roll_call_->live_on(node.name) : std::nullopt};
 }
 
 FanOut Coordinator::work() {
@@ -45,19 +46,41 @@ Result<> Coordinator::check_workers(const NodeInfo& node) {
   return {};
 }
 
+const Result<RollCall>& Coordinator::call_roll(const std::vector<NodeInfo>& nodes, bool is_every_node) {
+  return roll_call_ = RollCall::take(*session_, nodes, is_every_node);
+}
+
+void Coordinator::warn_if_pods_were_unknown() {
+  const auto holds_files = [](const NodeRow& row) {
+    return std::ranges::count(row.lines, Verdict::Held, &Line::verdict) != 0;
+  };
+  if (roll_call_ || std::ranges::none_of(report_->node_rows(), holds_files)) return;
+  const Error& error = roll_call_.error();
+  report_->warnings.push_back(
+      fmt::format("the cached configs of pods that are gone may hold files too; {}: {}; {}", error.what,
+                  error.cause, error.remedy));
+}
+
 Result<> Coordinator::preview(const std::vector<NodeInfo>& nodes) {
   if (subject_->target.worker.host_network)
     report_->warnings.emplace_back(
         "the network state that the recipe names would go, and cannot be restored");
-  FanOut look = work();
-  look.make_ready = nullptr;
-  look.task_for = [this](const NodeInfo& node) {
+  auto result = look(nodes, report_->node_rows());
+  report_leaves();
+  warn_if_pods_were_unknown();
+  return result;
+}
+
+Result<> Coordinator::look(const std::vector<NodeInfo>& nodes, std::vector<NodeRow>& rows) {
+  FanOut dry = work();
+  dry.make_ready = nullptr;
+  dry.task_for = [this](const NodeInfo& node) {
     UninstallTask task = task_for(node);
     task.installed_before.clear();  // It would wait for the writer to stop.
     task.dry_run = true;
     return task;
   };
-  look.follow_up = [](NodeRow& row) {
+  dry.follow_up = [](NodeRow& row) {
     row.outcome = NodeRow::Outcome::Planned;
     // The product's agent does run now, and would have been stopped.
     std::erase_if(row.lines, [](const Line& line) { return line.object && line.object->kind == "process"; });
@@ -67,9 +90,7 @@ Result<> Coordinator::preview(const std::vector<NodeInfo>& nodes) {
     }
     return true;
   };
-  auto result = fan_out(*session_, look, nodes, report_->node_rows());
-  report_leaves();
-  return result;
+  return fan_out(*session_, dry, nodes, rows);
 }
 
 void Coordinator::report_leaves() {
@@ -113,6 +134,7 @@ Result<> Coordinator::clean(const FanOut& work, const std::vector<NodeInfo>& nod
         NodeRow::Outcome::Attention;  // What nobody recorded is still there, and may be the release's.
     row.detail += "; " + subject_->why_not_adopted();
   }
+  warn_if_pods_were_unknown();
   TRY(std::move(result));
   TRY(check_that_none_returned());
   drop_node_marks(*session_, subject_->node_marks, *report_);
@@ -155,6 +177,8 @@ Result<std::vector<Owner>> Coordinator::defer_the_rest(const std::vector<NodeInf
     if (row.outcome != NodeRow::Outcome::Unknown || row.gone) continue;
     if (!TRY(writers_.stop(row.node)).leave_because.empty()) continue;
     UninstallTask task = task_for(nodes[index]);
+    // A node that comes back has yet to take down the pods that were deleted meanwhile.
+    task.live_pods.reset();
     // A writer that can hear us gets its grace period before what it writes counts as newer.
     task.changed_before = utc_time(std::time(nullptr) + (nodes[index].reachable ? 60 : 0));
     jobs.push_back(TRY(deferrer.defer(task, nodes[index])));

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "cluster/roll_call.hpp"
 #include "cluster/subject.hpp"
 #include "cluster/worker_recipe.hpp"
 #include "cluster/writers.hpp"
@@ -18,8 +19,13 @@ class Coordinator {
 
   /// Checks that a worker would be admitted, changing nothing.
   [[nodiscard]] Result<> check_workers(const NodeInfo& node);
+  /// Lists the pods of these nodes, so that their workers can tell which cached configs will still be called.
+  /// If that fails, the run goes on without.
+  const Result<RollCall>& call_roll(const std::vector<NodeInfo>& nodes, bool is_every_node);
   /// Has a read-only worker on each node say what would go.
   [[nodiscard]] Result<> preview(const std::vector<NodeInfo>& nodes);
+  /// The same into `rows`, leaving the report alone.
+  [[nodiscard]] Result<> look(const std::vector<NodeInfo>& nodes, std::vector<NodeRow>& rows);
 
   /// Deletes these of the subject's DaemonSets, whose pods are then stopped node by node. The others stay,
   /// and a node where one of those has a pod is left alone.
@@ -41,12 +47,14 @@ class Coordinator {
   [[nodiscard]] Result<> clean(const FanOut& work, const std::vector<NodeInfo>& nodes);
   [[nodiscard]] Result<> check_that_none_returned();
   void report_leaves();
+  void warn_if_pods_were_unknown();
 
   Session* session_;
   const Subject* subject_;
   Report* report_;
   Writers writers_;
   Adoption adoption_;
+  Result<RollCall> roll_call_;
   std::string started_ = utc_now();  ///< A writer that we do not know and that came later is a newer one.
   std::string set_aside_id_;
   Deadline next_look_{{}};

@@ -108,6 +108,7 @@ Report prune(const Options& options, const Uninstall& request) {
     if (!nodes.empty()) {
       Coordinator coordinator{session, subject, report};
       TRY(coordinator.check_workers(nodes.front()));
+      coordinator.call_roll(nodes, false);
       result = options.dry_run ? coordinator.preview(nodes) : coordinator.clean_vacated(nodes);
     }
     std::vector<NodeRow>& rows = report.node_rows();

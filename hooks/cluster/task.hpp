@@ -1,8 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
+
+#include "node/live_pods.hpp"
 
 /// What a worker is asked to do on its node. Each task is a node command, and `worker_arguments` spells it.
 namespace hosthook::cluster {
@@ -21,6 +24,7 @@ struct UninstallTask {
   std::string installed_before;              ///< An installation that is newer than this time stays.
   std::string changed_before;  ///< For a deferred Job: adopt nothing if a file is newer than this.
   std::string set_aside_id;
+  std::optional<LivePods> live_pods;
   bool dry_run = false;
 
   [[nodiscard]] bool changes_node() const { return !dry_run; }

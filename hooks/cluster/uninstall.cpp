@@ -6,9 +6,11 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "base/log.hpp"
 #include "base/text.hpp"
 #include "cluster/coordinator.hpp"
 #include "cluster/coverage.hpp"
+#include "cluster/plugin_users.hpp"
 #include "commands/names.hpp"
 
 namespace hosthook::cluster {
@@ -40,7 +42,9 @@ class Uninstaller {
     misaimed_ = TRY(point_to_right_installation(*session_, *request_, subject_, "uninstall", *report_));
     if (misaimed_ && covers_every_node()) return {};
     TRY(check());
-    if (session_->options.dry_run) return preview();
+    const Result<RollCall>& pods = coordinator_.call_roll(nodes_, covers_every_node());
+    if (session_->options.dry_run) return preview(pods);
+    TRY(check_plugin_users(pods));
     // A later run learns nothing from one that leaves its DaemonSets running, or was meant for another.
     keeps_record_ = !misaimed_ && (!to_delete_.empty() || subject_.target.writers.empty());
     if (keeps_record_) TRY(start_record());
@@ -148,10 +152,58 @@ class Uninstaller {
                 "bring them back or delete their Node objects, then run again");
   }
 
-  Result<> preview() {
+  /// Names those who use a plugin that is about to leave. In a dry run, the rows already say which would.
+  Result<> check_plugin_users(const Result<RollCall>& pods) {
+    const auto warn_of_unknown = [&](const char* who, const Error& error) {
+      report_->warnings.push_back(
+          fmt::format("it is unknown which {} use a plugin that is leaving; {}: {}; {}", who, error.what,
+                      error.cause, error.remedy));
+    };
+    const auto definitions =
+        list_definitions(*session_, request_->is_for_a_release() ? &subject_.release : nullptr);
+    if (!definitions && definitions.error().code == Errc::Unavailable) return Failure{definitions.error()};
+    if (!definitions) warn_of_unknown("NetworkAttachmentDefinitions and pods", definitions.error());
+    if (!definitions || definitions->empty()) return {};
+
+    const std::vector<AttachedPod> attached = pods ? pods->attached() : std::vector<AttachedPod>{};
+    const auto rows = session_->options.dry_run ? report_->node_rows() : TRY(ask_a_few_nodes(attached));
+    const std::set<std::string> leaving = leaving_plugins(*definitions, subject_.target, rows);
+    if (!pods && !leaving.empty()) warn_of_unknown("pods", pods.error());
+    return report_users(users_of(leaving, *definitions, attached, covers_every_node()));
+  }
+
+  /// A worker that fails here will fail again in the run itself, which reports that.
+  Result<std::vector<NodeRow>> ask_a_few_nodes(const std::vector<AttachedPod>& pods) {
+    std::vector<NodeRow> rows;
+    const auto asked = coordinator_.look(nodes_to_ask(nodes_, pods), rows);
+    if (!asked && asked.error().code != Errc::System) return Failure{asked.error()};
+    return rows;
+  }
+
+  Result<> report_users(const PluginUsers& users) {
+    const std::string summary = users.summary();
+    if (summary.empty()) return {};
+    for (const std::vector<Line>* lines : {&users.pods, &users.definitions}) {
+      for (Line line : *lines) {
+        if (request_->strict) line.verdict = Verdict::Blocked;
+        report_->lines.push_back(std::move(line));
+      }
+    }
+    if (request_->strict) {
+      return fail(Errc::System, fmt::format("cannot uninstall {}; nothing was changed", subject_.name),
+                  "strict is set, and " + summary,
+                  "delete those pods, and delete or change those definitions, then run again");
+    }
+    if (!session_->options.dry_run) log::warn(summary);  // The report comes only after the changes.
+    report_->warnings.push_back(summary + "; without the plugin, no pod can start on those networks");
+    return {};
+  }
+
+  Result<> preview(const Result<RollCall>& pods) {
     for (const WriterSet& set : to_delete_)
       report_->warnings.push_back("the DaemonSet " + set.name + " would be deleted");
     auto result = coordinator_.preview(nodes_);
+    if (result) result = check_plugin_users(pods);
     skip_unselected_nodes();
     // A node that is off would get a Job. Any other whose worker gave no result stays unknown.
     for (std::size_t index = 0; index < report_->node_rows().size(); ++index) {

@@ -110,6 +110,7 @@ std::map<std::string, std::string> worker_variables(const Task& task) {
   std::map<std::string, std::string> variables;
   if (const auto* uninstall = std::get_if<UninstallTask>(&task)) {
     variables[kRecipeVariable] = uninstall->recipe;
+    if (const auto& live = uninstall->live_pods) variables["HOSTHOOK_LIVE_PODS"] = live->text();
     if (uninstall->dry_run) variables["HOSTHOOK_ASSUME_WRITABLE"] = "true";
   }
   if (const auto* doctor = std::get_if<DoctorTask>(&task)) {

@@ -322,6 +322,7 @@ Attachment attachment_of(std::string_view cache) {
   const std::string& in = arguments["K8S_POD_NAMESPACE"];
   return {.sandbox = string_at(json, "containerId"),
           .pod = in.empty() ? "" : in + '/' + arguments["K8S_POD_NAME"],
+          .pod_uid = arguments["K8S_POD_UID"],
           .network = string_at(json, "networkName"),
           .netns = string_at(json, "netns"),
           .links = std::move(links)};

@@ -88,6 +88,7 @@ struct Needs {
 struct Attachment {
   std::string sandbox;
   std::string pod;  ///< NAMESPACE/NAME.
+  std::string pod_uid;
   std::string network;
   std::string netns;
   std::set<std::string> links;  ///< Those of its interfaces that are on the node's side.

@@ -45,6 +45,11 @@ std::vector<Rule> rules_for_the_cluster(const Installation& installation) {
   std::vector<Rule> rules{{.resources = {"nodes"}, .verbs = {"list", "get"}}};
   if (may_name_node_marks(string_at(installation.values, "recipe")))
     rules.push_back({.resources = {"nodes/status"}, .verbs = {"patch"}});
+  if (!installation.is_on("/cleanup/skipPodLookup")) {
+    rules.push_back({.resources = {"pods"}, .verbs = {"list"}});
+    rules.push_back(
+        {.group = "k8s.cni.cncf.io", .resources = {"network-attachment-definitions"}, .verbs = {"list"}});
+  }
   if (installation.is_on("adopt"))
     rules.push_back({.group = "apps", .resources = {"daemonsets"}, .verbs = {"list"}});
   return rules;

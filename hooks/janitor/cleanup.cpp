@@ -128,6 +128,7 @@ Result<> clean(Session& session, cluster::Subject& subject, const Sighting& sigh
   same.installations.push_back(subject.name);
   const auto shared = TRY(cluster::nodes_that_run(session, nodes, same));
   std::erase_if(nodes, [&](const NodeInfo& node) { return shared.contains(node.name); });
+  coordinator.call_roll(nodes, false);
   auto result = nodes.empty() ? Result<>{} : coordinator.clean_vacated(nodes);
   for (const auto& [node, presence] : shared) {
     // A pod that has yet to start, or is leaving, may not stay. Its node is looked at again.

@@ -60,6 +60,10 @@ Result<Json> object_in(const std::string& what, const http::Response& response) 
               "check the server's address, and any proxy");
 }
 
+std::string path_of_group(const std::string& group) {
+  return group.empty() ? "/api/v1" : "/apis/" + group + "/v1";
+}
+
 http::Request with_body(const char* method, std::string target, const char* type, const Json& body) {
   return {.method = method,
           .target = std::move(target),
@@ -70,7 +74,7 @@ http::Request with_body(const char* method, std::string target, const char* type
 }  // namespace
 
 std::string Resource::path(const std::string& name) const {
-  return fmt::format("{}{}/{}{}", group.empty() ? "/api/v1" : "/apis/" + group + "/v1",
+  return fmt::format("{}{}/{}{}", path_of_group(group),
                      namespace_name.empty() ? "" : "/namespaces/" + http::escape(namespace_name), plural,
                      name.empty() ? "" : '/' + http::escape(name));
 }
@@ -249,6 +253,15 @@ Result<std::string> Client::log_of(const std::string& namespace_name, const std:
   auto response = TRY(send_once({.target = pods.path(pod) + "/log"}));
   if (response.status / 100 != 2) return refusal(describe("read the log of", pods, pod), response);
   return std::move(response.body);
+}
+
+Result<bool> Client::serves(const Resource& resource) {
+  const std::string what = describe("look for", resource);
+  const auto response = TRY(expect(what, {.target = path_of_group(resource.group)}, {kNotFound}));
+  if (response.status == kNotFound) return false;
+  const Json group = TRY(object_in(what, response));
+  return std::ranges::any_of(json_at(group, "resources"),
+                             [&](const Json& each) { return string_at(each, "name") == resource.plural; });
 }
 
 Result<bool> Client::is_accepted() {

@@ -74,6 +74,8 @@ class Client {
   [[nodiscard]] Result<std::string> log_of(const std::string& namespace_name, const std::string& pod);
   [[nodiscard]] Result<bool> may(const std::string& verb, const Resource& resource,
                                  const std::string& name = {});
+  /// Whether the cluster has this kind of object. Anyone may ask that, also without the right to list it.
+  [[nodiscard]] Result<bool> serves(const Resource& resource);
   /// False if the server rejects the credential twice. It does not wait for a server that is away.
   [[nodiscard]] Result<bool> is_accepted();
 

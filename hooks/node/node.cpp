@@ -90,6 +90,7 @@ Result<Node> Node::open(const NodeFlags& flags) {
   node.runtime_sockets = {found.socket.value};
   if (flags.cri_socket.empty())
     std::ranges::copy(known_runtime_sockets(), std::back_inserter(node.runtime_sockets));
+  if (!flags.live_pods.empty()) node.live_pods = TRY(LivePods::parse(flags.live_pods));
   node.stop_kubelet = found.stop_kubelet;
   node.services = found.services;
   node.host_network = flags.host_network || node.root.is_own();

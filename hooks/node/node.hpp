@@ -8,6 +8,7 @@
 #include "base/setting.hpp"
 #include "base/state_layout.hpp"
 #include "host/root.hpp"
+#include "node/live_pods.hpp"
 #include "node/services.hpp"
 
 namespace hosthook {
@@ -21,6 +22,7 @@ struct NodeFlags {
   std::string cri_socket;
   std::string runtime;
   std::string state_dir;
+  std::string live_pods;
   std::vector<std::string> addresses;
   bool host_network = false;
 };
@@ -55,7 +57,8 @@ struct Node {
   NodeDirs dirs;
   /// Where a runtime may listen, the likeliest first.
   std::vector<HostPath> runtime_sockets;
-  std::string stop_kubelet;  ///< How a person does that here.
+  std::optional<LivePods> live_pods;  ///< For when none of those can be asked.
+  std::string stop_kubelet;           ///< How a person does that here.
   Services services;
   /// Whether the network of this process is the node's, and may be changed (rule 12).
   bool host_network = false;

@@ -52,7 +52,9 @@ std::vector<NetworkedPod> networked_pods(const Node& node) {
         by_sandbox[sandbox.id] = {.name = sandbox.pod, .replayed = runtime.kind() == RuntimeKind::CriO};
     }
   }
-  for (const CachedConfig& cache : read_results(node)) {
+  std::vector<CachedConfig> results = read_results(node);
+  if (!census.complete()) drop_caches_of_gone_pods(node, results);
+  for (const CachedConfig& cache : results) {
     const cni::Attachment& of = cache.attachment;
     if (!cache.needs || (!by_sandbox.contains(of.sandbox) && (census.complete() || of.pod.empty()))) continue;
     NetworkedPod& pod = by_sandbox[of.sandbox];

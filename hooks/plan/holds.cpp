@@ -37,9 +37,10 @@ Holds::Holds(const Draft& draft, const std::set<HostPath>& ignored) : draft_{&dr
 void Holds::add_caches() {
   const Manifest& mine = draft_->ahead.at(draft_->name);
   const auto called_by_configs = called_;
-  for (const auto& [path, replayed_by, needs, attachment] : draft_->survey->caches) {
+  for (const auto& [path, replayed_by, needs, attachment, written] : draft_->survey->caches) {
     if (!replayed_by.empty() && !called_by_configs.contains(replayed_by)) continue;
-    if (needs) add_needs(*needs, "a pod's cached config, " + path.str(), mine.net_dir.path);
+    const std::string whose = attachment.pod.empty() ? "a pod" : "the pod " + attachment.pod;
+    if (needs) add_needs(*needs, fmt::format("{}'s cached config, {}", whose, path.str()), mine.net_dir.path);
     if (!needs) unknown_ = may_need(path, needs.error());
   }
 }

@@ -4,7 +4,7 @@ import base64
 import json
 
 import pytest
-from support.node import BIN, DEMO, NET, STATE, config, conflist, plugin, script
+from support.node import BIN, DEMO, NET, STATE, config, conflist, pattern, plugin, script
 
 OTHER = f"{NET}/10-other.conflist"
 
@@ -38,6 +38,34 @@ def test_a_binary_stays_until_the_config_that_calls_it_goes(node, name, text):
     node.path(OTHER).unlink()
     node.uninstall()
     assert node.tree() == before
+
+
+def test_what_a_held_plugin_may_read_is_held_with_it(node):
+    before = node.tree()
+    state = {"path": "/var/lib/demo/nodename", "content": "a"}
+    node.install(
+        [*DEMO, plugin("unused"), config("demo.d/demo.conf", "{}"), state], generated=[pattern("demo*")]
+    )
+    node.write(f"{NET}/demo-kubeconfig", "secret")
+    node.write(f"{NET}/demo.conflist.tmp", "")
+    node.write(OTHER, conflist("demo"))
+    report = node.uninstall(code=3)
+    assert (node.listdir(BIN), node.listdir(NET)) == (
+        ["demo"],
+        ["10-other.conflist", "demo-kubeconfig", "demo.d"],
+    )
+    for path in (f"{NET}/demo.d/demo.conf", f"{NET}/demo-kubeconfig", state["path"]):
+        assert report.reason(path) == "the plugin demo is held, and may read it"
+    node.path(OTHER).unlink()
+    node.uninstall()
+    assert node.tree() == before
+
+
+def test_a_held_reference_plugin_holds_no_other_file(node):
+    node.install([plugin("loopback"), plugin("demo"), config("demo.d/kubeconfig", "secret")])
+    node.write(OTHER, conflist("bridge"))
+    node.uninstall(code=3)
+    assert (node.listdir(BIN), node.listdir(NET)) == (["loopback"], ["10-other.conflist"])
 
 
 def test_a_type_that_is_no_plugin_holds_nothing(node):

@@ -65,6 +65,7 @@ CASES = {
     "no hook": {"cleanup": {"enabled": False}},
     "strict": {"strict": True},
     "no probe": {"cleanup": {"skipProbe": True}},
+    "no lookup of pods": {"cleanup": {"skipPodLookup": True}},
     "no Helm record": {"cleanup": {"requireHelmRecord": False}},
     "Helm's record elsewhere": {"cleanup": {"helmRecordNamespace": "flux-system"}},
     "an SCC": {"scc": {"grant": True, "name": "hostaccess"}},

@@ -24,7 +24,7 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs:
-      - list # to find their pods, and any other that runs the same add-on
+      - list # to find their pods and any other that runs the same add-on, and to tell workers which are alive
       - watch # to see them start and end, and workers finish
   - apiGroups: [""]
     resources: [nodes]

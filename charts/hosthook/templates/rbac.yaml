@@ -36,6 +36,16 @@ rules:
     verbs:
       - patch # to drop the conditions and annotations that the recipe names
   {{- end }}
+  {{- if not .Values.cleanup.skipPodLookup }}
+  - apiGroups: [""]
+    resources: [pods]
+    verbs:
+      - list # to name those that use a plugin that is leaving, and to tell workers which are alive
+  - apiGroups: [k8s.cni.cncf.io]
+    resources: [network-attachment-definitions]
+    verbs:
+      - list # to name those that call such a plugin
+  {{- end }}
   {{- if .Values.adopt }}
   - apiGroups: [apps]
     resources: [daemonsets]

@@ -1,5 +1,10 @@
 // Letting go of files: rules 4, 5 and 7, on the way out.
 
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "cni/plugins.hpp"
 #include "kinds/files/plan.hpp"
 #include "kinds/generated/plan_age.hpp"
 #include "kinds/generated/plan_matches.hpp"
@@ -185,6 +190,14 @@ std::optional<FileEntry> orphaned_list(const View& view, const FileEntry& entry)
   return FileEntry{.place = list.place, .placed = view.at(path).file.content};
 }
 
+/// Nothing says which files a plugin reads. It does not read other plugins, or what is left of a config.
+bool may_be_read_by_a_plugin(const Draft& draft, const FileEntry& entry) {
+  const HostPath& path = entry.place.path;
+  const bool was_a_config =
+      draft.survey->net_dirs.contains(path.parent()) && cni::is_disabled_config_name(path.name());
+  return !entry.plugin && !was_a_config;
+}
+
 std::set<HostPath> directories_of(const Survey& survey, const Wanted& wanted) {
   std::set<HostPath> dirs;
   const auto add = [&](const Place& place) {
@@ -241,8 +254,15 @@ void remove_or_hold(FinalDraft& draft) {
   if (files.empty()) return;
   Holds holds{draft, {}};
   holds.add_caches();
+  // Any product may ship a reference plugin, and none of those reads a product's files.
+  const auto held_plugin = std::ranges::find_if(files, [&](const FileEntry& entry) {
+    return entry.plugin && !cni::plugin_facts().reference.contains(entry.place.path.name()) &&
+           holds.reason(entry);
+  });
   for (const FileEntry& entry : files) {
-    const auto reason = holds.reason(entry);
+    auto reason = holds.reason(entry);
+    if (!reason && held_plugin != files.end() && may_be_read_by_a_plugin(draft, entry))
+      reason = fmt::format("the plugin {} is held, and may read it", held_plugin->place.path.name());
     reason ? hold(draft, entry, *reason) : remove(draft, entry);
   }
 }

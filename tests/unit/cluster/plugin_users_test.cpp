@@ -1,0 +1,64 @@
+#include "cluster/plugin_users.hpp"
+
+#include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
+
+namespace hosthook::cluster {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+std::vector<std::string> networks_with(const char* annotation, const char* value) {
+  const Json pod{{"metadata", {{"namespace", "own"}, {"annotations", {{annotation, value}}}}}};
+  std::vector<std::string> names;
+  for (const NetworkName& network : networks_of(pod)) names.push_back(network.full_name());
+  return names;
+}
+
+TEST(PluginUsers, APodNamesItsNetworksInAnyOfMultussForms) {
+  const char* key = "k8s.v1.cni.cncf.io/networks";
+  EXPECT_THAT(networks_with(key, "a"), ElementsAre("own/a"));
+  EXPECT_THAT(networks_with(key, " a@eth1 ,\n x / b @net2,/c,a,"), ElementsAre("own/a", "own/c", "x/b"));
+  EXPECT_THAT(networks_with(key, R"( [{"name": "a", "ips": ["::1"]}, {"name": "b", "namespace": "x"}])"),
+              ElementsAre("own/a", "x/b"));
+  for (const char* damaged : {"", "[", R"([1, null, {"name": 2}])", R"("a")"})
+    EXPECT_THAT(networks_with(key, damaged), IsEmpty()) << damaged;
+
+  EXPECT_THAT(networks_with("v1.multus-cni.io/default-network", "a"), ElementsAre("/a"));
+  EXPECT_THAT(networks_with("v1.multus-cni.io/default-network", R"([{"name": "a", "namespace": "x"}])"),
+              ElementsAre("x/a"));
+  EXPECT_THAT(networks_with("k8s.v1.cni.cncf.io/network-status", R"([{"name": "cbr0"}, {"name": "x/a"}])"),
+              ElementsAre("x/a"));
+}
+
+TEST(PluginUsers, ADefaultNetworkIsInKubeSystemOrElseAnywhere) {
+  std::vector<Definition> definitions{{.id = {"multus", "a"}, .plugins = {"demo"}}};
+  const std::vector<AttachedPod> pods{{.name = "own/web", .networks = {{"", "a"}}}};
+  EXPECT_EQ(users_of({"demo"}, definitions, pods, true).pods.at(0).reason, "it uses demo through multus/a");
+  definitions.push_back({.id = {"kube-system", "a"}, .plugins = {"bridge"}});
+  EXPECT_THAT(users_of({"demo"}, definitions, pods, true).pods, IsEmpty());
+}
+
+TEST(PluginUsers, TheSummaryNamesOnlyTheFirstFew) {
+  std::vector<AttachedPod> pods;
+  for (char name = 'a'; name < 'm'; ++name) pods.push_back({.name = {name}, .networks = {{"x", "net"}}});
+  EXPECT_EQ(users_of({"demo"}, {{.id = {"x", "net"}, .plugins = {"demo", "macvlan"}}}, pods, true).summary(),
+            "demo is still used by 12 pods (a, b, c, d, e, f, g, h, i, j, ...) and 1 "
+            "NetworkAttachmentDefinition (x/net)");
+}
+
+TEST(PluginUsers, OnlyAFewNodesAreAskedHoweverManyHavePods) {
+  std::vector<NodeInfo> nodes{{.name = "off"}, {.name = "first", .reachable = true}};
+  std::vector<AttachedPod> pods{{.node = "off"}, {.node = "z"}};
+  for (char name = 'a'; name <= 'z'; ++name) {
+    nodes.push_back({.name = {name}, .reachable = true});
+    if (name != 'a') pods.push_back({.node = {name}});
+  }
+  std::vector<std::string> asked;
+  for (const NodeInfo& node : nodes_to_ask(nodes, pods)) asked.push_back(node.name);
+  EXPECT_THAT(asked, ElementsAre("first", "z", "b", "c", "d"));
+}
+
+}  // namespace
+}  // namespace hosthook::cluster
