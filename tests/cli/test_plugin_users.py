@@ -44,6 +44,7 @@ def test_users_are_named_its_files_are_held_and_the_printed_command_finishes(clu
     report = uninstall(cluster, code=3)
     assert report.objects("kept") == ["apps/web", "apps/extra"]
     assert "whereabouts is still used by 1 pod (apps/web)" in cluster.log
+    assert any("stays reserved" in sentence for sentence in report["leaves"])
     assert left(node) == FILES
     [finish] = [shlex.split(each["command"])[2:] for each in report["next"] if "finish" in each["purpose"]]
     cluster.run(*finish, "--no-probe", code=3)
