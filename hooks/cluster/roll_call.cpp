@@ -51,7 +51,6 @@ std::optional<LivePods> RollCall::live_on(const std::string& node) const {
   const auto found = uids_.find(node);
   if (found == uids_.end() || found->second.size() > kMostPods) return std::nullopt;
   return LivePods{
-      .node = node,
       .uids = {found->second.begin(), found->second.end()},
       .listed = std::chrono::system_clock::to_time_t(listed_),
       .age = std::chrono::ceil<std::chrono::seconds>(std::chrono::steady_clock::now() - began_).count()};

@@ -142,7 +142,7 @@ void drop_caches_of_gone_pods(const Node& node, std::vector<CachedConfig>& cache
   std::erase_if(caches, [&](const CachedConfig& cache) {
     const cni::Attachment& of = cache.attachment;
     if (cache.written >= valid_before || newer_sandboxes.contains(of.sandbox)) return false;
-    return live.is_gone(of.pod, of.pod_uid) || abandoned.contains(cache.path);
+    return live.is_gone(of.pod_uid) || abandoned.contains(cache.path);
   });
 }
 

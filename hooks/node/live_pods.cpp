@@ -14,26 +14,21 @@ Result<LivePods> LivePods::parse(const std::string& text) {
     return json_at(json, key).is_number_unsigned() && json[key].get<std::int64_t>() >= 0;
   };
   const Json& uids = json_at(json, "uids");
-  if (string_at(json, "node").empty() || !is_seconds("listed") || !is_seconds("age") || !uids.is_array() ||
+  if (!is_seconds("listed") || !is_seconds("age") || !uids.is_array() ||
       !std::ranges::all_of(uids, &Json::is_string)) {
-    return fail(Errc::BadInput, "cannot use --live-pods",
-                "it is not a JSON object with node, uids, listed and age",
+    return fail(Errc::BadInput, "cannot use --live-pods", "it is not a JSON object with uids, listed and age",
                 "leave it out; cluster uninstall sets it for its workers");
   }
-  return LivePods{.node = string_at(json, "node"),
-                  .uids = uids.get<std::set<std::string>>(),
+  return LivePods{.uids = uids.get<std::set<std::string>>(),
                   .listed = json["listed"].get<std::int64_t>(),
                   .age = json["age"].get<std::int64_t>()};
 }
 
-std::string LivePods::text() const {
-  return dump_json({{"node", node}, {"uids", uids}, {"listed", listed}, {"age", age}});
-}
+std::string LivePods::text() const { return dump_json({{"uids", uids}, {"listed", listed}, {"age", age}}); }
 
-bool LivePods::is_gone(const std::string& name, const std::string& uid) const {
-  // The kubelet puts its node's name after a static pod's, and gives it a hash for a uid.
-  const bool may_be_static = name.ends_with('-' + node) || uid.find('-') == std::string::npos;
-  return !may_be_static && !uids.contains(uid);
+bool LivePods::is_gone(const std::string& uid) const {
+  // The kubelet gives a static pod a hash for a uid, which has no dashes.
+  return uid.find('-') != std::string::npos && !uids.contains(uid);
 }
 
 std::int64_t LivePods::valid_before(std::int64_t now) const { return std::min(listed, now - age); }

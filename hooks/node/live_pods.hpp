@@ -11,7 +11,6 @@ namespace hosthook {
 /// The pods on one node's pod network, as the API server listed them. A cluster's worker cannot ask the
 /// runtime, so it is told this instead.
 struct LivePods {
-  std::string node;
   std::set<std::string> uids;
   std::int64_t listed = 0;  ///< When the listing began, in seconds since 1970 by the coordinator's clock.
   std::int64_t age = 0;     ///< The seconds from then until the worker was created.
@@ -20,7 +19,7 @@ struct LivePods {
   [[nodiscard]] std::string text() const;
 
   /// False without a uid, and for a static pod, which may run although the API server does not have it.
-  [[nodiscard]] bool is_gone(const std::string& name, const std::string& uid) const;
+  [[nodiscard]] bool is_gone(const std::string& uid) const;
   /// A file that was written at this time or later may be a newer pod's. `now` is by the node's clock, which
   /// may be behind the coordinator's.
   [[nodiscard]] std::int64_t valid_before(std::int64_t now) const;

@@ -18,7 +18,7 @@ def installed(node):
 
 
 def is_held(node, *alive, runtime="containerd", **keys):
-    live = {"node": "node1", "uids": list(map(uid_of, alive)), "listed": int(time.time()), "age": 1}
+    live = {"uids": list(map(uid_of, alive)), "listed": int(time.time()), "age": 1}
     node.env = {"HOSTHOOK_LIVE_PODS": json.dumps(live | keys)}
     report = node.uninstall("demo", "--runtime", runtime, code=(0, 3))
     assert node.exists(f"{BIN}/demo") == (report["exitCode"] == 3)
@@ -59,7 +59,7 @@ def test_a_file_whose_result_does_not_name_a_pod_holds(node, result):
 
 @pytest.mark.parametrize(
     ("pod", "uid"),
-    [("static", "0123456789abcdef0123456789abcdef"), ("static-node1", None), ("of-an-old-runtime", "")],
+    [("static", "0123456789abcdef0123456789abcdef"), ("of-an-old-runtime", "")],
 )
 def test_a_pod_that_the_api_server_may_not_know_holds(node, pod, uid):
     cache_delegates(node, pod, CONFIG)
@@ -83,15 +83,13 @@ def test_a_pod_that_came_after_the_list_holds(node, newer, listed_ago):
 def test_a_pod_that_is_gone_is_not_named_for_a_restart(node):
     for pod in ("web", "gone"):
         cache_result(node, pod, CONFIG)
-    live = {"node": "node1", "uids": [uid_of("web")], "listed": int(time.time()), "age": 1}
+    live = {"uids": [uid_of("web")], "listed": int(time.time()), "age": 1}
     report = node.uninstall("demo", "--runtime=containerd", f"--live-pods={json.dumps(live)}")
     assert report["primary"]["restart"] == ["apps/web"]
 
 
-@pytest.mark.parametrize(
-    "keys", [{"uids": None}, {"uids": [1]}, {"node": ""}, {"age": -1}, {"listed": 2**63}]
-)
+@pytest.mark.parametrize("keys", [{"uids": None}, {"uids": [1]}, {"age": -1}, {"listed": 2**63}])
 def test_a_damaged_list_is_not_an_empty_one(node, keys):
-    live = {"node": "node1", "uids": [], "listed": 1, "age": 1} | keys
+    live = {"uids": [], "listed": 1, "age": 1} | keys
     assert "--live-pods" in node.uninstall("demo", f"--live-pods={json.dumps(live)}", code=2).error
     assert node.exists(f"{BIN}/demo")
