@@ -33,19 +33,23 @@ TEST(PluginUsers, APodNamesItsNetworksInAnyOfMultussForms) {
 }
 
 TEST(PluginUsers, ADefaultNetworkIsInKubeSystemOrElseAnywhere) {
-  std::vector<Definition> definitions{{.id = {"multus", "a"}, .plugins = {"demo"}}};
-  const std::vector<AttachedPod> pods{{.name = "own/web", .networks = {{"", "a"}}}};
+  std::vector<Definition> definitions{{.id = {.namespace_name = "multus", .name = "a"}, .plugins = {"demo"}}};
+  const std::vector<AttachedPod> pods{{.name = "own/web", .networks = {{.namespace_name = "", .name = "a"}}}};
   EXPECT_EQ(users_of({"demo"}, definitions, pods, true).pods.at(0).reason, "it uses demo through multus/a");
-  definitions.push_back({.id = {"kube-system", "a"}, .plugins = {"bridge"}});
+  definitions.push_back({.id = {.namespace_name = "kube-system", .name = "a"}, .plugins = {"bridge"}});
   EXPECT_THAT(users_of({"demo"}, definitions, pods, true).pods, IsEmpty());
 }
 
 TEST(PluginUsers, TheSummaryNamesOnlyTheFirstFew) {
   std::vector<AttachedPod> pods;
-  for (char name = 'a'; name < 'm'; ++name) pods.push_back({.name = {name}, .networks = {{"x", "net"}}});
-  EXPECT_EQ(users_of({"demo"}, {{.id = {"x", "net"}, .plugins = {"demo", "macvlan"}}}, pods, true).summary(),
-            "demo is still used by 12 pods (a, b, c, d, e, f, g, h, i, j, ...) and 1 "
-            "NetworkAttachmentDefinition (x/net)");
+  for (char name = 'a'; name < 'm'; ++name)
+    pods.push_back({.name = {name}, .networks = {{.namespace_name = "x", .name = "net"}}});
+  EXPECT_EQ(
+      users_of({"demo"}, {{.id = {.namespace_name = "x", .name = "net"}, .plugins = {"demo", "macvlan"}}},
+               pods, true)
+          .summary(),
+      "demo is still used by 12 pods (a, b, c, d, e, f, g, h, i, j, ...) and 1 "
+      "NetworkAttachmentDefinition (x/net)");
 }
 
 TEST(PluginUsers, OnlyAFewNodesAreAskedHoweverManyHavePods) {
