@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <ranges>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -112,13 +113,11 @@ std::string who_is_attached(const Survey& survey, const std::set<cni::PodNetwork
       pods.insert(pod.name);
   }
   if (!pods.empty()) {
-    return fmt::format("it goes once it is empty; restart the {} that {} still attached to it: {}",
-                       counted(pods.size(), "pod"), pods.size() == 1 ? "is" : "are", fmt::join(pods, ", "));
+    return fmt::format("the {} still attached to it: {}", pods.size() == 1 ? "pod that is" : "pods that are",
+                       fmt::join(pods, ", "));
   }
-  std::vector<std::string> names;
-  for (const auto& [name, type] : ports) names.push_back(name);
-  return fmt::format("it goes once it is empty; restart the pods or containers that have these ports: {}",
-                     fmt::join(names, ", "));
+  return fmt::format("the pods or containers that have these ports: {}",
+                     fmt::join(ports | std::views::keys, ", "));
 }
 
 /// One uninstall's decisions about the bridges and files of the networks that leave.
@@ -181,7 +180,10 @@ class Departure {
     }
     if (!remaining_.doubt.empty()) return Line{.verdict = Verdict::Held, .reason = remaining_.doubt};
     if (ports.empty()) return std::nullopt;
-    std::string reason = who_is_attached(*draft_->survey, networks_, name, ports);
+    // containerd stops no pod while it has no config.
+    std::string reason = fmt::format("it goes once it is empty; {}restart {}",
+                                     remaining_.names.empty() ? "install the next network, and then " : "",
+                                     who_is_attached(*draft_->survey, networks_, name, ports));
     if (const auto config = remaining_.obstructed.find(name); config != remaining_.obstructed.end())
       reason.insert(
           0, fmt::format("no pod starts on {} while it has the old address; ", config->second.path.name()));
@@ -189,29 +191,40 @@ class Departure {
   }
 
   void release_files(const cni::PodNetwork& network, bool deserted) {
-    const auto release = [&](const HostPath& path, bool leases) {
-      const auto found = draft_->survey->pod_files.find(path);
-      if (found == draft_->survey->pod_files.end()) return;
-      const Result<PodFiles>& listed = found->second;
-      if (!listed) {
-        const bool lasting = listed.error().code == Errc::Obstructed;
-        draft_->say(lasting ? Verdict::Kept : Verdict::Held, Place::at(path), listed.error().cause);
-        held_ = held_ || !lasting;
-      } else if (deserted) {
-        for (const auto& [name, of] : listed->files) {
-          if (leases || of.network == network.name) take_file(listed->dir / name, network.name);
-        }
-        if (path != results_dir() && !remaining_.dirs.contains(path)) take_directory(listed->dir);
-      } else if (leases && !listed->files.empty()) {
-        draft_->say(Verdict::Kept, listed->dir, "a pod may still have one of these addresses");
-      }
-    };
     for (const HostPath& dir : network.lease_dirs) {
-      if (!remaining_.dirs.contains(dir)) release(dir, true);
+      const PodFiles* leases = remaining_.dirs.contains(dir) ? nullptr : files_in(dir);
+      if (leases == nullptr) continue;
+      if (deserted) {
+        for (const auto& [name, of] : leases->files) take_file(leases->dir / name, network.name);
+        take_directory(leases->dir);
+      } else if (!leases->files.empty()) {
+        draft_->say(Verdict::Kept, leases->dir, "a pod may still have one of these addresses");
+      }
     }
-    if (network.name.empty() || remaining_.names.contains(network.name)) return;
-    for (const HostPath& dir : network.cache_dirs) release(dir, false);
-    release(results_dir(), false);
+    if (!deserted || network.name.empty() || remaining_.names.contains(network.name)) return;
+    for (const HostPath& dir : network.cache_dirs) take_caches(dir, network.name);
+    take_caches(results_dir(), network.name);
+  }
+
+  /// Null, with a line that says why, if the directory could not be read.
+  const PodFiles* files_in(const HostPath& dir) {
+    const auto found = draft_->survey->pod_files.find(dir);
+    if (found == draft_->survey->pod_files.end()) return nullptr;
+    const Result<PodFiles>& listed = found->second;
+    if (listed) return &*listed;
+    const bool lasting = listed.error().code == Errc::Obstructed;
+    draft_->say(lasting ? Verdict::Kept : Verdict::Held, Place::at(dir), listed.error().cause);
+    held_ = held_ || !lasting;
+    return nullptr;
+  }
+
+  void take_caches(const HostPath& dir, const std::string& network) {
+    const PodFiles* caches = files_in(dir);
+    if (caches == nullptr) return;
+    for (const auto& [name, of] : caches->files) {
+      if (of.network == network) take_file(caches->dir / name, network);
+    }
+    if (dir != results_dir() && !remaining_.dirs.contains(dir)) take_directory(caches->dir);
   }
 
   /// An adopted product has no record that a file could be newer than (rule 13).
