@@ -24,5 +24,6 @@ leaves:
   - The routing tables and rules of Egress, the sysctls that it set and the rest of /run/antrea stay until a reboot.
   - Its logs in /var/log/antrea stay.
   - The annotations that begin with node.antrea.io stay on each Node, since some of them are your settings.
+  - The runtime's cached results for its pods stay in /var/lib/cni/results. Nothing uses them once those pods are gone.
 needs:
   - socket: /run/antrea/cni.sock

@@ -34,5 +34,6 @@ leaves:
     it was moved to the priority 20.
   - The sysctls that it set and the leases in /run/cni/v4pd and /run/cni/v6pd stay until a reboot.
   - Its logs in /var/log/aws-routed-eni stay.
+  - The runtime's cached results for its pods stay in /var/lib/cni/results. Nothing uses them once those pods are gone.
 needs:
   - port: 50051

@@ -45,5 +45,6 @@ leaves:
   - The annotations that begin with projectcalico.org stay on each Node, since some of them are your settings.
   - The sockets of its CSI driver stay. The recipe kubelet-sockets removes them.
   - With Canal, Flannel's half of the network stays. The recipe flannel removes it.
+  - The runtime's cached results for its pods stay in /var/lib/cni/results. Nothing uses them once those pods are gone.
 needs:
   - file: /var/lib/calico/nodename

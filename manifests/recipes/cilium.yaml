@@ -43,5 +43,6 @@ leaves:
   - The routing tables 200 to 202, the routing rules of ENI mode, cilium_tunl and cilium_ip6tnl stay until a reboot.
   - The sysctls that it set, the mount /run/cilium/cgroupv2 and the rest of /run/cilium stay until a reboot.
   - What is in /var/lib/cilium stays, and so do its annotations and taints on each Node.
+  - The runtime's cached results for its pods stay in /var/lib/cni/results. Nothing uses them once those pods are gone.
 needs:
   - socket: /run/cilium/cilium.sock

@@ -23,5 +23,6 @@ writers:
   processes: [netplugin]
 leaves:
   - Open vSwitch and its link vxlan_sys_4789 stay, since others may use them too.
+  - The runtime's cached results for its pods stay in /var/lib/cni/results. Nothing uses them once those pods are gone.
 needs:
   - socket: /run/contiv/contiv-cni.sock

@@ -27,5 +27,6 @@ leaves:
     /var/log/ovn and /var/log/openvswitch.
   - /usr/local/bin/kubectl-ko stays, since you may have installed it yourself.
   - The annotations that begin with ovn.kubernetes.io and the condition NetworkUnavailable stay on each Node.
+  - The runtime's cached results for its pods stay in /var/lib/cni/results. Nothing uses them once those pods are gone.
 needs:
   - socket: /run/openvswitch/kube-ovn-daemon.sock

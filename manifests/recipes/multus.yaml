@@ -30,6 +30,7 @@ leaves:
   - The NetworkAttachmentDefinitions and the files in /etc/cni/multus/net.d stay, since they are yours.
   - Running pods keep their extra interfaces. When those pods stop, nothing releases the extra addresses.
   - The directories that thick Multus mounts stay. They are /etc/cni/multus, /run/multus and /run/k8s.cni.cncf.io.
+  - The runtime's cached results for its pods stay in /var/lib/cni/results. Nothing uses them once those pods are gone.
 needs:
   - socket: /run/multus/multus.sock
     plugin: multus-shim

@@ -22,6 +22,7 @@ writers:
   processes: [weaver]
 leaves:
   - Its kernel datapath, which is named datapath, stays until a reboot.
-  - The sysctls that it set stay until a reboot.
+  - The sysctls that it set stay until a reboot, and so do its INPUT and FORWARD rules for Docker's bridge.
+  - The runtime's cached results for its pods stay in /var/lib/cni/results. Nothing uses them once those pods are gone.
 needs:
   - port: 6784

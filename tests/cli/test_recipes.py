@@ -214,6 +214,13 @@ def test_kube_ovn_loses_its_own_chains_and_sets_and_names_ovn0(net):
         "-A POSTROUTING -j OVN-POSTROUTING",
         "-A OVN-POSTROUTING -m set --match-set ovn40subnets src -j MASQUERADE",
     )
+    net.add_rules(
+        "iptables-nft",
+        "filter",
+        "-A FORWARD -m set --match-set ovn40subnets dst -j ACCEPT",
+        "-A INPUT -p tcp -m mark ! --mark 0x4000/0x4000 -m set --match-set ovn40subnets dst -j REJECT",
+        '-A FORWARD -s 10.16.0.0/16 -m comment --comment "ovn-subnet-gateway,ovn-default"',
+    )
     report = net.hosthook("uninstall", "kube-ovn", "--adopt")
     assert net.state() == before
     assert any("ovn0, its routes" in sentence for sentence in report["leaves"])
