@@ -9,6 +9,7 @@
 #include "cluster/snapshots.hpp"
 #include "compare/codec.hpp"
 #include "compare/learn.hpp"
+#include "compare/ordinary.hpp"
 #include "recipe/recipe.hpp"
 
 namespace hosthook::cluster {
@@ -110,6 +111,9 @@ void learn_daemon_sets(const TwoStates& states, compare::Lesson& lesson) {
   for (const auto& [full_name, writable] : *after) {
     const auto holds_a_claim = [&](const HostPath& dir) { return lesson.claims_below(dir); };
     if (before->contains(full_name) || std::ranges::none_of(writable, holds_a_claim)) continue;
+    const auto is_telling = [&](const HostPath& dir) {
+      return holds_a_claim(dir) && !compare::is_shared("mount", dir.str());
+    };
     const WriterNames names{.daemon_sets = {own_name(full_name)}};
     const auto is_named_too = [&, &own = full_name](const auto& other) {
       return other.first != own && names.names_daemon_set(own_name(other.first));
@@ -117,6 +121,10 @@ void learn_daemon_sets(const TwoStates& states, compare::Lesson& lesson) {
     const std::string label = "the DaemonSet " + full_name;
     if (std::ranges::any_of(*after, is_named_too)) {
       lesson.leave_out(label, "its name fits another one too, so delete it before you uninstall");
+    } else if (std::ranges::none_of(writable, is_telling)) {
+      lesson.leave_out(
+          label,
+          "it mounts only directories that many do; if it is the add-on's, delete it before you uninstall");
     } else {
       lesson.claim("/writers/daemonSets", own_name(full_name), label);
     }
@@ -131,6 +139,8 @@ Result<> learn_from_states(const TwoStates& states, Report& report) {
   }
   compare::Lesson lesson = compare::common_lesson(lessons);
   for (const auto& [node, why] : states.unknown()) lesson.note_gap("The node " + node, why);
+  if (lessons.size() == 1)
+    report.warnings.emplace_back("only one node was compared, so all that appeared on it is claimed");
   learn_daemon_sets(states, lesson);
   return compare::print_recipe(lesson, report.name, report);
 }

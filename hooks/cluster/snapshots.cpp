@@ -4,7 +4,6 @@
 #include <nlohmann/json.hpp>
 
 #include "base/limits.hpp"
-#include "base/text.hpp"
 #include "cluster/fan_out.hpp"
 #include "cluster/preflight.hpp"
 #include "compare/codec.hpp"
@@ -39,14 +38,19 @@ Result<compare::ClusterState> collect_snapshots(Session& session, const std::vec
   work.task_for = task_for;
   TRY(check_admission(session, session.options.namespace_name, worker_pod(session, work, nodes.front())));
 
-  compare::ClusterState state{.taken = utc_now()};
+  compare::ClusterState state{
+      .taken = utc_now(),
+      .is_of_every_node = session.options.nodes.empty() && session.options.selector.empty()};
   TRY(note_daemon_sets(session, state, report));
   std::size_t bytes = 0;
   work.follow_up = [&](NodeRow& row) {
     bytes += row.listing.size();
     auto node = compare::parse_node_state(std::exchange(row.listing, {}));
-    if (node) state.nodes[row.node] = *std::move(node);
-    if (!node) row.detail = "its snapshot cannot be used: " + node.error().cause;
+    if (node) {
+      state.nodes[row.node] = *std::move(node);
+    } else {
+      row.detail = "its snapshot cannot be used: " + node.error().cause;
+    }
     return true;
   };
   work.watch_over = [&]() -> Result<> {
@@ -77,13 +81,9 @@ Result<compare::ClusterState> take_snapshots(Session& session, const std::set<Ho
 Result<compare::ClusterState> take_snapshots_again(Session& session, const compare::ClusterState& before,
                                                    Report& report) {
   std::vector<NodeInfo> nodes = TRY(session.nodes());
-  const auto strangers = std::ranges::count_if(nodes, [&](const NodeInfo& node) {
-    return !before.nodes.contains(node.name) && !before.unknown.contains(node.name);
-  });
-  if (strangers > 0) {
-    report.warnings.push_back(
-        fmt::format("the first snapshot lacks {} of the cluster, so those were not looked at",
-                    counted(static_cast<std::size_t>(strangers), "node")));
+  std::vector<std::string> newer;
+  for (const NodeInfo& node : nodes) {
+    if (before.is_of_every_node && !before.nodes.contains(node.name)) newer.push_back(node.name);
   }
   std::erase_if(nodes, [&](const NodeInfo& node) { return !before.nodes.contains(node.name); });
   if (nodes.empty()) {
@@ -97,7 +97,9 @@ Result<compare::ClusterState> take_snapshots_again(Session& session, const compa
                         .net_dir = earlier.net_dir.str(),
                         .kubelet_dir = earlier.kubelet_dir.str()};
   };
-  return collect_snapshots(session, nodes, task_for, report);
+  auto state = TRY(collect_snapshots(session, nodes, task_for, report));
+  for (const std::string& node : newer) state.unknown[node] = "it has joined since the first snapshot";
+  return state;
 }
 
 }  // namespace hosthook::cluster

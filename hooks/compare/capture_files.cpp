@@ -23,7 +23,7 @@ std::string hash_of_json(const Json& value) { return sha256_of(nlohmann::json(va
 ConfigEntry read_entry(Json entry, const NodeState& state) {
   ConfigEntry read{.type = string_at(entry, "type"),
                    .sha256 = hash_of_json(entry),
-                   .calls = cni::needs_of(dump_json(entry)).plugins};
+                   .calls = cni::needs_of(dump_json(entry)).certain};
   if (entry.is_object()) entry.erase("delegates");
   cni::Needs needs = cni::needs_of(dump_json(entry));
   for (const std::string& kubeconfig : needs.kubeconfigs)
@@ -122,7 +122,8 @@ class FileWalk {
     for (const Place& place : places) {
       const Seen& seen = observer_.snapshot().at(place.path);
       if (seen.present()) {
-        if (!only_holds_others(place.given.str())) state_->items[object_of(place)] = item_of(seen.file);
+        if (!only_holds_others(kFile, place.given.str()))
+          state_->items[object_of(place)] = item_of(seen.file);
       } else if (seen.blocked() && node_->root.is_mount_point(place.path).value_or(false)) {
         state_->items[object_of(place)].facts = {{"type", "mount"}};
       } else if (seen.blocked() && node_->root.kind_of(place.path).value_or(FileType::File)) {
@@ -162,7 +163,10 @@ class FileWalk {
     if (!text || !json || !json->is_object()) return;
     Item& item = state_->items.at(object_of(place));
     if (!text->starts_with(cni::kByteOrderMark) && is_utf8(*text)) item.facts["sha256"] = hash_of_json(*json);
-    item.config = read_config(*std::move(json), *state_);
+    const bool is_loaded = place.given.parent() == state_->net_dir ? cni::is_config_name(place.path.name())
+                                                                   : cni::is_part_name(place.path.name());
+    if (is_loaded || json->contains("cniVersion") || json->contains("plugins"))
+      item.config = read_config(*std::move(json), *state_);
   }
 
   const Node* node_;

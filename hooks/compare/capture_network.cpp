@@ -9,33 +9,65 @@
 namespace hosthook::compare {
 namespace {
 
-/// Patterns for the chains that the node's products keep for each pod.
-std::vector<std::string> chains_for_pods(const net::Network& network) {
-  std::vector<std::string> patterns;
-  for (const net::Part& part : network.parts) {
-    if (part.object.kind == claim_kinds::kChain)
-      std::ranges::move(chains_for_pods_beside(std::get<net::FirewallSpot>(part.handle).chain),
-                        std::back_inserter(patterns));
-  }
-  return patterns;
+constexpr const char* kLocalTable = "255";
+
+std::string field_of(const net::Part& part, const char* name) {
+  const auto found = part.fields.find(name);
+  return found != part.fields.end() ? found->second : "";
 }
 
-bool follows_pods(const net::Part& part, const std::vector<std::string>& pod_chains) {
-  const auto& [kind, name] = part.object;
-  const auto is_for_pods = [&](const std::string& chain) {
-    return comes_and_goes(claim_kinds::kChain, chain) ||
-           std::ranges::any_of(pod_chains,
-                               [&](const std::string& pattern) { return claim_matches(pattern, chain); });
-  };
+/// Tells which parts of one node's network follow its pods and Services.
+class Passing {
+ public:
+  explicit Passing(const net::Network& network) {
+    for (const net::Part& part : network.parts) {
+      const std::string name = field_of(part, "name");
+      if (part.object.kind == claim_kinds::kChain && is_a_main_chain(name)) main_chains_.insert(name);
+      if (part.object.kind == claim_kinds::kLink && has(claim_kinds::kLink, name) &&
+          has("link-type", field_of(part, "type")))
+        links_.insert(name);
+    }
+  }
+
+  [[nodiscard]] bool has(const std::string& kind, const std::string& name) const {
+    return comes_and_goes(kind, name) || std::ranges::any_of(main_chains_, [&](const std::string& chain) {
+             return comes_and_goes_beside(chain, kind, name);
+           });
+  }
+
+  [[nodiscard]] bool has(const net::Part& part) const {
+    const auto& [kind, name] = part.object;
+    if (const auto* spot = std::get_if<net::FirewallSpot>(&part.handle)) {
+      return has(claim_kinds::kChain, spot->chain) || has(claim_kinds::kChain, spot->target) ||
+             (kind == claim_kinds::kChain && only_holds_others(kind, spot->chain));
+    }
+    if (kind == claim_kinds::kLink) return links_.contains(name);
+    // The first rule of any program makes iptables' own table.
+    if (kind == claim_kinds::kNftTable && !part.vital.empty()) return true;
+    return has(kind, name) || (kind == claim_kinds::kRoute && has_route(part));
+  }
+
+ private:
+  [[nodiscard]] bool has_route(const net::Part& route) const {
+    const std::string protocol = field_of(route, "protocol");
+    // These say no more than the links' addresses do.
+    if (field_of(route, "table") == kLocalTable) return protocol == kByTheKernel;
+    return route.vital.empty() &&
+           (has("route-protocol", protocol) || links_.contains(field_of(route, "link")));
+  }
+
+  std::set<std::string> main_chains_;
+  std::set<std::string> links_;
+};
+
+/// What a claim for something else could have in common with a passing part. Empty if nothing.
+std::string claimable_fields(const net::Part& part, const Passing& passing) {
+  const std::string& kind = part.object.kind;
   if (const auto* spot = std::get_if<net::FirewallSpot>(&part.handle))
-    return is_for_pods(spot->chain) || is_for_pods(spot->target);
-  // The first rule of any program makes iptables' own table.
-  if (kind == claim_kinds::kNftTable && !part.vital.empty()) return true;
-  const auto [first, last] = part.fields.equal_range("link");
-  const auto is_a_pods = [](const auto& link) { return comes_and_goes(claim_kinds::kLink, link.second); };
-  const bool leads_to_a_pod = kind == claim_kinds::kRoute && part.vital.empty() && first != last &&
-                              std::all_of(first, last, is_a_pods);
-  return leads_to_a_pod || comes_and_goes(kind, name);
+    return passing.has(claim_kinds::kChain, spot->chain) ? "" : field_of(part, "comment");
+  if (kind != claim_kinds::kRoute && kind != claim_kinds::kRoutingRule) return {};
+  return field_of(part, "table") + ' ' + field_of(part, "protocol") + field_of(part, "priority") + ' ' +
+         field_of(part, "mark");
 }
 
 Item item_of(const net::Part& part) {
@@ -54,11 +86,16 @@ Item item_of(const net::Part& part) {
 void capture_network(const Node& node, NodeState& state) {
   const net::Network network = net::observe_everything(node.root, node.addresses);
   for (const auto& [kind, error] : network.unknown) state.unknown[{.kind = kind}] = error.cause;
-  const std::vector<std::string> pod_chains = chains_for_pods(network);
+  const Passing passing{network};
+  std::set<Object> sampled;
   std::map<Object, std::size_t> copies;
   for (const net::Part& part : network.parts) {
-    if (follows_pods(part, pod_chains)) continue;
     const Object object{.kind = part.object.kind, .name = storable(part.object.name)};
+    if (passing.has(part)) {
+      const Object sort{.kind = object.kind, .name = claimable_fields(part, passing)};
+      if (!sort.name.empty() && sampled.insert(sort).second) state.samples[object] = item_of(part);
+      continue;
+    }
     const auto [slot, is_first] = state.items.emplace(object, item_of(part));
     if (!is_first) slot->second.facts["copies"] = std::to_string(++copies[object] + 1);
   }

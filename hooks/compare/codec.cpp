@@ -1,11 +1,14 @@
 #include "compare/codec.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "base/json.hpp"
 #include "base/limits.hpp"
+#include "base/network_claim.hpp"
 #include "host/local.hpp"
 
 namespace hosthook::compare {
@@ -54,6 +57,8 @@ std::string text_of(Json head, const NodeState& state) {
                {"unknown", Json::array()}});
   for (const auto& [object, reason] : state.unknown)
     head["unknown"].push_back({{"kind", object.kind}, {"name", object.name}, {"reason", reason}});
+  head["samples"] = Json::array();
+  for (const auto& [object, item] : state.samples) head["samples"].push_back(json_of(object, item));
   std::vector<std::string> lines;
   for (const auto& [object, item] : state.items) lines.push_back(dump_json(json_of(object, item)));
   return with_list(head, "items", lines);
@@ -87,7 +92,12 @@ std::set<HostPath> read_paths(const Json& object) {
 
 Object read_object(const Json& json) {
   Object object{.kind = json.at("kind").get<std::string>(), .name = json.at("name").get<std::string>()};
-  if (object.kind == kFile) read_path(json.at("name"));
+  if (object.kind == kFile) {
+    read_path(json.at("name"));
+  } else if (object.kind != kSysctl &&
+             std::ranges::count(claim_forms(), object.kind, &ClaimForm::kind) == 0) {
+    throw Damaged{};
+  }
   return object;
 }
 
@@ -127,6 +137,7 @@ NodeState read_node(const Json& json) {
                   .has_network = json.at("network").get<bool>()};
   for (const Json& each : list_at(json, "unknown"))
     state.unknown[read_object(each)] = each.at("reason").get<std::string>();
+  for (const Json& each : list_at(json, "samples")) state.samples[read_object(each)] = read_item(each);
   for (const Json& each : list_at(json, "items")) {
     if (!state.items.emplace(read_object(each), read_item(each)).second) throw Damaged{};
   }
@@ -134,7 +145,8 @@ NodeState read_node(const Json& json) {
 }
 
 ClusterState read_cluster(const Json& json) {
-  ClusterState state{.taken = json.at("taken").get<std::string>()};
+  ClusterState state{.taken = json.at("taken").get<std::string>(),
+                     .is_of_every_node = json.at("everyNode").get<bool>()};
   for (const Json& each : list_at(json, "unknown"))
     state.unknown[each.at("node").get<std::string>()] = each.at("reason").get<std::string>();
   for (const Json& each : list_at(json, "nodes")) {
@@ -148,6 +160,22 @@ ClusterState read_cluster(const Json& json) {
   return state;
 }
 
+/// Other JSON of that size could take minutes to parse: one with a huge object, or with millions of tiny
+/// values.
+bool has_a_snapshots_shape(std::string_view text) {
+  constexpr std::size_t kMostMembers = 100;
+  constexpr std::size_t kLeastBytesPerValue = 8;
+  std::vector<std::size_t> members;
+  std::size_t values = 0;
+  for (std::size_t at = 0; at < text.size(); at = text[at] == '"' ? skip_json_string(text, at) : at + 1) {
+    if (text[at] == '{' && members.size() <= limits::kNesting) members.push_back(0);
+    if (text[at] == '}' && !members.empty()) members.pop_back();
+    if (text[at] == ':' && !members.empty() && ++members.back() > kMostMembers) return false;
+    if (text[at] == ',') ++values;
+  }
+  return values <= kMostMembers + (text.size() / kLeastBytesPerValue);
+}
+
 template <class State>
 Result<State> parse_state(std::string_view text, State (*read)(const Json&)) {
   const auto refuse = [](std::string cause, std::string remedy = {}) {
@@ -155,9 +183,7 @@ Result<State> parse_state(std::string_view text, State (*read)(const Json&)) {
   };
   if (text.find('\0') != std::string_view::npos)
     return refuse("it contains NUL bytes, as a file in UTF-16 does", "save it as UTF-8");
-  // Some other large JSON file could take long to parse.
-  if (text.find(kFormatKey) == std::string_view::npos)
-    return refuse(text.empty() ? "it is empty" : "it is not a snapshot");
+  if (!has_a_snapshots_shape(text)) return refuse("it is not a snapshot");
   const Json json = TRY(parse_json(text));
   const Json& format = json_at(json, kFormatKey);
   if (!format.is_number_unsigned()) return refuse("it is not a snapshot");
@@ -176,7 +202,7 @@ Result<State> parse_state(std::string_view text, State (*read)(const Json&)) {
   } catch (const Json::exception&) {
     return refuse("it is damaged: a field is missing, or has the wrong type");
   } catch (const Damaged&) {
-    return refuse("it is damaged: a path or a list is not as a snapshot has it");
+    return refuse("it is damaged: a path, a kind or a list is not as a snapshot has it");
   }
 }
 
@@ -199,7 +225,10 @@ Result<std::string> serialize(const NodeState& state) {
 }
 
 Result<std::string> serialize(const ClusterState& state) {
-  Json head{{kFormatKey, kSnapshotFormat}, {"taken", state.taken}, {"unknown", Json::array()}};
+  Json head{{kFormatKey, kSnapshotFormat},
+            {"taken", state.taken},
+            {"everyNode", state.is_of_every_node},
+            {"unknown", Json::array()}};
   for (const auto& [node, reason] : state.unknown)
     head["unknown"].push_back({{"node", node}, {"reason", reason}});
   if (state.daemon_sets) {

@@ -79,7 +79,7 @@ Result<> print_recipe(const Lesson& lesson, const std::string& name, Report& rep
   report.body = Listing{.text = TRY(recipe_text(lesson, name)), .has_gaps = lesson.has_gaps};
   if (lesson.has_gaps)
     report.warnings.emplace_back(
-        "not everything could be read, so the recipe may be incomplete; see its comments");
+        "not everything could be read, so the recipe may claim too little or too much; see its comments");
   if (lesson.entries.empty()) report.warnings.emplace_back("the recipe claims nothing");
   return {};
 }
@@ -96,6 +96,12 @@ Report snapshot(const NodeFlags& flags, const Request& request) {
     const auto paths = TRY(parse_paths(request.paths));
     const NodeState state = TRY(state_now(flags, paths, report));
     report.body = Listing{.text = TRY(serialize(state)), .has_gaps = !state.unknown.empty()};
+    for (const HostPath& path : paths) {
+      const Object object{.kind = kFile, .name = path.str()};
+      if (state.find(object) == nullptr && state.covers(object) && path != state.bin_dir &&
+          path != state.net_dir)
+        report.warnings.push_back(path.str() + " does not exist; if it appears, diff will say so");
+    }
     std::ranges::move(gaps_of(state), std::back_inserter(report.warnings));
     return {};
   });

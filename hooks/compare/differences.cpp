@@ -20,31 +20,37 @@ class PodNetworks {
     for (const auto& [path, config] : state.configs()) {
       bridges_.insert(config->bridges.begin(), config->bridges.end());
       directories_.insert(cni_state + "/networks/" + config->network);
-      for (const ConfigEntry& entry : config->entries) directories_.insert(cni_state + '/' + entry.type);
+      for (const ConfigEntry& entry : config->entries) {
+        for (const std::string& plugin : entry.calls)
+          plugins_dirs_.insert(HostPath::literal(kCniStateDir).follow(plugin));
+      }
     }
   }
 
-  [[nodiscard]] bool explain(const Difference& difference) const {
+  /// True for what a network gets with its first pod, and keeps.
+  [[nodiscard]] bool has_gained(const Difference& difference) const {
     const auto& [object, before, after] = difference;
-    if (object.kind == kSysctl) {
-      return std::ranges::any_of(bridges_, [&](const std::string& bridge) {
-        return object.name.find(".conf." + bridge + '.') != std::string::npos;
-      });
-    }
-    if (before != nullptr && after != nullptr) return false;
-    if (object.kind == claim_kinds::kRoute) {
-      const Item& route = before != nullptr ? *before : *after;
-      return route.fact("protocol") == kByTheKernel && bridges_.contains(route.fact("link"));
-    }
+    if (before != nullptr) return false;
+    if (object.kind == claim_kinds::kRoute)
+      return after->fact("protocol") == kByTheKernel && bridges_.contains(after->fact("link"));
     if (object.kind == claim_kinds::kLink) return bridges_.contains(object.name);
     return object.kind == kFile && directories_.contains(object.name);
   }
 
- private:
-  static constexpr const char* kByTheKernel = "2";
+  /// True for what its plugins change as they work: their own state, and a sysctl that `portmap` sets.
+  [[nodiscard]] bool is_at_work_on(const Object& object) const {
+    if (object.kind == kFile)
+      return std::ranges::any_of(plugins_dirs_,
+                                 [&](const HostPath& dir) { return dir.contains(path_of(object)); });
+    return object.kind == kSysctl && std::ranges::any_of(bridges_, [&](const std::string& bridge) {
+             return object.name == "net.ipv4.conf." + bridge + ".route_localnet";
+           });
+  }
 
+ private:
   std::set<std::string> bridges_;
   std::set<std::string> directories_;
+  std::set<HostPath> plugins_dirs_;
 };
 
 /// A sysctl that only one state has came or went with a link or a kernel module.
@@ -154,12 +160,12 @@ Comparison compare_states(const NodeState& before, const NodeState& after) {
   Comparison comparison{.differences = all_differences(before, after)};
   note_what_is_not_covered(before, after, comparison);
   const PodNetworks networks{before};
-  const bool first_pod_came = std::ranges::any_of(comparison.differences, [&](const Difference& each) {
-    return each.before == nullptr && networks.explain(each);
-  });
+  const bool first_pod_came = std::ranges::any_of(
+      comparison.differences, [&](const Difference& each) { return networks.has_gained(each); });
   std::erase_if(comparison.differences, [&](const Difference& each) {
-    return networks.explain(each) ||
-           (first_pod_came && each.object.kind == kSysctl && is_set_by_the_first_pod(each.object.name));
+    return networks.has_gained(each) || networks.is_at_work_on(each.object) ||
+           (first_pod_came && each.object.kind == kSysctl &&
+            is_set_by_the_first_pod(each.object.name, each.after->fact("value")));
   });
   return comparison;
 }

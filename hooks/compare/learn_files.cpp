@@ -16,12 +16,18 @@ namespace {
 
 bool is_reference_plugin(const std::string& name) { return cni::plugin_facts().reference.contains(name); }
 
+/// Empty for a directory and the like.
+std::string content_of(const Item& file) {
+  return file.fact("target").empty() ? file.fact("sha256") : "-> " + file.fact("target");
+}
+
 class FileLearner {
  public:
   FileLearner(const NodeState& before, const NodeState& after, std::string node_name, Lesson& lesson)
       : before_{&before}, after_{&after}, node_name_{std::move(node_name)}, lesson_{&lesson} {}
 
   void run(const std::vector<Difference>& differences) {
+    note_what_earlier_things_need();
     for (const Difference& each : differences) {
       if (each.before != nullptr) learn_from_older(each);
     }
@@ -37,13 +43,25 @@ class FileLearner {
   }
 
  private:
+  void note_what_earlier_things_need() {
+    for (const auto& [object, item] : after_->items) {
+      if (object.kind != kFile || before_->find(object) == nullptr) continue;
+      if (!item.fact("target").empty())
+        needed_.insert(path_of(object).parent().follow(item.fact("target")).str());
+      if (!item.config) continue;
+      for (const ConfigEntry& entry : item.config->entries) {
+        if (was_called(entry.type)) needed_.insert(entry.files.begin(), entry.files.end());
+      }
+    }
+  }
+
   void learn_from_older(const Difference& difference) {
     const auto& [object, before, after] = difference;
     const bool is_config = after != nullptr && before->config && after->config;
     if (is_config) claim_new_entries(object.name, *before->config, *after->config);
     if (is_config && !entries_gained(*before->config, *after->config).empty()) return;
     lost_[object.name] = before;
-    if (!before->fact("sha256").empty()) lost_by_hash_[before->fact("sha256")] = object.name;
+    if (!content_of(*before).empty()) lost_by_content_[content_of(*before)] = object.name;
   }
 
   /// An uninstall takes an entry of that type out of every config, so no earlier config may have had one.
@@ -84,8 +102,11 @@ class FileLearner {
                                  path == former.parent() / cni::list_name_for(former.name());
       if (became_a_list || path.str().starts_with(name)) return name;
     }
-    if (const auto same = lost_by_hash_.find(item.fact("sha256")); same != lost_by_hash_.end())
+    if (const auto same = lost_by_content_.find(content_of(item)); same != lost_by_content_.end())
       return same->second;
+    for (std::string name = path.str(); !name.ends_with('/'); name.pop_back()) {
+      if (lost_.contains(name) && lost_.at(name)->fact("type") == item.fact("type")) return name;
+    }
     // It may have been edited too.
     for (const auto& [name, config] : earlier_configs_) {
       if (!lost_.contains(name) || !item.config || config->entries.empty() || item.config->entries.empty())
@@ -134,6 +155,8 @@ class FileLearner {
       return lesson_->leave_out(path.str(), "it is a reference plugin, which any product may need");
     if (path.parent() == after_->bin_dir && was_called(path.name()))
       return lesson_->leave_out(path.str(), "an earlier config calls it");
+    if (needed_.contains(path.str()))
+      return lesson_->leave_out(path.str(), "an earlier config or symlink leads to it");
     if (is_shared(kFile, path.str()))
       return lesson_->leave_out(path.str(), "a network's leases go with its config");
     if (item.fact("type") == "mount") return lesson_->leave_out(path.str(), "a recipe cannot unmount it");
@@ -149,7 +172,8 @@ class FileLearner {
   Lesson* lesson_;
   std::map<std::string, const Config*> earlier_configs_ = before_->configs();
   std::map<std::string, const Item*> lost_;  ///< The earlier files that have gone or changed, as they were.
-  std::map<std::string, std::string> lost_by_hash_;
+  std::map<std::string, std::string> lost_by_content_;
+  std::set<std::string> needed_;    ///< What earlier plugins and symlinks lead to now.
   std::set<std::string> followed_;  ///< Those of them that were found under a new name.
 };
 

@@ -8,6 +8,7 @@
 #include "compare/learn.hpp"
 #include "compare/ordinary.hpp"
 #include "net/network.hpp"
+#include "recipe/built_in.hpp"
 
 namespace hosthook::compare {
 namespace {
@@ -16,22 +17,38 @@ namespace kinds = claim_kinds;
 
 constexpr const char* kMainTable = "254";
 constexpr std::size_t kShortestHash = 8;
+constexpr std::size_t kLongestNumber = 10;
 
-/// The part that an item was made of, without the means to remove it.
-net::Part part_of(const Object& object, const Item& item) {
-  if (auto part = net::firewall_part_named(object)) return *std::move(part);
-  net::Part part{.object = object, .fields = {item.facts.begin(), item.facts.end()}};
-  part.fields.emplace("name", item.fact("ownName"));
-  if (item.vital) part.vital = "the node depends on it";
-  return part;
+/// The parts that some items were made of, without the means to remove them.
+std::vector<net::Part> parts_of(const std::map<Object, Item>& items) {
+  std::vector<net::Part> parts;
+  for (const auto& [object, item] : items) {
+    if (object.kind == kinds::kChain || object.kind == kinds::kFirewallRule) {
+      if (auto part = net::firewall_part_named(object)) parts.push_back(*std::move(part));
+    } else if (object.kind != kFile && object.kind != kSysctl) {
+      parts.push_back({.object = object,
+                       .fields = {item.facts.begin(), item.facts.end()},
+                       .vital = item.vital ? "the node depends on it" : ""});
+      parts.back().fields.emplace("name", item.fact("ownName"));
+    }
+  }
+  return parts;
 }
 
-net::Network network_of(const NodeState& state) {
-  net::Network network;
-  for (const auto& [object, item] : state.items) {
-    if (object.kind != kFile && object.kind != kSysctl) network.parts.push_back(part_of(object, item));
+/// The claims of the built-in products that have a link or a chain on the node.
+std::vector<NetworkClaim> claims_of_products_among(const std::vector<net::Part>& parts,
+                                                   const NodeState& state) {
+  std::vector<NetworkClaim> all;
+  for (const Recipe& product : built_in_recipes(
+           {.bin_dir = state.bin_dir, .net_dir = state.net_dir, .kubelet_dir = state.kubelet_dir})) {
+    const std::vector<NetworkClaim> claims = product.node_claims();
+    const auto is_its = [&](const net::Part& part) {
+      return (part.object.kind == kinds::kLink || part.object.kind == kinds::kChain) &&
+             net::is_named_by(part, claims);
+    };
+    if (std::ranges::any_of(parts, is_its)) all.insert(all.end(), claims.begin(), claims.end());
   }
-  return network;
+  return all;
 }
 
 /// A name that ends in a hash differs from node to node.
@@ -76,7 +93,11 @@ std::vector<NetworkClaim> candidates_for(const net::Part& part) {
 class NetworkLearner {
  public:
   NetworkLearner(const NodeState& before, const NodeState& after, Lesson& lesson)
-      : lesson_{&lesson}, now_{network_of(after)}, others_{network_of(before).parts} {
+      : lesson_{&lesson},
+        now_{.parts = parts_of(after.items)},
+        others_{parts_of(before.items)},
+        earlier_products_{claims_of_products_among(others_, before)} {
+    std::ranges::move(parts_of(before.samples), std::back_inserter(others_));
     for (const net::Part& part : now_.parts) {
       if (before.find(part.object) == nullptr && !may_be_claimed(part)) others_.push_back(part);
     }
@@ -93,8 +114,9 @@ class NetworkLearner {
       }
     }
     for (const net::Part& part : now_.parts) {
-      if (appeared.contains(part.object)) new_.push_back(&part);
+      if (appeared.erase(part.object) != 0) new_.push_back(&part);
     }
+    for (const Object& object : appeared) lesson_->leave_out(label_of(object), "no claim can name it");
     // Most routes and rules go with a link, chain or set, and need no claim of their own.
     claim_the_rest(
         [](const std::string& kind) { return kind != kinds::kRoute && kind != kinds::kFirewallRule; });
@@ -109,11 +131,13 @@ class NetworkLearner {
     return is_shared(kinds::kChain, spot->chain) || is_shared(kinds::kChain, spot->target);
   }
 
-  static bool may_be_claimed(const net::Part& part) { return part.vital.empty() && !is_shared_part(part); }
+  [[nodiscard]] bool may_be_claimed(const net::Part& part) const {
+    return part.vital.empty() && !is_shared_part(part) && !net::is_named_by(part, earlier_products_);
+  }
 
-  static const char* why_left_out(const net::Part& part) {
+  [[nodiscard]] const char* why_left_out(const net::Part& part) const {
     if (!part.vital.empty()) return "the node depends on it";
-    if (is_shared_part(part)) return "Kubernetes, the kernel or another product may have made it";
+    if (!may_be_claimed(part)) return "Kubernetes, the kernel or another product may have made it";
     if (!candidates_for(part).empty())
       return "a claim for it would also take something that was there before";
     return part.object.kind == kinds::kFirewallRule ? "it has no comment that a recipe could name it by"
@@ -139,7 +163,7 @@ class NetworkLearner {
         const auto given = claim.fields.find(std::string{field});
         if (given == claim.fields.end()) continue;
         const auto& [key, text] = *given;
-        entry[key] = form.numeric ? parse_json(text).value_or(Json(text)) : Json(text);
+        entry[key] = form.numeric && text.size() <= kLongestNumber ? Json(std::stoull(text)) : Json(text);
       }
       const bool is_only_text = !form.numeric && entry.size() == 1;
       return lesson_->claim("/network/" + std::string{form.key}, is_only_text ? entry.front() : entry,
@@ -173,6 +197,7 @@ class NetworkLearner {
   Lesson* lesson_;
   net::Network now_;
   std::vector<net::Part> others_;  ///< What no claim may take.
+  std::vector<NetworkClaim> earlier_products_;
   std::vector<const net::Part*> new_;
   std::set<NetworkClaim> claims_;
 };

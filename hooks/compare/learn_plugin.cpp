@@ -45,6 +45,9 @@ class PluginLearner {
         if (!is_own) lesson_.claim("/chain", {{"type", plugin_}}, "the chain entry " + plugin_);
         continue;
       }
+      if (is_own && !cni::plugin_facts().reference.contains(entry.type))
+        lesson_.leave_out("Note",
+                          "the entry " + entry.type + " of another product would go with " + path.str());
       named_by_others_.insert(entry.files.begin(), entry.files.end());
       if (entry.calls.contains(plugin_))
         lesson_.leave_out(path.str(),

@@ -11,18 +11,15 @@
 namespace hosthook::compare {
 namespace {
 
-const Json& patterns_in(std::string_view list, const std::string& key) {
-  static const Json lists = Json::parse(
+const Json& section(std::string_view name) {
+  static const Json sections = Json::parse(
 #include "ordinary.json.inc"
   );
-  static const Json none = Json::array();
-  const Json& table = json_at(lists, list);
-  const auto found = table.find(key);
-  return found != table.end() && found->is_array() ? *found : none;
+  return json_at(sections, name);
 }
 
-bool is_listed(std::string_view list, const std::string& kind, std::string_view name) {
-  return std::ranges::any_of(patterns_in(list, kind), [&](const Json& pattern) {
+bool is_listed(const Json& lists, const std::string& kind, std::string_view name) {
+  return std::ranges::any_of(json_at(lists, kind), [&](const Json& pattern) {
     return claim_matches(pattern.get_ref<const std::string&>(), name);
   });
 }
@@ -30,21 +27,29 @@ bool is_listed(std::string_view list, const std::string& kind, std::string_view 
 }  // namespace
 
 bool comes_and_goes(const std::string& kind, std::string_view name) {
-  return is_listed("comesAndGoes", kind, name) && !is_listed("stays", kind, name);
+  return is_listed(section("comesAndGoes"), kind, name) && !is_listed(section("stays"), kind, name);
 }
 
-std::vector<std::string> chains_for_pods_beside(const std::string& chain) {
-  return patterns_in("comesAndGoesBeside", chain).get<std::vector<std::string>>();
+bool is_a_main_chain(const std::string& chain) {
+  return chain != "about" && section("comesAndGoesBeside").contains(chain);
 }
 
-bool only_holds_others(std::string_view directory) { return is_listed("holdsOthers", kFile, directory); }
-
-bool is_secret_sysctl(std::string_view name) { return is_listed("secret", kSysctl, name); }
-
-bool is_set_by_the_first_pod(std::string_view sysctl) {
-  return is_listed("setByTheFirstPod", kSysctl, sysctl);
+bool comes_and_goes_beside(const std::string& main_chain, const std::string& kind, std::string_view name) {
+  return is_listed(section("comesAndGoesBeside").at(main_chain), kind, name);
 }
 
-bool is_shared(const std::string& kind, std::string_view name) { return is_listed("shared", kind, name); }
+bool only_holds_others(const std::string& kind, std::string_view name) {
+  return is_listed(section("holdsOthers"), kind, name);
+}
+
+bool is_secret_sysctl(std::string_view name) { return is_listed(section("secret"), kSysctl, name); }
+
+bool is_set_by_the_first_pod(const std::string& sysctl, const std::string& value) {
+  return is_listed(section("setByTheFirstPod"), kSysctl, sysctl + '=' + value);
+}
+
+bool is_shared(const std::string& kind, std::string_view name) {
+  return is_listed(section("shared"), kind, name);
+}
 
 }  // namespace hosthook::compare

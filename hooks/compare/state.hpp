@@ -17,6 +17,8 @@ namespace hosthook::compare {
 inline constexpr const char* kFile = "file";
 inline constexpr const char* kSysctl = "sysctl";
 
+inline constexpr const char* kByTheKernel = "2";  ///< The protocol of the routes that addresses bring.
+
 /// One plugin's part of a CNI config.
 struct ConfigEntry {
   std::string type;
@@ -53,6 +55,8 @@ struct NodeState {
   std::set<HostPath> paths;  ///< Those that the user added.
   bool has_network = false;
   std::map<Object, Item> items;
+  /// Of what comes and goes with pods, one of each sort that a claim could take. They are not compared.
+  std::map<Object, Item> samples;
   /// What could not be read, and why. An empty name stands for the whole kind.
   std::map<Object, std::string> unknown;
 
@@ -68,6 +72,7 @@ struct NodeState {
 
 struct ClusterState {
   std::string taken;
+  bool is_of_every_node = true;  ///< False if the user chose some.
   std::map<std::string, NodeState> nodes;
   std::map<std::string, std::string> unknown;  ///< The nodes that gave no snapshot, and why.
   /// By `NAMESPACE/NAME`, the host directories that each DaemonSet can write. Empty if they cannot be listed.

@@ -8,9 +8,15 @@
 
 namespace hosthook::net {
 
+bool is_a_pods_link_type(const std::string& type) {
+  return type == "veth" || type == "netkit" || type == "tun";
+}
+
 bool Bridges::are_empty(const std::set<std::string>& names) const {
-  return std::ranges::all_of(
-      names, [&](const std::string& name) { return !ports.contains(name) || ports.at(name).empty(); });
+  const auto is_a_pods = [](const auto& port) { return is_a_pods_link_type(port.second); };
+  return std::ranges::all_of(names, [&](const std::string& name) {
+    return !ports.contains(name) || std::ranges::none_of(ports.at(name), is_a_pods);
+  });
 }
 
 Result<Bridges> read_bridges() {

@@ -23,9 +23,12 @@ struct Bridges {
   /// For every bridge: the name and the type of each link that is attached to it.
   std::map<std::string, std::map<std::string, std::string>> ports;
 
-  /// True if nothing is attached to any of these. One that does not exist is empty.
+  /// True if no pod is attached to any of these. One that does not exist is empty.
   [[nodiscard]] bool are_empty(const std::set<std::string>& names) const;
 };
+
+/// Whether a port of this type may lead to a pod, or to a container or virtual machine that is no pod.
+[[nodiscard]] bool is_a_pods_link_type(const std::string& type);
 
 /// It needs no privilege.
 [[nodiscard]] Result<Bridges> read_bridges();

@@ -64,6 +64,8 @@ void note_references(const std::vector<std::string>& words, FirewallSpot& spot) 
           {.kind = of_a_link ? claim_kinds::kLink : claim_kinds::kIpset, .name = words[++at]});
     } else if (flag == "--comment") {
       ++at;
+    } else if (flag == "-s" || flag == "-d" || flag == "-p") {
+      spot.blocks_some = spot.target == "DROP" || spot.target == "REJECT";
     }
   }
 }
@@ -170,7 +172,7 @@ std::optional<Part> firewall_part_named(const Object& object) {
   auto parts =
       parse_firewall(fmt::format("*{}\n{}\nCOMMIT\n", name.substr(table, rest - 1 - table), statement),
                      {.program = name.substr(0, table - 1)});
-  if (!parts || parts->size() != 1) return std::nullopt;
+  if (!parts || parts->size() != 1 || parts->front().object != object) return std::nullopt;
   return std::move(parts->front());
 }
 

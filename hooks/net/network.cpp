@@ -112,6 +112,8 @@ void Network::add_dependent_rules(std::vector<const Part*>& going, const std::ve
   for (const Part& part : parts) {
     const auto* spot = std::get_if<FirewallSpot>(&part.handle);
     if (spot == nullptr || !spot->needs_one || spared.contains(part.object)) continue;
+    if (spot->blocks_some && std::ranges::count(spot->refers_to, claim_kinds::kIpset, &Object::kind) == 0)
+      continue;
     const bool of_a_chain = own_chains.contains({spot->program, spot->table, spot->chain}) ||
                             own_chains.contains({spot->program, spot->table, spot->target});
     if (!of_a_chain && std::ranges::includes(leaving, spot->refers_to)) all.insert(&part);

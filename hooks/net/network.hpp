@@ -24,6 +24,7 @@ struct Network {
 
   /// Adds to `going` each rule that refers to nothing but its links and sets that the claims name, and that
   /// can match no packet without them. A rule in somebody's own chain, or that leads to one, is theirs.
+  /// So is one that blocks chosen addresses, since it will be needed if a link of that name comes back.
   void add_dependent_rules(std::vector<const Part*>& going, const std::vector<NetworkClaim>& claims,
                            const std::set<Object>& spared = {}) const;
 };

@@ -21,6 +21,8 @@ struct FirewallSpot {
   std::string target;          ///< What the rule jumps or goes to.
   std::set<Object> refers_to;  ///< The links and sets that the rule names.
   bool needs_one = false;      ///< It matches only the packets of one of those, and not all the others.
+  bool blocks_some =
+      false;  ///< It drops or rejects packets by their address or protocol, as a site's policy does.
 };
 
 struct OvsBridge {

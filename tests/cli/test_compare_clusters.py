@@ -22,6 +22,7 @@ class Cluster:
         snapshot = {
             "hosthookSnapshot": 1,
             "taken": "",
+            "everyNode": True,
             "unknown": [{"node": name, "reason": "it is off"} for name in off],
             "daemonSets": [{"name": name, "paths": paths} for name, paths in self.daemon_sets.items()],
             "nodes": [node for node in nodes if node["node"] not in off],
@@ -59,7 +60,7 @@ def test_the_recipe_has_what_the_nodes_have_in_common(cluster):
         node.write(f"{NET}/demo.d/{name}.key", name)
         node.write(f"{NET}/{name}.notes", name)
     cluster.nodes["node2"].write(f"{BIN}/unrelated", "x")
-    cluster.daemon_sets |= {"demo/agent": [BIN], "logs/shipper": ["/var/log"]}
+    cluster.daemon_sets |= {"demo/agent": [BIN], "logs/shipper": ["/var/log"], "audit/scanner": ["/etc"]}
     cluster.snapshot("after")
     text = cluster.run("learn", "--name=demo")
     assert claimed_paths(yaml.safe_load(text)) == {"BIN/demo", "NET/demo.d", "NET/demo.d/*.key"}

@@ -195,6 +195,27 @@ def test_a_products_chains_for_pods_are_leftovers_only_once_the_product_has_gone
     assert wired.differences()["iptables-nft filter cali-tw-cali01"] == "added"
 
 
+def test_what_only_looks_like_a_pods_is_named(node, net, wired):
+    net.add_links("bridge", "cni0")
+    net.run("sysctl", "net.ipv4.ip_forward=1")
+    wired.snapshot()
+    node.write("/var/lib/cni/networks/site/lock", "")
+    net.add_links("bridge", "veth-demo")
+    net.ip("route add local 10.5.5.5 dev lo table local", "rule add priority 512 to 10.5.0.0/16 lookup 9")
+    net.add_rules("iptables-nft", "filter", "-N CNI-ADMIN", "-A CNI-ADMIN -j DROP")
+    net.run("sysctl", "net.ipv4.ip_forward=0", "net.ipv4.conf.cni0.proxy_arp=1")
+    assert set(wired.differences()) >= {
+        "veth-demo",
+        "10.5.5.5/32 table 255",
+        "512: from 0.0.0.0/0 to 10.5.0.0/16 lookup 9",
+        "iptables-nft filter CNI-ADMIN -j DROP",
+        "net.ipv4.ip_forward",
+        "net.ipv4.conf.cni0.proxy_arp",
+    }
+    net.ip("link del cni0")
+    assert wired.differences()["cni0"] == "missing"
+
+
 def test_a_bridge_and_leases_that_no_earlier_config_explains_are_leftovers(node, net, wired):
     node.write(SITE, conflist("ptp", name="other"))
     net.run("sysctl", "net.ipv4.ip_forward=0")

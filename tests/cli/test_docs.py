@@ -17,7 +17,9 @@ def commands():
         lines = "".join(blocks(page, "(?:sh|console)")).replace("\\\n", "").splitlines()
         for line in lines + re.findall(r"`(hosthook [^`]+ --[^`]+)`", page.read_text()):
             if (line := line.removeprefix("$ ")).startswith("hosthook "):
-                yield pytest.param(shlex.split(line, comments=True)[1:], id=f"{page.name}: {line}")
+                yield pytest.param(
+                    shlex.split(line.partition(" > ")[0], comments=True)[1:], id=f"{page.name}: {line}"
+                )
 
 
 @pytest.fixture

@@ -185,6 +185,41 @@ def test_no_claim_would_take_what_was_there_before_or_is_everyones(node, net, wi
         assert name in wired.left_out()
 
 
+def test_no_claim_would_take_what_earlier_pods_or_an_earlier_product_have(node, net, wired):
+    node.write(SITE, conflist("calico"))
+    net.add_links("veth", "vethaaaa")
+    net.ip("link set vethaaaa up", "route add 10.7.0.5 dev vethaaaa table 100")
+    net.ip("rule add priority 1536 from 10.7.0.5 lookup 2")
+    net.add_rules(
+        "iptables-nft",
+        "nat",
+        "-N cali-OUTPUT",
+        "-N KUBE-HP-X",
+        "-A OUTPUT -m comment --comment hp -j KUBE-HP-X",
+    )
+    wired.snapshot()
+    net.ip("route add 10.8.0.0/16 via 192.0.2.7 table 100", "rule add priority 70 fwmark 1 lookup 2")
+    net.ip("route add blackhole 10.9.0.0/26 proto 80")
+    net.add_rules("iptables-nft", "nat", "-N cali-nat-outgoing", "-A INPUT -m comment --comment hp -j ACCEPT")
+    node.write("/var/lib/cni/calico/db", "x")
+    assert wired.learn() == {"network": {"routingRules": [{"table": 2, "priority": 70, "mark": 1}]}}
+
+
+def test_what_an_earlier_symlink_or_config_leads_to_is_not_claimed(node, site):
+    for name in ("vendor", "upgraded"):
+        node.path(f"{BIN}/{name}").symlink_to(f"{name}-1")
+    node.write(f"{NET}/site.d/key", "key")
+    node.write(SITE, conflist({"type": "bridge", "kubeconfig": f"{NET}/site-kubeconfig"}))
+    site.snapshot()
+    node.rename(f"{BIN}/vendor", f"{BIN}/real")
+    node.rename(f"{NET}/site.d", f"{NET}/site.d.orig")
+    node.path(f"{BIN}/upgraded").unlink()
+    node.path(f"{BIN}/upgraded").symlink_to("upgraded-2")
+    add_binary(node, "vendor", "upgraded-2")
+    node.write(f"{NET}/site-kubeconfig", "token")
+    assert site.learn() == {}
+
+
 def test_a_plugin_leads_to_its_configs_and_their_files(node, site):
     add_binary(node, "base", "other-ipam")
     node.write(f"{BIN}/demo-1.2", "code", 0o755)

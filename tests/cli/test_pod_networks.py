@@ -234,6 +234,42 @@ def test_the_leases_stay_while_any_version_of_the_network_has_a_pod(net):
     assert pod_files(net) == files
 
 
+def test_the_leases_stay_while_a_pod_has_the_network_without_a_bridge(net):
+    install_demo(net)
+    net.add_links("bridge", "demo0")
+    net.node.write("/run/netns/web", "")
+    net.node.write(f"{LEASES}/demo/10.244.3.2", sandbox("web"))
+    cache = {"containerId": sandbox("web"), "networkName": "demo", "netns": "/run/netns/web"}
+    net.node.write(f"/var/lib/cni/results/demo-{sandbox('web')}-eth0", json.dumps(cache))
+    files = pod_files(net)
+    assert net.hosthook("uninstall", "demo").verdicts(f"{LEASES}/demo") == ["kept"]
+    assert pod_files(net) == files
+
+
+def test_the_files_of_pods_on_a_shared_bridge_stay_and_are_named(net):
+    start_flannel(net, "web")
+    net.node.write(f"{NET}/20-next.conflist", conflist(bridge(), name="next"))
+    report = net.hosthook("uninstall", "flannel", "--adopt", "--runtime=containerd")
+    assert report.verdicts(f"{LEASES}/cbr0") == report.verdicts("/var/lib/cni/flannel") == ["kept"]
+
+
+@pytest.mark.parametrize("claimed", [[], ["tunnel0"]])
+def test_a_port_that_no_restart_would_take_away_does_not_hold_a_bridge(net, claimed):
+    files = [config("10-demo.conflist", demo_config())]
+    net.hosthook("install", net.node.recipe(files=files, network={"links": claimed}))
+    net.ip("link add demo0 type bridge", "link add tunnel0 master demo0 type vxlan id 1 dstport 4789")
+    net.hosthook("uninstall", "demo")
+    assert net.links() & {"demo0", "tunnel0"} == (set() if claimed else {"demo0", "tunnel0"})
+
+
+def test_routes_that_anyone_may_have_made_stay_on_a_node_with_nothing_else_of_the_product(net):
+    net.ip("route add 10.50.0.0/16 via 192.0.2.7 proto 17", "route add 10.70.0.0/16 via 192.0.2.7 table 78")
+    net.ip("rule add priority 100 from 10.60.0.0/16 lookup 77")
+    before = net.state()
+    assert len(net.hosthook("uninstall", "kube-router", "--adopt").objects("kept")) == 3
+    assert net.state() == before
+
+
 def test_a_bridge_that_is_the_uplink_stays_and_holds_nothing(net):
     install_demo(net)
     net.ip("link add demo0 type bridge", "link set eth0 master demo0", "link set demo0 up")
@@ -302,6 +338,8 @@ RULES = {
     "-A FORWARD -i demo0 -j ACCEPT": True,
     "-A FORWARD -i demo0 ! -o demo0 -j ACCEPT": True,
     "-A FORWARD -s 10.0.0.0/8 -o demo0 -m set ! --match-set demo-pods src -j DROP": True,
+    "-A FORWARD -o demo0 -j DROP": True,
+    "-A FORWARD -d 198.51.100.0/24 -i demo0 -j DROP": False,
     "-A FORWARD ! -i demo0 -j ACCEPT": False,
     "-A FORWARD -i demo0 -o eth0 -j ACCEPT": False,
     "-A FORWARD -i demo+ -j ACCEPT": False,

@@ -169,6 +169,11 @@ FAULTS = {
 }
 
 
+def time_for(fault):
+    """On a busy machine, the fake needs some seconds to send that much."""
+    return ["--timeout=15s"] if fault == "oversized" else []
+
+
 @pytest.mark.parametrize("fault", [*FAULTS, "lie"])
 def test_a_sandbox_that_will_not_go_is_named_and_stops_no_other(node, start, fault):
     outcome, cause = FAULTS.get(fault, (Raw(bytes(5)), "still there"))
@@ -176,7 +181,7 @@ def test_a_sandbox_that_will_not_go_is_named_and_stops_no_other(node, start, fau
     runtime = start().add("bad", "a", "b").add("agent", host_network=True)
     runtime.faults = dict.fromkeys(["StopPodSandbox", "RemovePodSandbox"], only("id-bad", outcome))
 
-    report = reset(node, code=1)
+    report = reset(node, *time_for(fault), code=1)
     [line] = [line for line in report["objects"] if line["verdict"] == "held"]
     assert line["name"] == "default/bad id-bad"
     assert cause in line["reason"]
@@ -193,7 +198,7 @@ def test_a_sandbox_that_will_not_go_is_named_and_stops_no_other(node, start, fau
 def test_a_list_that_cannot_be_had_is_not_an_empty_one(node, start, fault):
     outcome, cause = FAULTS.get(fault, (Raw(struct.pack(">BI", 0, 2) + b"\x0a\x7f"), "not a CRI message"))
     start(faults={"ListPodSandbox": only("", outcome)}).add("a")
-    report = reset(node, "--timeout=2s", "--only=sandboxes", code=3)
+    report = reset(node, "--timeout=2s", *time_for(fault), "--only=sandboxes", code=3)
     assert report.verdicts(CONTAINERD) == ["unknown"]
     assert cause in report.reason(CONTAINERD)
 

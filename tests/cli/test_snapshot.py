@@ -12,7 +12,8 @@ def test_it_holds_no_content_and_changes_nothing(node, net, wired):
     secret = "s3cr3t-t0ken"
     node.write(f"{NET}/demo.d/kubeconfig", f"token: {secret}\n")
     node.write(f"{NET}/demo.d/settings.conf", json.dumps({"token": secret, "name": secret}))
-    entry = {"type": "demo", "token": secret, "kubeconfig": f"/{secret}", secret: {"a": [secret]}}
+    node.write(f"{NET}/demo.d/account.json", json.dumps({"type": "service_account", "name": secret}))
+    entry = {"type": "demo", "token": secret, "kubeconfig": f"/{secret}", secret: {"type": secret}}
     node.write(f"{NET}/05-demo.conflist", conflist(entry))
     node.write(f"{NET}/06-broken.conflist", f'{{"type": "{secret}", ')
     node.write("/var/lib/cni/results/net-1-eth0", secret)
@@ -84,7 +85,12 @@ DAMAGE = {
     "a field is missing": edited(lambda snapshot: snapshot.pop("items")),
     "wrong type": edited(lambda snapshot: snapshot["items"][0].update(mode=5)),
     "a list is not": edited(lambda snapshot: snapshot.update(items=None)),
-    "a path or": edited(lambda snapshot: snapshot["items"][0].update(name="/opt/../etc/passwd")),
+    "a path, a kind": edited(lambda snapshot: snapshot["items"][0].update(name="/opt/../etc/passwd")),
+    "a kind or": edited(lambda snapshot: snapshot["items"][0].update(kind="lnik")),
+    "it is not a": edited(
+        lambda snapshot: snapshot.update(dict.fromkeys(map(str, range(300_000)), "a long text"))
+    ),
+    "is not a snapshot": edited(lambda snapshot: snapshot.update(items=[{}] * 1_000_000)),
     "whole cluster": edited(lambda snapshot: snapshot.update(nodes=[])),
 }
 
@@ -95,6 +101,17 @@ def test_a_damaged_snapshot_is_refused_with_its_cause(node, site, cause):
     site.before.write_bytes(damaged if isinstance(damaged, bytes) else damaged.encode())
     assert cause in site.diff(code=2).error
     assert site.printed("learn", site.before, "--name=demo", code=2) == ""
+
+
+def test_a_chain_or_rule_with_a_damaged_name_is_not_claimed(node, wired):
+    snapshot = json.loads(wired.snapshot())
+    snapshot["items"] += [
+        {"kind": "chain", "name": "x"},
+        {"kind": "firewall-rule", "name": "iptables-nft filter"},
+    ]
+    (after := node.home / "after.json").write_text(json.dumps(snapshot))
+    assert wired.learn(wired.before, after) == {}
+    assert "the chain x" in wired.left_out()
 
 
 def test_an_oversized_or_endless_snapshot_is_refused(node, site):

@@ -27,7 +27,8 @@ iptables -A FORWARD -i unknown0 -j ACCEPT
 iptables -A INPUT -s 10.77.0.0/16 -m comment --comment 'unknown: allow' -j ACCEPT
 while :; do
   if ! grep -q unknown {NET}/10-lab.conflist; then
-    jq '.plugins += [{{type: "unknown"}}]' {NET}/10-lab.conflist >{NET}/new && mv {NET}/new {NET}/10-lab.conflist
+    jq '.plugins += [{{type: "unknown"}}]' {NET}/10-lab.conflist >{NET}/new
+    mv {NET}/new {NET}/10-lab.conflist
   fi
   sleep 1
 done

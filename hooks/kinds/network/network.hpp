@@ -73,7 +73,8 @@ struct NetworkKind : WithoutWrites,
     std::map<HostPath, cni::PodNetwork> own_networks;
     std::set<cni::PodNetwork> set_aside_networks;  ///< Of the configs that earlier runs took from it.
     std::map<HostPath, Result<PodFiles>> pod_files;
-    std::set<std::string> deserted_networks;  ///< The names of those with nothing attached to their bridges.
+    std::set<std::string> inhabited_networks;  ///< The names of those for which a pod still has a namespace.
+    std::set<std::string> deserted_networks;   ///< The names of those with nothing attached to their bridges.
   };
 
   static Result<> parse(const Yaml& value, const Variables& variables, Rules& rules);

@@ -85,6 +85,18 @@ void see_pod_files(Surveyor& surveyor, const cni::PodNetwork& network) {
   see(results_dir(), false);
 }
 
+/// Another version of the config may have given pods this network without a bridge.
+bool has_a_pod(const Surveyor& surveyor, const std::string& network) {
+  const Result<PodFiles>& results = surveyor.survey.pod_files.at(results_dir());
+  return results && std::ranges::any_of(results->files, [&](const auto& file) {
+           const cni::Attachment& of = file.second;
+           return of.network == network && of.netns.starts_with('/') &&
+                  surveyor.node->root.kind_of(HostPath{}.follow(of.netns))
+                      .value_or(FileType::File)
+                      .has_value();
+         });
+}
+
 std::set<cni::PodNetwork> networks_that_may_depart(const Survey& survey,
                                                    const std::vector<std::string>& names) {
   std::set<cni::PodNetwork> networks = survey.set_aside_networks;
@@ -120,7 +132,9 @@ bool observe_pod_networks(Surveyor& surveyor) {
   const bool deserted = *survey.bridges && (*survey.bridges)->are_empty(cni::bridges_of(networks));
   for (const cni::PodNetwork& network : networks) {
     see_pod_files(surveyor, network);
-    if (deserted) survey.deserted_networks.insert(network.name);
+    if (has_a_pod(surveyor, network.name)) survey.inhabited_networks.insert(network.name);
+    if (deserted && !survey.inhabited_networks.contains(network.name))
+      survey.deserted_networks.insert(network.name);
   }
   return !networks.empty();
 }

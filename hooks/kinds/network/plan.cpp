@@ -113,6 +113,27 @@ std::vector<NetworkClaim> merged_claims(std::vector<NetworkClaim> claims, const 
   return claims;
 }
 
+/// Any routing daemon may use the tables up to 250 and the protocol 17. So an adoption takes no such route or
+/// rule from a node that has nothing else of a product that also has links or chains.
+void spare_if_alone(FinalDraft& draft, const std::vector<NetworkClaim>& claims,
+                    std::vector<const net::Part*>& parts) {
+  constexpr unsigned long kLastSharedTable = 250;
+  const auto is_anyones = [](const net::Part* part) {
+    const auto table = part->fields.find("table");
+    const auto protocol = part->fields.find("protocol");
+    return table != part->fields.end() && (std::stoul(table->second) <= kLastSharedTable ||
+                                           (protocol != part->fields.end() && protocol->second == "17"));
+  };
+  const auto has_a_name = [](const NetworkClaim& claim) { return claim.fields.contains("name"); };
+  const bool has_other_traces = draft.survey->stored.ledger.contains(draft.name) || !draft.edits.empty();
+  if (has_other_traces || std::ranges::none_of(claims, has_a_name) || !std::ranges::all_of(parts, is_anyones))
+    return;
+  spare(std::vector{parts},
+        {.verdict = Verdict::Kept,
+         .reason = "nothing else of the product is on this node, so it may be another program's"},
+        parts, draft.lines);
+}
+
 void say_out_of_sight(Draft& draft, Verdict verdict) {
   draft.lines.push_back({.verdict = verdict,
                          .reason = kNetworkOutOfSight,
@@ -229,6 +250,7 @@ Result<> NetworkKind::finish(FinalDraft& draft, const Wanted& /*wanted*/) {
                              .object = part.object});
   }
   std::vector<const net::Part*> parts = network->claimed_by(claims, older);
+  spare_if_alone(draft, claims, parts);
   const bool holds_a_bridge = release_pod_networks(draft, *network, parts);
   spare_recorded(*network, draft.after, draft.name, parts, draft.lines);
   const bool held = hold_what_is_used(draft, *network, claims, parts) || holds_a_bridge;

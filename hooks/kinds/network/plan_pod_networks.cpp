@@ -1,7 +1,6 @@
 #include "kinds/network/plan_pod_networks.hpp"
 
 #include <algorithm>
-#include <array>
 #include <functional>
 #include <ranges>
 
@@ -137,7 +136,7 @@ class Departure {
       if (!departing.contains(name) && !(claimed && is_used)) continue;
       if (claimed && !part.vital.empty()) continue;  // The claim is reported as blocked.
       if (draft_->mine_after().older_network.contains(part.object)) continue;  // That is reported already.
-      auto line = why_it_stays(part, claimed);
+      auto line = why_it_stays(part, parts);
       if (!line && !claimed) parts.insert(std::ranges::upper_bound(parts, &part), &part);
       if (!line) continue;
       std::erase(parts, &part);
@@ -154,7 +153,8 @@ class Departure {
     // Only empty bridges prove that the pods are gone.
     const bool deserted = remaining_.doubt.empty() && bridges_->are_empty(cni::bridges_of(networks_));
     for (const cni::PodNetwork& network : networks_) {
-      if (!held_) release_files(network, deserted);
+      if (!held_)
+        release_files(network, deserted && !draft_->survey->inhabited_networks.contains(network.name));
     }
     draft_->mine_ahead().pod_networks = networks_;
     draft_->mine_after().pod_networks = held_ ? networks_ : std::set<cni::PodNetwork>{};
@@ -162,7 +162,9 @@ class Departure {
   }
 
  private:
-  [[nodiscard]] std::optional<Line> why_it_stays(const net::Part& bridge, bool claimed) const {
+  [[nodiscard]] std::optional<Line> why_it_stays(const net::Part& bridge,
+                                                 const std::vector<const net::Part*>& going) const {
+    const bool claimed = std::ranges::count(going, &bridge) != 0;
     const std::string& name = bridge.object.name;
     const Manifest& mine = draft_->mine_after();
     if (const auto user = remaining_.users.find(name); user != remaining_.users.end()) {
@@ -172,11 +174,13 @@ class Departure {
     if (!bridge.vital.empty()) return Line{.verdict = Verdict::Kept, .reason = bridge.vital};
     if (!claimed && mine.older_network.contains({.kind = kOlderBridge, .name = name}))
       return Line{.verdict = Verdict::Kept, .reason = "it was there before the install, so it is not ours"};
-    const auto& ports = bridges_->ports.at(name);
-    for (const auto& [port, type] : ports) {
-      constexpr std::array kOfTheNode{"", "bond", "team", "vlan"};
-      if (!claimed && std::ranges::count(kOfTheNode, type) != 0)
+    std::map<std::string, std::string> ports;
+    for (const auto& [port, type] : bridges_->ports.at(name)) {
+      if (net::is_a_pods_link_type(type)) {
+        ports.emplace(port, type);
+      } else if (!claimed && std::ranges::count(going, link_named(port), &net::Part::object) == 0) {
         return Line{.verdict = Verdict::Kept, .reason = "the node's own link " + port + " is attached to it"};
+      }
     }
     if (!remaining_.doubt.empty()) return Line{.verdict = Verdict::Held, .reason = remaining_.doubt};
     if (ports.empty()) return std::nullopt;
@@ -201,9 +205,19 @@ class Departure {
         draft_->say(Verdict::Kept, leases->dir, "a pod may still have one of these addresses");
       }
     }
-    if (!deserted || network.name.empty() || remaining_.names.contains(network.name)) return;
+    if (network.name.empty() || remaining_.names.contains(network.name)) return;
+    if (!deserted) return keep_caches(network);
     for (const HostPath& dir : network.cache_dirs) take_caches(dir, network.name);
     take_caches(results_dir(), network.name);
+  }
+
+  void keep_caches(const cni::PodNetwork& network) {
+    const auto is_its = [&](const auto& file) { return file.second.network == network.name; };
+    for (const HostPath& dir : network.cache_dirs) {
+      const PodFiles* caches = files_in(dir);
+      if (caches != nullptr && std::ranges::any_of(caches->files, is_its))
+        draft_->say(Verdict::Kept, caches->dir, "a pod that may still run has a file in it");
+    }
   }
 
   /// Null, with a line that says why, if the directory could not be read.
