@@ -4,6 +4,7 @@
 #include <cerrno>
 
 #include <boost/algorithm/string/trim.hpp>
+#include <fmt/format.h>
 
 #include "base/limits.hpp"
 #include "base/network_claim.hpp"
@@ -19,7 +20,7 @@ Result<> read_sysctls(const Dir& dir, const std::string& prefix, NodeState& stat
     if (holds_links && comes_and_goes(claim_kinds::kLink, name)) continue;
     std::string part = storable(name);
     std::ranges::replace(part, '.', '/');  // As sysctl spells the dot in a link's name.
-    const Object key{.kind = kSysctl, .name = prefix + '.' + part};
+    const Object key{.kind = kSysctl, .name = fmt::format("{}.{}", prefix, part)};
     const auto found = TRY(dir.stat(name));
     if (found && found->kind == FileType::Directory) {
       if (const auto child = TRY(dir.child(name))) TRY(read_sysctls(*child, key.name, state));

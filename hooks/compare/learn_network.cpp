@@ -52,11 +52,11 @@ std::vector<NetworkClaim> claims_of_products_among(const std::vector<net::Part>&
 }
 
 /// A name that ends in a hash differs from node to node.
-std::string pattern_for(std::string name) {
+std::string pattern_for(const std::string& name) {
   const std::size_t start = name.find_last_not_of("0123456789abcdefABCDEF") + 1;
   const bool is_a_hash = start > 2 && name.size() - start >= kShortestHash &&
                          std::isalnum(static_cast<unsigned char>(name[start - 1])) == 0;
-  return is_a_hash ? name.replace(start, std::string::npos, name.size() - start, '%') : name;
+  return is_a_hash ? name.substr(0, start) + std::string(name.size() - start, '%') : name;
 }
 
 /// The claims that could name a part, the plainest first.

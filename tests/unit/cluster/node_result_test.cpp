@@ -20,7 +20,7 @@ Report many_held() {
 TEST(NodeResult, ALongOneFitsATerminationMessageAndTheLogHasTheRest) {
   const std::string message = termination_message(many_held());
   EXPECT_LE(message.size(), 2048U);
-  const auto [row, omitted] = read_termination_message(message, 0);
+  const auto [row, omitted, listing_sha256] = read_termination_message(message, 0);
   EXPECT_EQ(row.outcome, NodeRow::Outcome::Attention);
   EXPECT_GT(omitted, 0U);
   EXPECT_EQ(row.lines.size() + omitted, 50U);
@@ -35,7 +35,7 @@ TEST(NodeResult, ALongOneFitsATerminationMessageAndTheLogHasTheRest) {
 TEST(NodeResult, WhatARecipeLeavesTakesOnlyTheRoomThatIsOver) {
   Report report{.command = "uninstall", .name = "demo"};
   report.leaves = {"Its logs stay.", std::string(3000, 'x')};
-  const auto [row, omitted] = read_termination_message(termination_message(report), 0);
+  const auto [row, omitted, listing_sha256] = read_termination_message(termination_message(report), 0);
   EXPECT_EQ(row.leaves, std::vector<std::string>{"Its logs stay."});
   EXPECT_EQ(omitted, 0U);
 }
@@ -43,7 +43,7 @@ TEST(NodeResult, WhatARecipeLeavesTakesOnlyTheRoomThatIsOver) {
 TEST(NodeResult, TheDryRunOfAnUninstallAlsoPassesOnWhatWouldChange) {
   Report report = many_held();
   report.dry_run = true;
-  const auto [row, omitted] = read_termination_message(termination_message(report), 0);
+  const auto [row, omitted, listing_sha256] = read_termination_message(termination_message(report), 0);
   EXPECT_EQ(row.lines.size() + omitted, 100U);
   NodeRow whole;
   EXPECT_TRUE(read_worker_log(render_json(report), whole));
@@ -61,7 +61,7 @@ TEST(NodeResult, InstallationsThatDoNotFitAreInTheLog) {
   const Report report{.command = "status", .body = body};
   const std::string message = termination_message(report);
   EXPECT_LE(message.size(), 2048U);
-  auto [row, omitted] = read_termination_message(message, 0);
+  auto [row, omitted, listing_sha256] = read_termination_message(message, 0);
   EXPECT_EQ(row.installations.size() + omitted, 100U);
   EXPECT_EQ(row.installations.at(0), body.installations.front().identity);
   EXPECT_TRUE(read_worker_log(render_json(report), row));
@@ -74,6 +74,16 @@ TEST(NodeResult, AnErrorOfAnyLengthFitsToo) {
   const std::string message = termination_message(report);
   EXPECT_LE(message.size(), 2048U);
   EXPECT_EQ(read_termination_message(message, 1).row.outcome, NodeRow::Outcome::Failed);
+}
+
+TEST(NodeResult, ASnapshotIsTakenFromTheLogOnlyIfAllOfItIsThere) {
+  const std::string text = "{\"items\":[\n1,\n2\n]}\n";
+  const std::string sha256 =
+      read_termination_message(termination_message({.body = Listing{.text = text}}), 0).listing_sha256;
+  const std::string warning = "{\"time\":\"now\"}\n";
+  EXPECT_EQ(read_listing(warning + text + warning, sha256), text);
+  EXPECT_EQ(read_listing(text.substr(text.find('1')), sha256), std::nullopt);
+  EXPECT_EQ(read_listing("", sha256), std::nullopt);
 }
 
 }  // namespace
