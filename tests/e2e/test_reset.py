@@ -87,7 +87,8 @@ def test_a_net_dir_made_again_and_a_config_that_went_before_the_pods(lab):
     lab.path(NODE, "/opt/lab.yaml").write_text(
         "apiVersion: hosthook/v1\ngenerated:\n  - path: ${hostCNINetDir}/10-lab.conflist\n"
     )
-    report = lab.hosthook(NODE, "uninstall", "lab", "--adopt", "--recipe=/opt/lab.yaml")
+    report = lab.hosthook(NODE, "uninstall", "lab", "--adopt", "--recipe=/opt/lab.yaml", code=3)
+    assert report.objects("held") == ["cni0"]
     assert report["primary"]["stranded"] == ["default/pod-1", "default/pod-2", "default/pod-3"]
     lab.hosthook(NODE, "restore", report["setAsideId"], "--discard")
     stop_kubelet(lab)
