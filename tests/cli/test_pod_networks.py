@@ -377,3 +377,16 @@ def test_a_firewall_that_the_recipe_does_not_name_and_that_cannot_be_listed_is_a
 def test_no_manifest_has_the_annotations_that_a_recipe_names(node):
     node.install(network={"links": ["demo0"], "annotations": ["demo.example/*"]})
     assert [claim["kind"] for claim in node.manifest()["network"]] == ["link"]
+
+
+def test_reset_finishes_an_adoption_that_a_bridge_has_held_and_keeps_no_dead_pods_files(net):
+    net.node.write(DEMO, demo_config())
+    start_pod(net, "web", DEMO)
+    recipe = net.node.recipe(generated=[pattern("10-demo.conflist")])
+    report = net.hosthook("uninstall", "demo", "--adopt", "--recipe", recipe, code=3)
+    net.hosthook("restore", report["setAsideId"], "--discard")
+    end_pod(net, "web")
+    report = net.hosthook("reset", "--yes")
+    assert report.objects("removed") == ["demo0"]
+    assert pod_files(net) == []
+    assert not net.node.exists(STATE)

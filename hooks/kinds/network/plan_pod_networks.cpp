@@ -153,7 +153,8 @@ class Departure {
     // Only empty bridges prove that the pods are gone.
     const bool deserted = remaining_.doubt.empty() && bridges_->are_empty(cni::bridges_of(networks_));
     for (const cni::PodNetwork& network : networks_) {
-      if (!held_)
+      // `reset` has a step of its own for these files.
+      if (!held_ && draft_->survey->bridges_go_with_configs)
         release_files(network, deserted && !draft_->survey->inhabited_networks.contains(network.name));
     }
     draft_->mine_ahead().pod_networks = networks_;
