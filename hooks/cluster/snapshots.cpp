@@ -1,6 +1,5 @@
 #include "cluster/snapshots.hpp"
 
-#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "base/limits.hpp"
@@ -55,9 +54,7 @@ Result<compare::ClusterState> collect_snapshots(Session& session, const std::vec
   };
   work.watch_over = [&]() -> Result<> {
     if (bytes <= limits::kSnapshotBytes) return {};
-    return fail(Errc::BadInput, "cannot take a snapshot",
-                fmt::format("it would be larger than {} MiB", limits::kSnapshotBytes / limits::kMiB),
-                "choose fewer nodes with --selector or --node");
+    return compare::too_many_nodes();
   };
   std::vector<NodeRow> rows;
   const auto result = fan_out(session, work, nodes, rows);

@@ -64,10 +64,14 @@ std::string text_of(Json head, const NodeState& state) {
   return with_list(head, "items", lines);
 }
 
-Result<std::string> within_limit(const std::string& text, const char* remedy) {
-  if (text.size() < limits::kSnapshotBytes) return text + '\n';
+Failure too_large(const char* remedy) {
   return fail(Errc::BadInput, "cannot take a snapshot",
               fmt::format("it would be larger than {} MiB", limits::kSnapshotBytes / limits::kMiB), remedy);
+}
+
+Result<std::string> within_limit(const std::string& text, const Failure& refusal) {
+  if (text.size() < limits::kSnapshotBytes) return text + '\n';
+  return refusal;
 }
 
 /// Reading throws this, or the JSON library's own exception.
@@ -221,8 +225,10 @@ Result<State> load_state(const std::string& file, Result<State> (*parse)(std::st
 
 Result<std::string> serialize(const NodeState& state) {
   return within_limit(text_of({{kFormatKey, kSnapshotFormat}}, state),
-                      "give fewer or smaller --path directories");
+                      too_large("give fewer or smaller --path directories"));
 }
+
+Failure too_many_nodes() { return too_large("choose fewer nodes with --selector or --node"); }
 
 Result<std::string> serialize(const ClusterState& state) {
   Json head{{kFormatKey, kSnapshotFormat},
@@ -238,7 +244,7 @@ Result<std::string> serialize(const ClusterState& state) {
   }
   std::vector<std::string> nodes;
   for (const auto& [name, node] : state.nodes) nodes.push_back(text_of({{"node", name}}, node));
-  return within_limit(with_list(head, "nodes", nodes), "choose fewer nodes with --selector or --node");
+  return within_limit(with_list(head, "nodes", nodes), too_many_nodes());
 }
 
 Result<NodeState> parse_node_state(std::string_view text) { return parse_state(text, read_node); }

@@ -11,6 +11,8 @@ namespace hosthook::compare {
 /// These fail if the text would be too large to read back (rule 15).
 [[nodiscard]] Result<std::string> serialize(const NodeState& state);
 [[nodiscard]] Result<std::string> serialize(const ClusterState& state);
+/// That failure for a cluster, for a caller who can tell it early.
+[[nodiscard]] Failure too_many_nodes();
 
 /// An error has only its `cause`, and perhaps a `remedy`.
 [[nodiscard]] Result<NodeState> parse_node_state(std::string_view text);
