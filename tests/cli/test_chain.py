@@ -37,7 +37,7 @@ def test_a_config_comes_back_byte_for_byte(node, name, text):
     assert node.tree() == before
 
 
-def test_f11_a_single_plugin_primary_installed_twice(node):
+def test_a_single_plugin_primary_that_is_chained_twice_gets_one_entry_and_comes_back(node):
     node.write(SINGLE, SINGLE_TEXT)
     chain(node)
     chain(node)
@@ -117,7 +117,7 @@ def test_a_reference_plugin_that_the_owner_has_since_added_is_not_ours(node):
     ("files", "cause"),
     [
         ({}, "no config"),
-        ({"10-net.conflist": "", "10-net.conflist.tmp.123": ""}, "it is empty"),  # F10
+        ({"10-net.conflist": "", "10-net.conflist.tmp.123": ""}, "it is empty"),
         ({"10-net.conflist": conflist("a")[:-9]}, "cut off"),
         ({"10-net.conflist": "\ufeff" + conflist("a")}, "byte order mark"),
         ({"10-net.conflist": "// note\n" + conflist("a")}, "line 1 has a comment"),
@@ -227,7 +227,7 @@ def test_an_old_original_does_not_return_in_front_of_a_list_that_somebody_edited
     assert (node.listdir(NET), node.types(LIST)) == (["10-net.conflist"], ["edited"])
 
 
-def test_f14_install_warns_of_a_durable_config_that_names_a_volatile_path(node):
+def test_install_warns_of_a_durable_config_that_names_a_volatile_path(node):
     node.write(LIST, conflist("bridge"))
     report = chain(node, ENTRY | {"kubeconfig": "/run/demo/kubeconfig", "socket": "/run/demo.sock"})
     [warning] = [text for text in report["warnings"] if "reboot" in text]

@@ -50,7 +50,7 @@ def test_a_failed_run_names_what_it_did_change(node):
 
 
 @pytest.mark.parametrize("enforcing", [False, True])
-def test_f18_a_refused_write_names_selinux_and_can_be_undone(node, enforcing):
+def test_a_refused_write_names_selinux_and_can_be_undone(node, enforcing):
     """The refusal and the `enforce` file are fakes: this kernel has no SELinux policy."""
     node.write("/sys/fs/selinux/enforce", str(int(enforcing)))
     before = node.tree()

@@ -150,10 +150,10 @@ def test_directories_and_socket(node, case):
     runs = "/proc/7/cmdline" in files  # With no config beside it, that may be a finding.
     report = node.run("doctor", *(["--only=runtime"] if runs else []))
     assert tuple(setting["value"] for setting in report["settings"]) == expected
-    assert node.stamps() == stamps  # F19: no default directory is made.
+    assert node.stamps() == stamps  # No default directory is made.
 
 
-def test_f17_install_uses_the_runtimes_bin_dir_and_names_it_when_told_another(node):
+def test_install_uses_the_runtimes_bin_dir_and_names_it_when_told_another(node):
     node.write(CONTAINERD, V2.replace("/b", "/home/kubernetes/bin").replace('"/n"', f'"{NET}"'))
     node.make_read_only(BIN)
     assert "/home/kubernetes/bin" in node.install(DEMO, "--cni-bin-dir", BIN, code=1).error

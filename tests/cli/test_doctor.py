@@ -74,7 +74,7 @@ def test_multus_finds_its_delegates_in_the_default_bin_dir_but_is_not_found_ther
         ({FIRST: '{"name": "n"}'}, "no plugins"),
         ({FIRST: conflist("/opt/cni/bin/bridge")}, "a path"),
         ({FIRST: "{broken"}, "not valid JSON"),
-        ({FIRST: "", FIRST + ".tmp.123": ""}, "it is empty"),  # F10
+        ({FIRST: "", FIRST + ".tmp.123": ""}, "it is empty"),
         ({"/var/lib/cni/results/net-0-eth0": ""}, "cache file"),
     ],
 )
@@ -213,7 +213,7 @@ def test_another_products_dead_entry_goes_from_a_running_products_config(healthy
     assert ("istio-cni" in reason, "gone" in reason, healthy.types(calico)) == (True, True, ["bridge"])
 
 
-def test_f14_a_recorded_entry_whose_kubeconfig_is_gone_is_reported(healthy):
+def test_a_recorded_entry_whose_kubeconfig_is_gone_is_reported(healthy):
     healthy.install([plugin("demo")], chain=[{"type": "demo", "kubeconfig": "/run/demo/kubeconfig"}])
     assert "/run/demo/kubeconfig, which is missing" in healthy.run("doctor", "--fix", code=3).reason(GOOD)
     assert healthy.types(GOOD) == ["bridge", "demo"]
@@ -242,8 +242,8 @@ def bind(node, path, kind=socket.SOCK_STREAM):
 
 
 @pytest.mark.parametrize("how", ["doctor", "adopt", "record"])
-@pytest.mark.parametrize("kubelet", [KUBELET, "/var/lib/k0s/kubelet"])  # F19
-def test_f22_only_dead_sockets_go(healthy, kubelet, how):
+@pytest.mark.parametrize("kubelet", [KUBELET, "/var/lib/k0s/kubelet"])
+def test_only_dead_sockets_go(healthy, kubelet, how):
     dead = [f"{kubelet}/plugins_registry/a-reg.sock", f"{kubelet}/plugins/{'long' * 40}/csi.sock"]
     spared = ["plugins/kubernetes.io/csi/a.sock", "pods/u/a.sock", "plugins_registry/kubelet.sock"]
     for path in dead + [f"{kubelet}/{name}" for name in spared] + ["/srv/a.sock"]:
@@ -273,7 +273,7 @@ def test_f22_only_dead_sockets_go(healthy, kubelet, how):
     assert healthy.tree() == {path: facts for path, facts in before.items() if path not in dead}
 
 
-def test_f5_a_recorded_config_that_another_product_renamed(healthy):
+def test_a_config_that_another_product_renamed_is_reported_and_removed(healthy):
     healthy.install(DEMO)
     renamed = f"{NET}/05-demo.conflist.cilium_bak"
     healthy.path(f"{NET}/05-demo.conflist").rename(healthy.path(renamed))

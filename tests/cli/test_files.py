@@ -169,7 +169,7 @@ def test_rule_5_a_symlink_is_displaced_and_never_written_through(node):
     assert node.tree() == before
 
 
-def test_f7_a_config_that_the_node_image_has_with_our_bytes_is_never_touched(node):
+def test_a_config_that_the_node_image_has_with_our_bytes_is_never_touched(node):
     file = node.write(CONFIG, conflist("bridge"))
     stamp = node.stamps()[file]
     for _ in range(2):
@@ -179,7 +179,7 @@ def test_f7_a_config_that_the_node_image_has_with_our_bytes_is_never_touched(nod
 
 
 @pytest.mark.parametrize(("text", "mode"), [(conflist("bridge"), 0o644), (DEMO[1]["content"], 0o600)])
-def test_f7_one_with_other_bytes_or_mode_comes_back(node, text, mode):
+def test_a_config_that_the_node_image_has_with_other_bytes_or_mode_comes_back(node, text, mode):
     node.write(CONFIG, text, mode)
     before = node.tree()
     node.install(DEMO[1:])
@@ -259,7 +259,7 @@ def test_rule_5_installations_share_a_path_and_leave_in_any_order(node, order):
     assert node.tree() == before
 
 
-def test_f13_a_running_plugin_is_replaced(node):
+def test_a_running_plugin_is_replaced(node):
     node.install([{"path": "${hostCNIBinDir}/sleep", "from": shutil.which("sleep")}])
     with subprocess.Popen([node.path(f"{BIN}/sleep"), "60"]) as process:
         node.install([plugin("sleep", "new")])

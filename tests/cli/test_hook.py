@@ -95,7 +95,6 @@ def test_the_recipe_defaults_to_the_built_in_one(node):
 
 
 def test_an_rpm_upgrade_runs_the_old_removal_last(node):
-    """F23."""
     before = node.tree()
     hook(node, "rpm post 1")
     hook(node, "rpm post 2", files=[plugin("demo", "demo v2"), plugin("extra")])
@@ -107,7 +106,6 @@ def test_an_rpm_upgrade_runs_the_old_removal_last(node):
 
 
 def test_a_half_removed_package_can_be_removed(node):
-    """F24."""
     before = node.tree()
     hook(node, "deb postinst configure")
     for path in (f"{BIN}/demo", f"{NET}/05-demo.conflist"):
@@ -118,7 +116,6 @@ def test_a_half_removed_package_can_be_removed(node):
 
 
 def test_held_files_are_reported_but_block_nothing(node):
-    """F24."""
     hook(node, "deb postinst configure")
     node.write(f"{NET}/10-theirs.conflist", conflist("demo"))
     report = hook(node, "deb prerm remove")

@@ -121,7 +121,7 @@ def retarget(node, version):
 
 
 @pytest.mark.parametrize("reinstall", [False, True])
-def test_f16_k3s_retargets_its_data_directory(node, reinstall):
+def test_our_files_are_followed_when_k3s_retargets_its_data_directory(node, reinstall):
     flags = ("--cni-bin-dir", f"{K3S}/current/bin")
     retarget(node, "a")
     node.install(DEMO, *flags)
@@ -178,7 +178,7 @@ def test_the_host_can_undo_an_install_whose_mount_hid_a_symlink(node):
     assert node.listdir(f"{K3S}/a/bin") == []
 
 
-def test_f9_no_command_changes_the_inode_of_the_net_dir(node):
+def test_no_command_changes_the_inode_of_the_net_dir(node):
     node.path(NET).rmdir()
     node.install([{"path": f"{NET}/x.conflist", "content": conflist("a")}])
     inode = node.path(NET).stat().st_ino

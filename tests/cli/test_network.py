@@ -76,7 +76,7 @@ PRODUCTS = {
             "rule add priority 9 fwmark 0x200/0xf00 lookup 2004",
         ],
     },
-    "aws-vpc-cni": {  # F2.
+    "aws-vpc-cni": {
         "veths": ["eni0123456789a"],
         "chains": ["AWS-SNAT-CHAIN-0", "AWS-CONNMARK-CHAIN-0"],
         "comment": "AWS, CONNMARK",
@@ -316,7 +316,6 @@ def test_bpf_programs_are_reported_and_not_detached(net):
 
 
 def test_reset_removes_the_network_of_a_product_that_was_there(net):
-    """F4."""
     net.add_links("bridge", "weave", "br0")
     net.node.write(f"{NET}/10-weave.conflist", conflist("weave-net"))
     inode = net.node.path(NET).stat().st_ino

@@ -1,4 +1,4 @@
-"""Rules 1 to 3, and F10, when the page cache is lost too.
+"""Rules 1 to 3, when the page cache is lost too.
 
 The bin dir, the net dir and STATE are each a real ext4 filesystem on a loop device, so no shared journal can
 order writes for us. Copying the backing files gives the disks as a power cut would leave them.

@@ -158,7 +158,7 @@ def test_multus_on_k3s(node):
     assert node.tree() == before
 
 
-def test_f1_dead_multus_is_set_aside_config_first(node):
+def test_dead_multus_is_set_aside_config_first(node):
     put(node, "multus")
     node.write(f"{NET}/05-cilium.conflist", conflist("cilium-cni"))
     done = node.text("uninstall", "multus", "--adopt", "--verbose")
@@ -167,7 +167,7 @@ def test_f1_dead_multus_is_set_aside_config_first(node):
     assert f"The runtime will use {NET}/05-cilium.conflist" in done.stdout
 
 
-def test_f5_cilium_gives_names_back_but_revives_no_config_whose_plugin_is_missing(node):
+def test_cilium_gives_names_back_but_revives_no_config_whose_plugin_is_missing(node):
     put(node, "cilium")
     node.write(f"{BIN}/bridge", "")
     node.write(f"{NET}/10-bridge.conflist.cilium_bak", conflist("bridge"), 0o600)

@@ -102,7 +102,7 @@ def test_it_refuses_while_a_kubelet_runs_and_says_how_to_stop_it(node, sign):
 
 @pytest.mark.parametrize("busy", [False, True], ids=["free", "busy"])
 def test_no_volume_loses_a_byte(node, busy):
-    """F8, and rule 8."""
+    """Rule 8."""
     image = node.home / "disk.img"
     subprocess.run(["mkfs.ext4", "-q", image, "8M"], check=True, capture_output=True)
     mount(node, VOLUME, "-o", "loop", image)

@@ -230,7 +230,7 @@ def test_a_runtime_that_does_not_answer_frees_nothing(node, start):
 
 @pytest.mark.parametrize("asked", [True, False], ids=["runtime", "cache"])
 def test_uninstall_names_the_pods_to_restart_and_those_that_it_strands(node, start, asked):
-    """Rule 11, and F21."""
+    """Rule 11."""
     node.flags = ["--runtime=containerd"]
     base = conflist("ptp", name="base")
     node.install([plugin("ptp"), config("10-base.conflist", base)], name="base")
@@ -247,7 +247,6 @@ def test_uninstall_names_the_pods_to_restart_and_those_that_it_strands(node, sta
 
 
 def test_doctor_advises_a_restart_only_where_the_config_is_valid(node, start):
-    """F9."""
     runtime = start(network_ready=False).add("a")
     node.run("doctor")
     node.install(DEMO)

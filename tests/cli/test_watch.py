@@ -71,7 +71,7 @@ def token_of(node):
     return yaml.safe_load(node.read(KUBECONFIG))["users"][0]["user"]["token"]
 
 
-def test_f6_sigterm_removes_nothing_and_an_idle_watcher_sleeps(node):
+def test_sigterm_removes_nothing_and_an_idle_watcher_sleeps(node):
     node.write(LIST, conflist("bridge"))
     with watching(node, files=[plugin("demo-chained")], chain=CHAIN) as (process, _):
         stamps = node.stamps()
@@ -79,7 +79,7 @@ def test_f6_sigterm_removes_nothing_and_an_idle_watcher_sleeps(node):
     assert node.stamps() == stamps
 
 
-def test_f12_the_entry_returns_when_the_owner_rewrites_the_primary(node):
+def test_the_entry_returns_when_the_owner_rewrites_the_primary(node):
     node.write(LIST, conflist("bridge"))
     rewritten = conflist({"type": "bridge", "mtu": 1400})
     with watching(node, chain=CHAIN) as (_, log):
@@ -105,7 +105,7 @@ def test_a_watcher_chains_a_primary_that_comes_later(node):
         soon(lambda: "demo-chained" in node.read(LIST))
 
 
-def test_f15_the_token_is_written_at_once_and_follows_rotations(node):
+def test_the_token_is_written_at_once_and_follows_rotations(node):
     before = node.tree()
     set_token(node, "A")
     node.install(CREDENTIAL)
@@ -122,7 +122,7 @@ def test_f15_the_token_is_written_at_once_and_follows_rotations(node):
 
 
 @pytest.mark.parametrize(("expiry", "code"), [(1_600_000_000, 3), (4_000_000_000, 0)])
-def test_f15_status_finds_an_expired_token_and_never_prints_it(node, expiry, code):
+def test_status_finds_an_expired_token_and_never_prints_it(node, expiry, code):
     claims = base64.urlsafe_b64encode(json.dumps({"exp": expiry, "x": "???>"}).encode()).decode().rstrip("=")
     set_token(node, f"header.{claims}.signature")
     node.install(CREDENTIAL)
@@ -139,7 +139,7 @@ def test_rule_4_a_kubeconfig_without_our_signature_is_kept(node):
     assert node.uninstall().verdicts(KUBECONFIG) == ["kept"]
 
 
-def test_f16_a_watcher_follows_a_retargeted_bin_dir(node):
+def test_a_watcher_follows_a_retargeted_bin_dir(node):
     for version in "ab":
         node.path(f"/data/{version}/bin").mkdir(parents=True)
     node.path("/data/current").symlink_to("a")

@@ -146,7 +146,7 @@ def test_an_api_server_that_goes_away(lab, release):
     release.assert_nothing_is_left()
 
 
-def test_f20_with_no_node_the_jobs_deadline_ends_the_hook_and_a_retry_is_not_blocked(helm):
+def test_with_no_node_the_jobs_deadline_ends_the_hook_and_a_retry_is_not_blocked(helm):
     lab = Lab(f"hosthook-empty-{os.getpid()}", nodes=0)
     try:
         lab.up()

@@ -118,8 +118,6 @@ def test_an_earlier_runs_record_adopts_nothing_from_a_product_that_has_come_back
 
 
 def test_calicos_condition_goes_once_the_node_is_clean_and_another_stays(lab, cluster):
-    """F3."""
-
     def set_condition(node, **keys):
         patch = {"status": {"conditions": [{"type": "NetworkUnavailable", **keys}]}}
         lab.kubectl("patch", "node", node, "--subresource=status", "--patch", json.dumps(patch))

@@ -69,7 +69,6 @@ def test_fifty_pods_go_and_the_node_is_still_reachable(lab):
 
 @pytest.mark.oldest_runtime
 def test_a_net_dir_made_again_and_a_config_that_went_before_the_pods(lab):
-    """F9, then F21."""
     start_pods(lab, 4)
     lab.hosthook(NODE, "doctor")
     on_node(lab, "sh", "-c", f"cd {NET}/.. && mv net.d/10-lab.conflist . && rmdir net.d")

@@ -117,7 +117,6 @@ def test_nothing_is_removed_or_moved_unasked(host):
 
 
 def test_the_newest_dependency_does_not_fit(host):
-    """F25."""
     host.erase(*NEW)
     before = everything(host)
     cause = pin(host, "kubelet=1.13.3-00", "kubernetes-cni=0.7.5-00", code=2)["error"]["cause"]

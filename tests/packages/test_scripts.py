@@ -108,7 +108,6 @@ def test_held_files_do_not_block_a_removal_and_the_copy_finishes_it(host):
 
 
 def test_a_removal_succeeds_with_the_files_and_hosthook_gone(host):
-    """F24."""
     host.get(example_cni="1")
     for path in (PLUGIN, "/usr/bin/hosthook", f"{STATE}/hosthook"):
         host.path(path).unlink()
