@@ -8,7 +8,8 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from bench import HOSTHOOK, Command, busy_node, make_root, medians, peak_megabytes, processor_ms, row, run
+from measure import HOSTHOOK, Command, medians, peak_megabytes, processor_ms, row, run
+from node import busy_node, make_root
 
 PODS = 250
 

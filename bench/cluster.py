@@ -6,7 +6,7 @@ import sys
 import time
 from functools import partial
 
-from bench import HOSTHOOK, medians, row, run
+from measure import HOSTHOOK, medians, row, run
 
 CHART = "charts/cni-plugins"
 

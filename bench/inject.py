@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from bench import HOSTHOOK, Command, row
+from measure import HOSTHOOK, Command, row
 
 INJECT: Command = [HOSTHOOK, "inject", "--recipe=multus", "--hooks"]
 # What a post-renderer script does, with PyYAML's C parser: load every document and write it out again.

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from bench import HOSTHOOK, row, run
-from bench_cluster import install
+from cluster import install
+from measure import HOSTHOOK, row, run
 from simulated_cluster import Api, Kubelets, add_node, for_each
 
 FEW, MANY = 500, 5000

@@ -9,7 +9,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench import row
+from measure import row
 
 PODS = 50
 ROUNDS = 3
