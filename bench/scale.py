@@ -109,6 +109,9 @@ def main() -> list[bool]:
     results = idle_janitor(api, MANY)
     many = uninstall("many", MANY)
     run(["kubectl", "wait", "--for=delete", "daemonset/bench", "-n", "many", "--timeout=10m"])
+    run(
+        [HOSTHOOK, "cluster", "deferred", "bench", "-n", "many", "--cancel"]
+    )  # The bare client counts all pods.
     bare = bare_client(api, kubelets, names)
 
     detail = f"{bare:.0f} s for a bare client; {few.seconds:.0f} s for {FEW}"

@@ -10,6 +10,10 @@
 namespace hosthook::cluster {
 namespace {
 
+kube::Resource definitions() {
+  return {.group = "k8s.cni.cncf.io", .plural = "network-attachment-definitions"};
+}
+
 /// Reads `[NAMESPACE/]NAME[@INTERFACE]`.
 NetworkName network_named(const std::string& text, const std::string& default_namespace) {
   const std::string name = text.substr(0, text.find('@'));
@@ -50,10 +54,11 @@ std::set<NetworkName> networks_of(const Json& pod) {
   return networks;
 }
 
+Result<bool> has_definitions_kind(Session& session) { return session.api.serves(definitions()); }
+
 Result<std::vector<Definition>> list_definitions(Session& session, const Release* leaving) {
-  const kube::Resource resource{.group = "k8s.cni.cncf.io", .plural = "network-attachment-definitions"};
-  if (!TRY(session.api.serves(resource))) return {};
-  return session.api.collect<Definition>(resource, {}, [&](const Json& object) {
+  if (!TRY(has_definitions_kind(session))) return {};
+  return session.api.collect<Definition>(definitions(), {}, [&](const Json& object) {
     const bool is_kept =
         string_at(json_at(object, "/metadata/annotations"), "helm.sh/resource-policy") == "keep";
     return Definition{

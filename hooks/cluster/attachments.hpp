@@ -31,6 +31,9 @@ struct Definition {
   bool goes_with_release = false;
 };
 
+/// Whether the API server knows the kind, which comes with Multus.
+[[nodiscard]] Result<bool> has_definitions_kind(Session& session);
+
 /// Empty if the cluster has no such kind. `leaving` is the release that is being uninstalled, if one is.
 [[nodiscard]] Result<std::vector<Definition>> list_definitions(Session& session, const Release* leaving);
 

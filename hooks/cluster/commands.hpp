@@ -50,6 +50,8 @@ struct Options {
   Duration node_timeout = std::chrono::seconds{90};
   bool dry_run = false;
   bool no_probe = false;  ///< Start no pod on the pod network to test it.
+
+  [[nodiscard]] bool chooses_nodes() const { return !nodes.empty() || !selector.empty(); }
 };
 
 struct Uninstall {

@@ -63,9 +63,10 @@ Result<> read_later_file(const Options& options, const std::string& file, TwoSta
 
 Result<> read_cluster_now(Session& session, TwoStates& states, Report& report) {
   states.after = TRY(take_snapshots_again(session, states.before, report));
-  if (session.options.nodes.empty() && session.options.selector.empty()) return {};
+  if (!session.options.chooses_nodes()) return {};
   std::set<std::string> chosen;
-  for (const NodeInfo& node : TRY(session.nodes())) chosen.insert(node.name);
+  for (const auto& [node, state] : states.after.nodes) chosen.insert(node);
+  for (const auto& [node, why] : states.after.unknown) chosen.insert(node);
   states.keep_only(chosen);
   return {};
 }

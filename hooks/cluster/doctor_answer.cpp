@@ -73,7 +73,7 @@ bool is_gone_everywhere(const Options& options, const std::vector<NodeRow>& rows
     return std::ranges::any_of(
         row.lines, [&](const Line& line) { return line.finding && line.finding->product == product; });
   };
-  return options.nodes.empty() && options.selector.empty() && std::ranges::all_of(rows, lacks_its_agent);
+  return !options.chooses_nodes() && std::ranges::all_of(rows, lacks_its_agent);
 }
 
 }  // namespace

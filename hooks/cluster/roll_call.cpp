@@ -1,10 +1,17 @@
 #include "cluster/roll_call.hpp"
 
+#include <algorithm>
+
 #include <nlohmann/json.hpp>
 
 namespace hosthook::cluster {
 
 Result<RollCall> RollCall::take(Session& session, const std::vector<NodeInfo>& nodes, bool is_every_node) {
+  const auto is_containerd = [](const NodeInfo& node) {
+    return !node.has_had_a_kubelet() || node.runtime.starts_with("containerd");
+  };
+  if (std::ranges::all_of(nodes, is_containerd) && !has_definitions_kind(session).value_or(true)) return {};
+
   // A kubelet says that a pod has ended only once its network is gone.
   const std::string unended = "status.phase!=Succeeded,status.phase!=Failed";
   std::vector filters{unended};

@@ -37,9 +37,7 @@ Result<compare::ClusterState> collect_snapshots(Session& session, const std::vec
   work.task_for = task_for;
   TRY(check_admission(session, session.options.namespace_name, worker_pod(session, work, nodes.front())));
 
-  compare::ClusterState state{
-      .taken = utc_now(),
-      .is_of_every_node = session.options.nodes.empty() && session.options.selector.empty()};
+  compare::ClusterState state{.taken = utc_now(), .is_of_every_node = !session.options.chooses_nodes()};
   TRY(note_daemon_sets(session, state, report));
   std::size_t bytes = 0;
   work.follow_up = [&](NodeRow& row) {
@@ -78,9 +76,14 @@ Result<compare::ClusterState> take_snapshots(Session& session, const std::set<Ho
 Result<compare::ClusterState> take_snapshots_again(Session& session, const compare::ClusterState& before,
                                                    Report& report) {
   std::vector<NodeInfo> nodes = TRY(session.nodes());
-  std::vector<std::string> newer;
+  std::map<std::string, std::string> lacking;
   for (const NodeInfo& node : nodes) {
-    if (before.is_of_every_node && !before.nodes.contains(node.name)) newer.push_back(node.name);
+    if (before.nodes.contains(node.name)) continue;
+    if (before.is_of_every_node) {
+      lacking[node.name] = "it has joined since the first snapshot";
+    } else if (session.options.chooses_nodes()) {
+      lacking[node.name] = "the first snapshot lacks it";
+    }
   }
   std::erase_if(nodes, [&](const NodeInfo& node) { return !before.nodes.contains(node.name); });
   if (nodes.empty()) {
@@ -95,7 +98,7 @@ Result<compare::ClusterState> take_snapshots_again(Session& session, const compa
                         .kubelet_dir = earlier.kubelet_dir.str()};
   };
   auto state = TRY(collect_snapshots(session, nodes, task_for, report));
-  for (const std::string& node : newer) state.unknown[node] = "it has joined since the first snapshot";
+  state.unknown.merge(lacking);
   return state;
 }
 

@@ -56,6 +56,11 @@ class Uninstaller {
     warn_of_results(result.has_value());
     advise();
     if (!result && result.error().code == Errc::Unavailable) return result;
+    if (const auto handed = coordinator_.writers().hand_over_the_rest(); !handed) {
+      report_->warnings.push_back(
+          fmt::format("the add-on's remaining pods may outlast the release; {}: {}; run again to stop them",
+                      handed.error().what, handed.error().cause));
+    }
     if (!result) coordinator_.writers().await_detached();
     auto recorded = keeps_record_ ? keep_or_remove_record() : Result<>{};
     return result ? recorded : result;
@@ -238,7 +243,7 @@ class Uninstaller {
     TRY(std::move(cleaned));
     if (!request_->strict) deferred_jobs_ = TRY(coordinator_.defer_the_rest(nodes_));
     coordinator_.drop_needless_jobs(deferred_jobs_);
-    const bool whole_cluster = session_->options.nodes.empty() && session_->options.selector.empty();
+    const bool whole_cluster = !session_->options.chooses_nodes();
     return whole_cluster && !blocks_helm() ? coordinator_.writers().stop_all()
                                            : coordinator_.writers().finish();
   }

@@ -7,6 +7,11 @@
 namespace hosthook::cluster {
 namespace {
 
+/// While a DaemonSet lives, each change to one of its pods has its controller go over every node. With more
+/// pods than this that takes much of a hook's time, so only the pods that outlast the run get their new
+/// owner.
+constexpr std::size_t kMostToHandOverFirst = 500;
+
 std::vector<WriterSet> one_in_each_namespace(const std::vector<WriterSet>& sets) {
   std::vector<WriterSet> some;
   for (const WriterSet& set : sets) {
@@ -38,42 +43,63 @@ std::vector<Permission> Writers::permissions_to_detach(const std::vector<WriterS
   return needed;
 }
 
-Result<std::vector<std::string>> Writers::hand_over(const kube::Resource& resource, const WriterSet& set,
-                                                    const std::vector<Owner>& owners) {
+Result<std::vector<std::string>> Writers::names_of(const kube::Resource& resource, const WriterSet& set) {
   const auto name_if_owned = [&](const Json& object) {
     const std::string controller = string_at(controller_of(object), "uid");  // None, once it is detached.
     return controller.empty() || controller == set.uid ? std::optional{string_at(object, "/metadata/name")}
                                                        : std::nullopt;
   };
   const kube::Query query{.labels = set.selector, .metadata_only = true};
-  auto names = TRY(session_->api.collect<std::string>(resource, query, name_if_owned));
-  if (owners.empty()) return names;
+  return session_->api.collect<std::string>(resource, query, name_if_owned);
+}
+
+Result<> Writers::hand_over(const kube::Resource& resource, const std::vector<std::string>& names,
+                            const std::vector<Owner>& owners) {
   const auto patch = std::make_shared<Json>();
-  (*patch)["metadata"]["ownerReferences"] =
-      owner_references(owners);  // Merged by uid, so the controller stays.
+  // The list is merged by uid, so the controller stays.
+  (*patch)["metadata"]["ownerReferences"] = owner_references(owners);
   for (const std::string& name : names)
     requests_.send([resource, name, patch](kube::Client& api) { return api.patch(resource, name, *patch); });
-  TRY(requests_.finish());
-  return names;
+  return requests_.finish();
 }
 
 Result<> Writers::watch(const WriterSet& set) { return followed_.emplace_back(*session_, set).pods.start(); }
 
 Result<bool> Writers::detach(const WriterSet& set, const std::vector<Owner>& owners) {
   const kube::Resource revisions = Session::apps("controllerrevisions", set.namespace_name);
-  TRY(hand_over(set.pods(), set, owners));
-  const auto history = TRY(hand_over(revisions, set, owners));
+  const auto history = TRY(names_of(revisions, set));
   const Json live = TRY(session_->api.get(set.resource(), set.name)).value_or(Json{});
+  const bool was_there = string_at(live, "/metadata/uid") == set.uid;
+  const bool pods_first =
+      was_there && json_at(live, "/status/desiredNumberScheduled") <= kMostToHandOverFirst;
+  if (!owners.empty()) {
+    const auto pods = pods_first ? TRY(names_of(set.pods(), set)) : std::vector<std::string>{};
+    TRY(hand_over(set.pods(), pods, owners));
+    TRY(hand_over(revisions, history, owners));
+  }
   TRY(session_->api.remove(set.resource(), set.name, {.uid = set.uid, .propagation = "Orphan"}));
   Followed& followed = followed_.emplace_back(*session_, set);
   followed.detached = true;
-  const bool was_there = string_at(live, "/metadata/uid") == set.uid;
+  if (!pods_first) followed.later_owners = owners;
   followed.must_stay_gone = was_there || live.is_null();
   // With no owner, nothing else would remove these. A DaemonSet that comes back makes its own again.
   for (const std::string& name : owners.empty() ? history : std::vector<std::string>{})
     TRY(session_->api.remove(revisions, name));
   TRY(followed.pods.start());
   return was_there;
+}
+
+Result<> Writers::hand_over_the_rest() {
+  for (const Followed& followed : followed_) {
+    if (followed.later_owners.empty()) continue;
+    std::vector<std::string> names;
+    for (const Pod& pod : TRY(followed.pods.all())) {
+      const bool is_stopping = pod.being_deleted || std::ranges::count(met(pod.node), pod.uid) != 0;
+      if (followed.may_stop(pod) && !is_stopping) names.push_back(pod.name);
+    }
+    TRY(hand_over(followed.set.pods(), names, followed.later_owners));
+  }
+  return {};
 }
 
 void Writers::await_detached() {

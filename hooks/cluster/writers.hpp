@@ -30,6 +30,8 @@ class Writers {
   /// A DaemonSet that comes back, as in a rollback, takes its pods back without a restart.
   /// Tells whether it was still there.
   [[nodiscard]] Result<bool> detach(const WriterSet& set, const std::vector<Owner>& owners);
+  /// `detach` may put off giving the pods their owners. This does it for those that were not stopped.
+  [[nodiscard]] Result<> hand_over_the_rest();
   /// Waits until the DaemonSets are really gone, so that a rollback makes them anew.
   void await_detached();
   /// The first of the DaemonSets that we detached which has been made again, if any has.
@@ -56,13 +58,15 @@ class Writers {
     WriterSet set;
     PodWatch pods;
     bool detached = false;
-    bool must_stay_gone = false;  ///< Not so if another DaemonSet had its name before this run.
+    bool must_stay_gone = false;      ///< Not so if another DaemonSet had its name before this run.
+    std::vector<Owner> later_owners;  ///< Those that its pods have yet to get.
   };
 
   /// Returns the names of the set's objects of that kind.
-  [[nodiscard]] Result<std::vector<std::string>> hand_over(const kube::Resource& resource,
-                                                           const WriterSet& set,
-                                                           const std::vector<Owner>& owners);
+  [[nodiscard]] Result<std::vector<std::string>> names_of(const kube::Resource& resource,
+                                                          const WriterSet& set);
+  [[nodiscard]] Result<> hand_over(const kube::Resource& resource, const std::vector<std::string>& names,
+                                   const std::vector<Owner>& owners);
   void stop_once(const WriterSet& set, const Pod& pod);
 
   Session* session_;

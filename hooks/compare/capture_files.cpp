@@ -157,14 +157,20 @@ class FileWalk {
 
   /// A config that a product has renamed may have any name, so its text decides.
   void add_config(const Place& place) {
-    const auto text = node_->root.read(place.path, limits::kConfigBytes).value_or(std::nullopt);
+    const auto read = node_->root.read(place.path, limits::kConfigBytes);
+    const auto text = read.value_or(std::nullopt);
+    const bool is_loaded = place.given.parent() == state_->net_dir ? cni::is_config_name(place.path.name())
+                                                                   : cni::is_part_name(place.path.name());
+    Item& item = state_->items.at(object_of(place));
+    // The runtime follows a symlink, so what it leads to counts, whatever that is.
+    if (is_loaded && item.fact("type") == "symlink") {
+      if (!read) state_->unknown[object_of(place)] = read.error().cause;
+      if (text) item.facts["sha256"] = sha256_of(*text);
+    }
     auto json = cni::parse_config(text.value_or(""));
     // No runtime loads a config with a byte order mark, and bytes that are not UTF-8 do not survive parsing.
     if (!text || !json || !json->is_object()) return;
-    Item& item = state_->items.at(object_of(place));
     if (!text->starts_with(cni::kByteOrderMark) && is_utf8(*text)) item.facts["sha256"] = hash_of_json(*json);
-    const bool is_loaded = place.given.parent() == state_->net_dir ? cni::is_config_name(place.path.name())
-                                                                   : cni::is_part_name(place.path.name());
     if (is_loaded || json->contains("cniVersion") || json->contains("plugins"))
       item.config = read_config(*std::move(json), *state_);
   }

@@ -58,6 +58,17 @@ def test_a_config_behind_a_symlink_is_compared_too(node, site):
     assert site.differences() == {f"{NET}/05-linked.conflist": "changed"}
 
 
+def test_a_symlink_that_leads_to_no_readable_config_is_not_taken_for_unchanged(node, site):
+    node.write("/etc/site/net.conflist", "{")
+    node.path(f"{NET}/05-linked.conflist").symlink_to("/etc/site/net.conflist")
+    site.snapshot()
+    node.write("/etc/site/net.conflist", "[")
+    assert site.differences() == {f"{NET}/05-linked.conflist": "changed"}
+    node.write("/etc/site/net.conflist", conflist("bridge") + " " * 2**20)
+    site.snapshot(code=3)
+    assert site.differences() == {f"{NET}/05-linked.conflist": "unknown"}
+
+
 def test_the_later_look_covers_what_the_snapshot_did(node, site):
     node.write("/etc/one.conf", "x")
     site.snapshot("--path=/var/lib/demo", "--path=/etc/one.conf", "--cni-bin-dir=/srv/bin")

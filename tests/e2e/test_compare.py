@@ -90,6 +90,12 @@ def test_a_learnt_recipe_takes_an_unknown_add_on_off_every_node(lab, release, tm
     lab.delete_pod("later", "node3")
     assert as_in_the_manual("diff").endswith("cluster diff: 3 nodes done\n")
 
+    partial = json.loads((tmp_path / "before.json").read_text()) | {"everyNode": False}
+    partial["nodes"] = [node for node in partial["nodes"] if node["node"] == "node1"]
+    (tmp_path / "partial.json").write_text(json.dumps(partial))
+    report = release.hosthook("diff", tmp_path / "partial.json", "--node=node1", "--node=node2", code=3)
+    assert [row["outcome"] for row in report["nodes"]] == ["done", "unknown"]
+
     for node, config in configs.items():
         shutil.copy2(originals[node], config)
         shutil.rmtree(lab.path(node, STATE))

@@ -6,7 +6,7 @@ import re
 import pytest
 from support.lab import Lab, eventually
 from support.node import BIN, STATE
-from support.release import OWN, PLUGINS, Release, outcomes
+from support.release import OWN, PLUGINS, Release, only_helm4, outcomes
 
 SLOW = "terminationGracePeriodSeconds=4"  # The example's agent ignores SIGTERM.
 SOON = "hosthook.cleanup.timeoutSeconds=10"
@@ -35,6 +35,23 @@ def test_a_failing_canary_stops_the_run_and_the_printed_way_back_works(lab, rele
     release.await_rollout()
     assert [release.writers()[node] == writers[node] for node in lab.nodes] == [False, True, True]
     release.uninstall()
+    release.assert_nothing_is_left()
+
+
+@only_helm4
+def test_pods_that_outlast_a_failed_run_go_with_the_release(lab, release):
+    """A hook that finds the DaemonSet gone gives the pods their owner at its end, as on a large cluster."""
+    release.install(OWN)
+    release.hosthook("uninstall", "demo", "--node=node1", "--no-probe")
+    damaged = lab.path("node2", f"{STATE}/manifests/other.json")
+    damaged.write_text("{")
+    assert "1 node failed (node2)" in release.uninstall(ok=False)
+    assert "node3" in release.writers()
+    damaged.unlink()
+    release.uninstall("--no-hooks")
+    eventually(lambda: not release.writers(), "the last pod to go")
+    release.kubectl("delete", "job", "demo-hosthook")
+    release.hosthook("uninstall", "demo", "--no-probe")
     release.assert_nothing_is_left()
 
 
