@@ -4,6 +4,7 @@ products: []
 
 # Also remove the links, routes, firewall rules and node conditions that a recipe names. They cannot be
 # restored, so a DaemonSet that is deleted by mistake then takes the pod network with it.
+# This also gives back the old values of its sysctls.
 removeNetwork: false
 
 # For the janitor and for every worker that it starts.

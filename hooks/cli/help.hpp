@@ -84,6 +84,12 @@ inline constexpr Page kIdle{.summary = "Do nothing until stopped; for a pod that
                             .details = R"(Examples:
   hosthook idle)"};
 
+inline constexpr Page kReady{
+    .summary = "Exit 0 if a watcher finds its installation working; for a readiness probe",
+    .details = R"(Examples:
+  hosthook install demo.yaml --watch --ready-file /run/demo/ready &
+  hosthook ready --ready-file /run/demo/ready)"};
+
 inline constexpr Page kCluster{.summary = "Run a command on every node of a cluster", .details = R"(Examples:
   hosthook cluster status my-release -n kube-system
   hosthook cluster uninstall --help)"};

@@ -146,6 +146,7 @@ void add_node_options(Command& command, RunOptions& run) {
   command.option("--runtime", node.runtime, "NAME", "containerd or cri-o, where its socket is out of sight");
   command.flag("--host-network", node.host_network,
                "With --root: this is the host's network, and may be changed");
+  command.flag("--host-sysctls", node.host_sysctls, "The same, for a recipe's sysctls alone");
   command.option("--node-address", node.addresses, "IP",
                  "One of the node's own, whose link must stay; may be repeated");
   command.run_options(run.dry_run, run.timeout, "How long to wait for another run, or for pods. Default: 2m");

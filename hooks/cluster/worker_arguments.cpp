@@ -107,7 +107,8 @@ Arguments worker_arguments(const Task& task, const WorkerSettings& settings, con
 }
 
 std::map<std::string, std::string> worker_variables(const Task& task) {
-  std::map<std::string, std::string> variables;
+  // Every worker is on the host's network. Its mounts decide which sysctls it sees.
+  std::map<std::string, std::string> variables{{kSysctlsVariable, "true"}};
   if (const auto* uninstall = std::get_if<UninstallTask>(&task)) {
     variables[kRecipeVariable] = uninstall->recipe;
     if (const auto& live = uninstall->live_pods) variables["HOSTHOOK_LIVE_PODS"] = live->text();

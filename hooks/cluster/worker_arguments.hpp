@@ -18,6 +18,8 @@ namespace hosthook::cluster {
 inline constexpr const char* kHostRoot = "/host";
 /// The variable in which such a pod has its recipe.
 inline constexpr const char* kRecipeVariable = "HOSTHOOK_RECIPE";
+/// The one that lets it set the sysctls that it has mounted.
+inline constexpr const char* kSysctlsVariable = "HOSTHOOK_HOST_SYSCTLS";
 
 /// `runtime` is the one that the node reports, or empty.
 [[nodiscard]] std::vector<std::string> worker_arguments(const Task& task, const WorkerSettings& settings,

@@ -18,6 +18,7 @@ struct InstallRequest {
   bool adopt = false;
   std::string writer;  ///< Recorded as who installed.
   bool watch = false;
+  std::string ready_file;  ///< Where a watcher keeps its answer for `ready`.
 };
 
 struct UninstallRequest {
@@ -45,6 +46,8 @@ struct RestoreRequest {
 [[nodiscard]] Report uninstall(const RunOptions& options, const UninstallRequest& request);
 /// An empty name means every installation.
 [[nodiscard]] Report status(const RunOptions& options, const std::string& name);
+/// Reads a watcher's answer. It opens no node, so that a probe costs next to nothing.
+[[nodiscard]] Report ready(const std::string& ready_file);
 [[nodiscard]] Report restore(const RunOptions& options, const RestoreRequest& request);
 
 }  // namespace hosthook

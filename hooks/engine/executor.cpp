@@ -231,6 +231,13 @@ class Executor {
     return removed;
   }
 
+  Result<> perform(const KindAction& action) {
+    TRY(action.perform(*root_));
+    log::debug(fmt::format("changed {} {}", action.object.kind, action.object.name));
+    changed.insert(action.object);
+    return {};
+  }
+
   const Root* root_;
   DirCursor targets_;
   DirCursor sources_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -88,10 +89,16 @@ struct Unmount {
 struct TearDown {
   std::vector<net::Part> parts;
 };
+/// A change to something that holds no bytes and so needs no warrant. The kind that plans it also says how it
+/// is done, and only the executor calls that.
+struct KindAction {
+  Object object;
+  std::function<Result<>(const Root&)> perform;
+};
 
 using Action =
     std::variant<Put, Remove, RemoveDeadSocket, MakeDirectory, SetDirectoryAttributes, RemoveDirectory,
-                 SyncDirectory, Reload, RunProgram, RemovePods, Unmount, TearDown>;
+                 SyncDirectory, Reload, RunProgram, RemovePods, Unmount, TearDown, KindAction>;
 
 /// Actions that share their syncs. A power cut may keep any of them and lose the others.
 using Stage = std::vector<Action>;

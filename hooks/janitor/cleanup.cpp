@@ -73,7 +73,13 @@ Result<cluster::Subject> subject_for(const Session& session, const Request& requ
   worker.fill_from_defaults();
   TRY(cluster::check_settings(worker));
   if (footprint.adopted) TRY(prepare_adoption(footprint, subject.target));
-  if (request.remove_network && footprint.on_host_network) subject.allow_for_network();
+  if (request.remove_network && footprint.on_host_network) {
+    subject.allow_for_network();
+  } else {
+    std::erase_if(worker.host_paths, [](const std::string& dir) {
+      return HostPath::literal(sysctl::kTop).contains(HostPath::literal(dir));
+    });
+  }
   return subject;
 }
 

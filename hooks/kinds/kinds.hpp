@@ -11,6 +11,7 @@
 #include "kinds/pins/pins.hpp"
 #include "kinds/renames/renames.hpp"
 #include "kinds/sockets/sockets.hpp"
+#include "kinds/sysctls/sysctls.hpp"
 
 namespace hosthook {
 
@@ -43,6 +44,7 @@ struct KindList {
 
 /// Every kind. They claim from the first to the last, and let go from the last to the first. So chain entries
 /// are adopted before any file is judged, and the network goes only once it is known which files stay.
-using Kinds = KindList<PinsKind, NetworkKind, RenamesKind, ChainKind, FilesKind, GeneratedKind, SocketsKind>;
+using Kinds = KindList<PinsKind, SysctlsKind, NetworkKind, RenamesKind, ChainKind, FilesKind, GeneratedKind,
+                       SocketsKind>;
 
 }  // namespace hosthook

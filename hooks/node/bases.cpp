@@ -120,13 +120,23 @@ class BaseFinder {
   std::map<HostPath, std::optional<FoundDir>> found_;
 };
 
+/// A pod of 0.1.0 took the directories on the way to a pattern for missing if it did not mount them. One that
+/// a pod has since mounted is the kubelet's to make, and no pod can remove it.
+void forget_mounted_directories(const Root& root, Manifest& manifest) {
+  std::erase_if(manifest.directories, [&](const auto& item) {
+    const Place& dir = item.second.place;
+    return !root.is_mounted_in(dir.base).value_or(true) && root.kind_of(dir.path) == FileType::Directory;
+  });
+}
+
 }  // namespace
 
 Result<> find_bases(const Node& node, StoredState& stored) {
-  stored.narrow_mounts = TRY(node.root.is_mount_point(node.dirs.state.top.path));
+  stored.narrow_mounts = node.has_only_mounts || TRY(node.root.is_mount_point(node.dirs.state.top.path));
   BaseFinder finder{node, stored.narrow_mounts};
   for (auto& [name, manifest] : stored.ledger) {
     finder.follow(manifest);
+    if (node.has_only_mounts && !manifest.writer.id.empty()) forget_mounted_directories(node.root, manifest);
     const std::set<Place> used = manifest.base_places();
     std::set<Place> bases = used;
     bases.insert(manifest.net_dir);  // Its configs decide what is held.

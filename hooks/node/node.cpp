@@ -52,6 +52,19 @@ bool is_in_a_pod_of_crio() {
   return local::environment("KUBERNETES_SERVICE_HOST") && local::open_regular("/run/.containerenv");
 }
 
+/// The chart cannot tell whether its parent's pod is on the host's network. The kubelet says so in this file.
+bool is_on_a_pod_network() {
+  return local::read("/etc/hosts", limits::kMiB)
+      .value_or("")
+      .starts_with("# Kubernetes-managed hosts file.\n");
+}
+
+/// A host's own `/` may be read-only too, but it has a `/proc`.
+bool is_a_containers_own(const Root& root, const HostPath& state) {
+  return root.top().read_only() && !root.is_own() && root.is_mounted_in(state).value_or(false) &&
+         !root.is_mount_point(HostPath::literal("/proc")).value_or(true);
+}
+
 }  // namespace
 
 Result<Node> Node::open(const NodeFlags& flags) {
@@ -94,6 +107,8 @@ Result<Node> Node::open(const NodeFlags& flags) {
   node.stop_kubelet = found.stop_kubelet;
   node.services = found.services;
   node.host_network = flags.host_network || node.root.is_own();
+  node.host_sysctls = node.host_network || (flags.host_sysctls && !is_on_a_pod_network());
+  node.has_only_mounts = is_a_containers_own(node.root, dirs.state.top.path);
   node.addresses = found.addresses;
   node.addresses.insert(node.addresses.end(), flags.addresses.begin(), flags.addresses.end());
   return node;

@@ -25,6 +25,7 @@ struct NodeFlags {
   std::string live_pods;
   std::vector<std::string> addresses;
   bool host_network = false;
+  bool host_sysctls = false;
 };
 
 inline constexpr const char* kDefaultBinDir = "/opt/cni/bin";
@@ -62,6 +63,9 @@ struct Node {
   Services services;
   /// Whether the network of this process is the node's, and may be changed (rule 12).
   bool host_network = false;
+  bool host_sysctls = false;  ///< The same, for its sysctls alone.
+  /// The root is a container's own read-only directory, so only what is mounted in it is the host's.
+  bool has_only_mounts = false;
   std::vector<std::string> addresses;  ///< What the user and the kubelet say that the node's own are.
 
   std::vector<Setting> settings;

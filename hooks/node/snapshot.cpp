@@ -19,6 +19,7 @@ const Seen& Snapshot::at(const HostPath& path) const {
 }
 
 void Snapshot::assume_writable() {
+  assumed_writable = true;
   for (auto& [path, seen] : paths) seen.read_only = false;
   for (auto& [path, read_only] : missing) read_only = false;
 }

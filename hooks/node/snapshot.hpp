@@ -32,6 +32,7 @@ struct SeenBase {
   HostPath deepest;  ///< The base itself if it exists, or else its nearest ancestor that does.
   std::string identity;
   std::optional<HostPath> on_disk;  ///< If it is on a disk of its own.
+  bool unmounted = false;           ///< It is a container's own directory, and not the host's.
 };
 
 struct Matches {
@@ -51,6 +52,7 @@ struct Snapshot {
   /// The symlinks in bin dirs, whoever owns them.
   std::map<HostPath, std::string> links;
   std::map<HostPath, Result<Matches>> matches;
+  bool assumed_writable = false;
 
   /// A path that nobody looked at is blocked, never absent (rule 10).
   [[nodiscard]] const Seen& at(const HostPath& path) const;

@@ -137,6 +137,7 @@ bool has_narrow_mounts(const Node& node) {
   const auto is_there = [&](const char* path) {
     return node.root.kind_of(HostPath::literal(path)).value_or(FileType::Special).has_value();
   };
+  if (node.has_only_mounts) return true;
   return node.root.is_mount_point(node.dirs.state.top.path).value_or(false) && !is_there("/proc") &&
          !is_there("/etc/passwd");
 }

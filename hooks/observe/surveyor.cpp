@@ -77,6 +77,8 @@ void Surveyor::read_stored_config(const HostPath& config, const Place& folder, c
 
 Result<Survey> Surveyor::finish() && {
   survey.disk = TRY(std::move(observer).finish());
+  for (auto& [path, base] : survey.disk.bases)
+    base.unmounted = node->has_only_mounts && !node->root.is_mounted_in(path).value_or(false);
   Kinds::each([&]<class K>(K) { K::follow(survey); });
   return std::move(survey);
 }

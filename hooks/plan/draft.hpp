@@ -100,6 +100,7 @@ class FinalDraft : public Draft {
   explicit FinalDraft(const Survey& seen) : Draft{seen, "", Goal::Other, seen.stored.ledger, false} {}
 
   Plan before_record;  ///< Before any manifest is written.
+  Plan before_files;   ///< Once the manifests cover the run, and before any file changes.
   Plan after_files;    ///< Once the files have changed, and before the manifests say so.
   Plan after_record;   ///< Once they do.
 };

@@ -11,7 +11,6 @@ namespace hosthook {
 InstallationStatus Inspection::inspect(const Manifest& installation) {
   constexpr std::size_t kShortHash = 12;
   manifest = &installation;
-  std::set<std::string> directories;
   for (const Place& base : installation.base_places()) {
     directories.insert(base.path.str());
     const auto now = survey->leads_to.find(base.given);
@@ -28,7 +27,7 @@ InstallationStatus Inspection::inspect(const Manifest& installation) {
                        .aliases = installation.aliases,
                        .recipe_hash = installation.payload_hash.substr(0, kShortHash),
                        .pod_namespace = scope.substr(0, scope.find('/')),
-                       .directories = std::move(directories)},
+                       .directories = std::exchange(directories, {})},
           .phase = installation.phase,
           .updated = installation.updated,
           .attention = attention,

@@ -34,6 +34,7 @@ class Inspection {
   // The rest is for the kinds.
   const Manifest* manifest = nullptr;
   std::vector<Line> lines;
+  std::set<std::string> directories;  ///< What a worker has to mount in order to uninstall.
 
   void say(Verdict verdict, const Place& place, std::string reason = {});
   /// Calls `check` with each entry, or says why that entry cannot be judged from here.

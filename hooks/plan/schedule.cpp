@@ -210,6 +210,7 @@ Stage reloads(const FinalDraft& draft) {
 /// The stages that change the node itself. It takes the edits out of the draft.
 Plan schedule_changes(FinalDraft& draft) {
   Plan plan;
+  add_all(plan, std::move(draft.before_files));
   Stage made;
   for (const auto& [path, make] : draft.new_directories) made.emplace_back(make);
   add(plan, std::move(made));

@@ -26,12 +26,20 @@ bool Survey::is_config(const HostPath& path) const {
 }
 
 std::optional<std::string> Survey::doubt_about_base(const std::string& name, const HostPath& base) const {
+  if (auto why = missing_mount(base)) return why;
   const auto doubts = stored.doubts.find(name);
   if (doubts != stored.doubts.end() && doubts->second.contains(base)) return doubts->second.at(base);
   // Where it has no record of its own, what the other installations know counts.
   const auto manifest = stored.ledger.find(name);
   return manifest != stored.ledger.end() && manifest->second.bases.contains(base) ? std::nullopt
                                                                                   : missing_disk(base);
+}
+
+std::optional<std::string> Survey::missing_mount(const HostPath& base) const {
+  const auto seen = disk.bases.find(base);
+  if (seen == disk.bases.end() || !seen->second.unmounted) return std::nullopt;
+  return "its directory is not visible here; mount it, with the chart's extraHostPaths or a cluster "
+         "command's --host-path, or run on the host";
 }
 
 std::optional<std::string> Survey::missing_disk(const HostPath& path) const {

@@ -57,6 +57,9 @@ struct Survey : Kinds::Observed {
   [[nodiscard]] std::optional<std::string> doubt_about_base(const std::string& name,
                                                             const HostPath& base) const;
 
+  /// Says so if this is a container that does not mount the base.
+  [[nodiscard]] std::optional<std::string> missing_mount(const HostPath& base) const;
+
   /// Says so if the path is in a recorded base whose disk is not mounted.
   [[nodiscard]] std::optional<std::string> missing_disk(const HostPath& path) const;
 

@@ -231,8 +231,9 @@ class Node:
             schema("report").validate(report)
         return report
 
-    def install(self, files=(), *flags, name="demo", code=0, **keys):
-        report = self.run("install", self.recipe(name, files=list(files), **keys), *flags, code=code)
+    def install(self, files=(), *flags, name="demo", code=0, wrapper=(), **keys):
+        recipe = self.recipe(name, files=list(files), **keys)
+        report = self.run("install", recipe, *flags, code=code, wrapper=wrapper)
         if self.checked and self.exists(f"{STATE}/manifests/{name}.json") and "error" not in report:
             schema("manifest").validate(self.manifest(name))
         return report

@@ -17,7 +17,7 @@ void adopt_file(Draft& draft, const Place& place) {
   auto& files = draft.mine_ahead().files;
   const auto mine = files.find(place.path);
   const Standing standing = draft.standing(place.path);
-  if (mine == files.end() && seen.blocked()) {
+  if (mine == files.end() && (seen.blocked() || draft.survey->missing_mount(place.base))) {
     draft.say(Verdict::Unknown, place, draft.survey->doubt(draft.name, place).value_or(""));
   } else if (mine != files.end()) {
     auto& original = mine->second.original;

@@ -182,6 +182,12 @@ Result<> claim_path(BareDraft& draft, const WantedPath& want, const std::set<std
   const Content& content = want.image->content;
   const bool directory = content.kind == FileType::Directory;
   const bool fits = directory ? seen.is(FileType::Directory) : seen.present() && seen.file.content == content;
+  if (const auto why = draft.survey->missing_mount(want.place.base)) {
+    if (!want.optional)
+      return fail(Errc::Obstructed, "cannot place " + want.place.given.str() + "; nothing was changed", *why);
+    draft.say(Verdict::Unknown, want.place, "optional, and " + *why);
+    return {};
+  }
   if (seen.read_only && !fits) {
     if (!want.optional)
       return os_error(EROFS, "cannot place " + want.place.given.str() + "; nothing was changed");

@@ -74,7 +74,7 @@ void release_directory(Draft& draft, const DirectoryEntry& entry) {
 }  // namespace
 
 void claim_directory(BareDraft& draft, const Place& dir) {
-  if (must_stay(draft, dir.path)) return;
+  if (must_stay(draft, dir.path) || draft.survey->missing_mount(dir.base)) return;
   const Seen& seen = draft.view.at(dir.path);
   DirectoryEntry entry{.place = dir};
   const auto& recorded = draft.mine_ahead().directories;

@@ -6,6 +6,10 @@ namespace hosthook {
 
 Result<> SocketsKind::claim(BareDraft& draft, const Wanted& wanted) {
   draft.record([&](Manifest& mine) { mine.sockets.insert(wanted.sockets.begin(), wanted.sockets.end()); });
+  for (const auto& [path, entry] : wanted.sockets) {
+    const auto unseen = draft.survey->missing_mount(entry.place.base);
+    if (unseen && draft.goal != Goal::Uninstall) draft.say(Verdict::Unknown, entry.place, *unseen);
+  }
   return {};
 }
 
