@@ -5,16 +5,16 @@ import shlex
 import subprocess
 
 import pytest
-from support.manual import blocks
-from support.node import BIN, BINARY, NET, PROJECT, conflist
+from support.manual import DOCS, assert_is_printed, blocks, following, section
+from support.node import BINARY, NET, PROJECT, conflist, script
 
-PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+PAGES = [PROJECT / "README.md", *sorted(DOCS.rglob("*.md"))]
 
 
 def commands():
     """Each one in a block, or in a code span that does more than name it, as its words."""
     for page in PAGES:
-        lines = "".join(blocks(page, "(?:sh|console)")).replace("\\\n", "").splitlines()
+        lines = "".join(blocks(page.read_text(), "(?:sh|console)")).replace("\\\n", "").splitlines()
         for line in lines + re.findall(r"`(hosthook [^`]+ --[^`]+)`", page.read_text()):
             if (line := line.removeprefix("$ ")).startswith("hosthook "):
                 yield pytest.param(
@@ -24,13 +24,12 @@ def commands():
 
 @pytest.fixture
 def demo(node):
-    """The README's recipe, on a node that already has a config and a binary of that name."""
+    """The recipe of the guide for authors, and its plugin."""
     for name in ("demo", "acme"):
-        (node.home / f"{name}.yaml").write_text(blocks(PROJECT / "README.md", "yaml")[0])
+        (node.home / f"{name}.yaml").write_text(blocks(section("ship-an-add-on.md"), "yaml")[0])
     (node.home / "bin").mkdir()
-    (node.home / "bin/demo").write_text("new")
-    node.write(f"{BIN}/demo", "old")
-    node.write(f"{NET}/10-site.conflist", conflist("demo"))
+    (node.home / "bin/demo").write_text(script("demo"))
+    (node.home / "bin/demo").chmod(0o755)
     return node
 
 
@@ -48,10 +47,36 @@ def test_the_binary_understands_every_command_that_the_manual_shows(demo, words)
     assert "fault of its own" not in done.stderr
 
 
-def test_the_readmes_report_is_what_the_binary_prints(demo):
-    assert run(demo, ["install", "demo.yaml"]).returncode == 0
-    command, printed = blocks(PROJECT / "README.md", "console")[0].split("\n", 1)
-    assert run(demo, command.split()[2:]).stdout == printed
+def shell_on(node):
+    env = {"HOSTHOOK_ROOT": node.root, "PATH": f"{BINARY.parent}:/usr/bin"}
+    return lambda line: subprocess.run(
+        ["sh", "-c", line], cwd=node.home, env=env, capture_output=True, text=True
+    )
+
+
+def test_an_author_tries_a_recipe_in_an_empty_directory(demo):
+    with following(section("ship-an-add-on.md", "Write a recipe, and try it"), shell_on(demo)) as reader:
+        reader.type("mkdir")
+        reader.type("install")
+        assert (demo.home / "node/opt/cni/bin/demo").exists()
+        reader.type("uninstall")
+    assert [path for path in (demo.home / "node").rglob("*") if path.is_file()] == []
+
+
+def test_an_operator_repairs_a_node_from_its_shell(working):
+    working.write(f"{NET}/00-multus.conflist", conflist("multus"))
+    with following(section("pods-do-not-start.md", "With a shell on the node"), shell_on(working)) as reader:
+        reader.type("doctor", code=3)
+        reader.type("doctor --fix")
+    assert working.listdir(NET) == ["10-site.conflist"]
+
+
+def test_a_guide_may_show_other_numbers_and_less_text_but_no_other_words():
+    printed = "  done  node2  13 removed; all is well\ncluster uninstall: 1 node done\n"
+    assert_is_printed("done node1 2 removed; …\n…\n", printed)
+    for shown in ("done node1 2 deleted; …", "done node1 2 removed"):
+        with pytest.raises(AssertionError):
+            assert_is_printed(shown, printed)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,14 +1,14 @@
-"""The manual's snapshot, learn, uninstall and diff, against an installer that has no recipe."""
+"""The guide to leaks, and the manual's learn and uninstall, against an installer that has no recipe."""
 
 import json
 import shutil
 
 import yaml
 from support.lab import eventually
-from support.manual import block
-from support.node import BIN, BINARY, NET, STATE, schema
+from support.manual import block, following, section
+from support.node import BIN, NET, STATE, schema
 from support.objects import daemon_set, roll_out
-from support.release import only_helm4
+from support.release import only_helm4, outcomes
 
 PLUGIN = """#!/bin/sh
 case $CNI_COMMAND in
@@ -20,11 +20,13 @@ esac
 INSTALLER = f"""
 printf %s "$PLUGIN" >{BIN}/unknown && chmod +x {BIN}/unknown
 mkdir -p {NET}/unknown.d && echo token >{NET}/unknown.d/$(hostname).kubeconfig
-ip link add unknown0 type bridge && ip link set unknown0 up && ip route add 10.77.0.0/16 dev unknown0
-ip rule add priority 77 fwmark 77 lookup 77
-iptables -t nat -N UNKNOWN-OUT && iptables -t nat -A OUTPUT -j UNKNOWN-OUT
-iptables -A FORWARD -i unknown0 -j ACCEPT
-iptables -A INPUT -s 10.77.0.0/16 -m comment --comment 'unknown: allow' -j ACCEPT
+if ip link add unknown0 type bridge; then
+  ip link set unknown0 up && ip route add 10.77.0.0/16 dev unknown0
+  ip rule add priority 77 fwmark 77 lookup 77
+  iptables -t nat -N UNKNOWN-OUT && iptables -t nat -A OUTPUT -j UNKNOWN-OUT
+  iptables -A FORWARD -i unknown0 -j ACCEPT
+  iptables -A INPUT -s 10.77.0.0/16 -m comment --comment 'unknown: allow' -j ACCEPT
+fi
 while :; do
   if ! grep -q unknown {NET}/10-lab.conflist; then
     jq '.plugins += [{{type: "unknown"}}]' {NET}/10-lab.conflist >{NET}/new
@@ -49,15 +51,20 @@ def unknown_add_on(namespace):
     return add_on
 
 
+def write_chart(folder, add_on):
+    (folder / "templates").mkdir(parents=True)
+    (folder / "Chart.yaml").write_text("{apiVersion: v2, name: my-chart, version: 1.0.0}")
+    (folder / "templates/add-on.yaml").write_text(yaml.safe_dump(add_on))
+
+
 @only_helm4
-def test_a_learnt_recipe_takes_an_unknown_add_on_off_every_node(lab, release, tmp_path):
-    def as_in_the_manual(command, code=0):
-        lines = f"cd {tmp_path}; PATH={BINARY.parent}:$PATH\n" + block(
-            "compare.md", "sh", f"cluster {command}"
-        )
-        done = lab.lab("run", "bash", "-ec", lines, check=False)
-        assert done.returncode == code, done.stdout + done.stderr
-        return done.stdout
+def test_a_charts_leaks_are_listed_and_a_learnt_recipe_takes_them_off_every_node(lab, release, tmp_path):
+    def shell(lines):
+        return lab.shell(lines, tmp_path)
+
+    def as_in_the_manual(command):
+        done = shell(block("compare.md", "sh", f"cluster {command}"))
+        assert done.returncode == 0, done.stdout + done.stderr
 
     configs = {node: lab.path(node, f"{NET}/10-lab.conflist") for node in lab.nodes}
     originals = {
@@ -65,11 +72,16 @@ def test_a_learnt_recipe_takes_an_unknown_add_on_off_every_node(lab, release, tm
     }
     lab.start_pod("earlier", "node1")
     lab.address_of("earlier")
-    as_in_the_manual("snapshot")
-    schema("snapshot").validate(json.loads((tmp_path / "before.json").read_text()))
+    write_chart(tmp_path / "my-chart", unknown_add_on("kube-system"))
+    with following(section("test-a-chart-for-leaks.md"), shell) as reader:
+        reader.type("cluster snapshot")
+        schema("snapshot").validate(json.loads((tmp_path / "before.json").read_text()))
+        reader.type("helm install")
+        eventually(lambda: all("unknown" in each.read_text() for each in configs.values()), "the installer")
+        reader.type("helm uninstall")
+        reader.type("cluster diff", code=3)
 
     roll_out(lab, unknown_add_on(release.namespace))
-    eventually(lambda: all("unknown" in config.read_text() for config in configs.values()), "the installer")
     lab.start_pod("later", "node3")
     lab.address_of("later")
     lab.delete_pod("earlier", "node1")
@@ -88,7 +100,7 @@ def test_a_learnt_recipe_takes_an_unknown_add_on_off_every_node(lab, release, tm
     assert named == [("node2", f"{BIN}/unrelated")]
     unrelated.unlink()
     lab.delete_pod("later", "node3")
-    assert as_in_the_manual("diff").endswith("cluster diff: 3 nodes done\n")
+    assert set(outcomes(release.hosthook("diff", tmp_path / "before.json")).values()) == {"done"}
 
     partial = json.loads((tmp_path / "before.json").read_text()) | {"everyNode": False}
     partial["nodes"] = [node for node in partial["nodes"] if node["node"] == "node1"]

@@ -9,7 +9,7 @@ from contextlib import chdir
 
 import pytest
 from support.lab import BUSYBOX, eventually
-from support.manual import block
+from support.manual import block, following, section
 from support.node import BIN, NET, PROJECT, conflist
 from support.release import Release, outcomes
 
@@ -53,7 +53,7 @@ def assert_stuck_pods_start(lab):
 
 
 def as_the_manual_says(lab, containing, name="doctor-fix", identifier=""):
-    lines = block("repair.md", "sh", containing).replace("doctor-fix", name)
+    lines = block("guides/pods-do-not-start.md", "sh", containing).replace("doctor-fix", name)
     folder = PROJECT / "manifests/kubernetes"
     return lab.lab("run", "env", "-C", folder, f"id={identifier}", "bash", "-ec", lines).stdout
 
@@ -91,9 +91,11 @@ def test_a_missing_binary_is_fixed_by_one_command_which_can_be_undone(lab, clust
         lab.path(node, CONFIG).write_text(conflist("multus"))
     hurt = {node: lab.cni_dirs(node) for node in lab.nodes}
     start_stuck_pods(lab, "failed to find plugin")
-    report = cluster.hosthook("doctor", "--fix")
-    assert_stuck_pods_start(lab)
-    cluster.hosthook("restore", report["setAsideId"])
+    with following(section("pods-do-not-start.md", "Find the cause, and repair it"), lab.shell) as reader:
+        reader.type("cluster doctor", code=3)
+        reader.type("cluster doctor --fix")
+        assert_stuck_pods_start(lab)
+        reader.type("cluster restore")
     assert {node: lab.cni_dirs(node) for node in lab.nodes} == hurt
 
     # Adopting the product also stops its DaemonSet, in whichever namespace.

@@ -1,13 +1,15 @@
-"""docs/migrate.md as it is written. Scripts stand in for the products, and make what those make."""
+"""The guide to another CNI, as it is written. Scripts stand in for the products, and make what those make."""
 
+import re
 import shutil
 
 import yaml
 from support.lab import BUSYBOX, eventually
-from support.manual import block, blocks
-from support.node import BIN, BINARY, NET, PROJECT, STATE, conflist
+from support.manual import following, section
+from support.node import BIN, NET, STATE, conflist
 from support.release import Release
 
+GUIDE = "move-to-another-cni.md"
 ANNOTATION = "flannel.alpha.coreos.com/public-ip"
 
 # It turns its config into one for `bridge`, and keeps that for the pod's deletion.
@@ -115,20 +117,24 @@ def assert_pods_reach_each_other(cluster, prefix):
     return [pod["metadata"]["name"] for pod in pods]
 
 
-def follow_the_manual(lab, folder, old, new, pods):
-    """Only the values of OLD and NEW are the test's own."""
+def follow_the_guide(lab, folder, text, new, pods):
     await_ports(lab, 1)
-    (folder / "new.yaml").write_text(yaml.safe_dump(new))
-    settings = (
-        f"{block('migrate.md', 'sh', 'OLD=')}OLD={old} NEW={folder}/new.yaml PATH={BINARY.parent}:$PATH\n"
-    )
-    steps = blocks(PROJECT / "docs/migrate.md", "sh")[1:]
-    for step, code in zip(steps, [0, 3, 0, 0, 0, 0], strict=True):
-        done = lab.lab("run", "bash", "-ec", settings + step, check=False)
-        assert done.returncode == code, step + done.stdout + done.stderr
-        if code == 3:
-            assert [pod for pod in pods if pod not in done.stdout] == []
-            assert f"hosthook cluster uninstall {old} " in done.stdout
+    (folder / "kube-router.yaml").write_text(yaml.safe_dump(new))
+    with following(text, lambda line: lab.shell(line, folder)) as reader:
+        reader.type("--dry-run")
+        report = reader.type("cluster uninstall", code=3)
+        assert [pod for pod in pods if pod not in report] == []
+        reader.type("kubectl apply")
+        reader.type("kubectl delete pods")
+        assert reader.left[0][0] in report
+        reader.type("cluster uninstall")
+        reader.type("cluster doctor")
+
+
+def guide_for(old):
+    """Its commands for another network, without the output that it shows for Flannel."""
+    commands = re.findall(r"^\$ .*\n", section(GUIDE), re.M)
+    return f"```console\n{''.join(commands).replace('flannel', old)}```"
 
 
 def assert_annotations_stay_with_a_warning_if_rbac_forbids(cluster, folder):
@@ -164,12 +170,12 @@ def test_from_flannel_to_kube_router_to_a_plain_bridge(lab, tmp_path):
 
     config = bridge_config("mynet", "kube-bridge", "10.244")
     new = product("kube-router", KUBE_ROUTER, "10-kuberouter.conflist", config)
-    follow_the_manual(lab, tmp_path, "flannel", new, pods)
+    follow_the_guide(lab, tmp_path, section(GUIDE), new, pods)
     pods = assert_pods_reach_each_other(cluster, "10.244")
     assert state(lab)[1] == [each | {f"{ANNOTATION}-overwrite": "192.0.2.1"} for each in before[1]]
 
     new = product("plain", PLAIN, "10-plain.conflist", bridge_config("plain", "cni0", "10.245"))
-    follow_the_manual(lab, tmp_path, "kube-router", new, pods)
+    follow_the_guide(lab, tmp_path, guide_for("kube-router"), new, pods)
     assert_pods_reach_each_other(cluster, "10.245")
 
     cluster.kubectl("delete", "daemonset", "web", "--cascade=foreground")

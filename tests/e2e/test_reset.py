@@ -1,8 +1,12 @@
 """`reset`, and the rest that asks the runtime, on a real node with real pods."""
 
+import re
+import shutil
+
 import pytest
 from support.lab import BUSYBOX, eventually
-from support.node import NET, STATE
+from support.manual import following, section
+from support.node import BINARY, NET, STATE
 
 NODE = "node3"
 
@@ -33,6 +37,19 @@ def stop_kubelet(lab):
     eventually(lambda: not on_node(lab, "pgrep", "-x", "kubelet", check=False), "the kubelet to stop")
 
 
+def shell_on_node(lab):
+    """A lab node has no systemd, so this stops the kubelet itself."""
+    shutil.copy(BINARY, lab.path(NODE, "/opt/hosthook"))
+
+    def run(line):
+        if line == "systemctl stop kubelet":
+            stop_kubelet(lab)
+            line = ""
+        return lab.lab("on", NODE, "sh", "-c", f"PATH=/opt:$PATH\n{line}", check=False)
+
+    return run
+
+
 def assert_no_pod_is_left(lab):
     assert on_node(lab, "ctr", "-n", "k8s.io", "containers", "list", "-q") == ""
     assert on_node(lab, "pgrep", "containerd-shim", check=False) == ""
@@ -57,10 +74,11 @@ def rejoin(lab):
 def test_fifty_pods_go_and_the_node_is_still_reachable(lab):
     start_pods(lab, 50)
     assert "kubelet is running" in lab.hosthook(NODE, "reset", "--yes", code=1).error
-    stop_kubelet(lab)
-
-    report = lab.hosthook(NODE, "reset", "--yes")
-    assert len([name for name in report.objects("removed") if name.startswith("default/pod-")]) == 50
+    with following(section("reset-a-node.md"), shell_on_node(lab)) as reader:
+        reader.type("reset --dry-run")
+        reader.type("systemctl")
+        report = reader.type("reset --yes")
+    assert len(re.findall(r"removed +\w+ default/pod-", report)) == 50
     assert_no_pod_is_left(lab)
     lab.lab("run", "busybox", "ping", "-c", "1", "10.200.0.13")
     again = lab.hosthook(NODE, "reset", "--yes")

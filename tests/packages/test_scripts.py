@@ -3,9 +3,11 @@
 import ctypes
 import os
 import shutil
+import subprocess
 
 import pytest
-from support.distro import Dnf, StandIn, call
+from support.distro import ENVIRONMENT, Apt, Dnf, StandIn, call
+from support.manual import following, section
 from support.node import BIN, BINARY, NET, PROJECT, STATE, Node, conflist, tree_of
 
 PLUGIN = f"{BIN}/example-cni"
@@ -157,3 +159,23 @@ def test_dpkg_root_is_the_root(tmp_path):
     call(*dpkg, "--purge", "example-cni-embedded")
     assert not node.exists(PLUGIN)
     assert not node.exists(STATE)
+
+
+def test_the_guides_deb_is_built_installed_and_removed(tmp_path):
+    def in_the_root(line):
+        command = ["chroot", host.root, "sh", "-c", line]
+        return subprocess.run(command, capture_output=True, text=True, timeout=120, env=ENVIRONMENT)
+
+    host = Apt(tmp_path)
+    try:
+        shutil.copytree(PROJECT / "examples/packages", host.path("/examples/packages"))
+        host.write("/build/hosthook", BINARY.read_bytes(), 0o755)
+        before = node_of(host)
+        with following(section("ship-an-add-on.md", "In a package"), in_the_root) as reader:
+            reader.type("deb/build")
+            reader.type("dpkg --install")
+            assert plugin_version(host) == "1.0"
+            reader.type("dpkg --remove")
+        assert node_of(host) == before
+    finally:
+        host.unmount_all()

@@ -37,6 +37,11 @@ class Lab:
         assert not check or done.returncode == 0, f"{words}: {done.stdout}{done.stderr}"
         return done
 
+    def shell(self, lines, folder=PROJECT):
+        """As on an operator's machine, which has hosthook on its PATH."""
+        script = f"cd {folder}; PATH={BINARY.parent}:$PATH\n{lines}"
+        return self.lab("run", "bash", "-eo", "pipefail", "-c", script, check=False)
+
     def up(self):
         self.lab("down")
         self.lab("up", len(self.nodes))
