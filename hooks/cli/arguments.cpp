@@ -80,14 +80,18 @@ void Command::doctor_options(bool& fix, std::vector<std::string>& only) {
        "configs, renamed, primary, leases, bridges, temp-files, caches, sockets, runtime, installations");
 }
 
-void Command::run_options(bool& dry_run, Duration& timeout, const char* timeout_help) {
-  group("The run", true);
-  flag("--dry-run", dry_run, "Print the plan and change nothing");
-  option("--timeout", timeout, timeout_help);
+void Command::output_options() {
   option("-o,--output", output, "text|json", "The form of the report, on stdout");
   option("--log-format", log_format, "text|json", "The form of the log, on stderr");
   for (const char* name : {"--output", "--log-format"})
     app_->get_option(name)->check(CLI::IsMember({"text", "json"}).description(""));
+}
+
+void Command::run_options(bool& dry_run, Duration& timeout, const char* timeout_help) {
+  group("The run", true);
+  flag("--dry-run", dry_run, "Print the plan and change nothing");
+  option("--timeout", timeout, timeout_help);
+  output_options();
   flag("-v,--verbose", verbose, "Log each change or request as it is made");
   flag("--hook", hook, "Exit 0 instead of 3, so as not to block the caller");
   flag("--strict", strict, "Keep the 3 all the same");

@@ -58,6 +58,7 @@ class Command {
   void flag(const char* name, bool& value, const char* help);
   void needs(const char* name, const char* other);
   void doctor_options(bool& fix, std::vector<std::string>& only);
+  void output_options();
   /// The options that say how a run behaves and reports.
   void run_options(bool& dry_run, Duration& timeout, const char* timeout_help);
 

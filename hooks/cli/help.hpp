@@ -71,6 +71,11 @@ inline constexpr Page kLearn{.summary = "Print a recipe for what has appeared si
   hosthook learn before.json --name demo > demo.yaml
   hosthook learn --plugin demo-cni --name demo > demo.yaml    for a product that is there already)"};
 
+inline constexpr Page kCheck{.summary = "Find the mistakes in a recipe, without a node",
+                             .details = R"(Examples:
+  hosthook check demo.yaml
+  MTU=1400 hosthook check demo.yaml --output json)"};
+
 inline constexpr Page kRecipes{.summary = "List the built-in recipes, or print one", .details = R"(Examples:
   hosthook recipes
   hosthook recipes multus > my-multus.yaml)"};

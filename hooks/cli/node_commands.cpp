@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "cli/command.hpp"
+#include "commands/check.hpp"
 #include "commands/commands.hpp"
 #include "doctor/doctor.hpp"
 #include "host/port.hpp"
@@ -101,6 +102,14 @@ void add_reset(Command& command) {
   };
 }
 
+void add_check(Command& command) {
+  const auto recipe = std::make_shared<std::string>();
+  command.required("RECIPE", *recipe, "A file, a built-in name, or env:NAME for a variable");
+  command.group("The run", true);
+  command.output_options();
+  command.action = [recipe](const Announce& /*announce*/) { return check_recipe(*recipe); };
+}
+
 void add_recipes(Command& command) {
   const auto name = std::make_shared<std::string>();
   command.option("NAME", *name, "", "Print this one");
@@ -158,6 +167,7 @@ void add_node_commands(Command& program) {
   add_status(program.command("status", help::kStatus));
   add_doctor(program.command("doctor", help::kDoctor));
   add_reset(program.command("reset", help::kReset));
+  add_check(program.command("check", help::kCheck));
   add_recipes(program.command("recipes", help::kRecipes));
   add_restore(program.command("restore", help::kRestore));
   add_idle(program.command("idle", help::kIdle));

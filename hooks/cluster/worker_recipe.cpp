@@ -11,23 +11,32 @@
 #include "recipe/trimming.hpp"
 
 namespace hosthook::cluster {
+namespace {
 
-Result<Recipe> recipe_for(const WorkerSettings& worker, const std::string& text, const std::string& origin) {
+Variables variables_for(const WorkerSettings& worker) {
   const auto dir = [](const std::string& given, const char* fallback) {
     return HostPath{}.follow(given.empty() ? fallback : given);
   };
-  return parse_recipe(text, origin,
-                      {.bin_dir = dir(worker.bin_dir, kDefaultBinDir),
-                       .net_dir = dir(worker.net_dir, kDefaultNetDir),
-                       .kubelet_dir = dir(worker.kubelet_dir, kDefaultKubeletDir),
-                       .environment = [](const std::string& /*name*/) { return std::nullopt; },
-                       .paths_only = true});
+  return {.bin_dir = dir(worker.bin_dir, kDefaultBinDir),
+          .net_dir = dir(worker.net_dir, kDefaultNetDir),
+          .kubelet_dir = dir(worker.kubelet_dir, kDefaultKubeletDir),
+          .environment = [](const std::string& /*name*/) { return std::nullopt; },
+          .paths_only = true};
+}
+
+}  // namespace
+
+Result<Recipe> recipe_for(const WorkerSettings& worker, const std::string& text, const std::string& origin) {
+  return parse_recipe(text, origin, variables_for(worker));
 }
 
 Recipe recipe_in_pod(const std::string& text_or_name) {
   const auto built_in = built_in_texts().find(text_or_name);
   const std::string text{built_in != built_in_texts().end() ? built_in->second : text_or_name};
-  return recipe_for({}, text, {}).value_or(Recipe{});
+  // A path that only the pod can fill in must not hide the recipe's network.
+  Variables variables = variables_for({});
+  variables.on_unset = [](const std::string& /*name*/, int /*line*/) {};
+  return parse_recipe(text, {}, variables).value_or(Recipe{});
 }
 
 const std::map<std::string, WriterNames>& built_in_writers() {

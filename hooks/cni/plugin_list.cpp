@@ -118,11 +118,18 @@ void PluginList::splice(std::size_t begin, std::size_t end, std::string_view wit
   scan();
 }
 
-void PluginList::append(const ChainEntry& entry) {
-  const Span last = spans_.back();
+std::size_t PluginList::place_as_in(const PluginList& other, std::size_t index) const {
+  while (++index < other.size()) {
+    if (const std::size_t found = find(other.at(index).type).value_or(0); found > 0) return found;
+  }
+  return size();
+}
+
+void PluginList::insert(std::size_t index, const ChainEntry& entry) {
+  const Span last = spans_.at(index - 1);
   const std::size_t indent = text_.find_last_not_of(kSpace, last.begin - 1) + 1;
   splice(last.end, last.end, "," + text_.substr(indent, last.begin - indent) + entry.json);
-  entries_.push_back(read_entry(size() - 1));
+  entries_.insert(entries_.begin() + static_cast<std::ptrdiff_t>(index), read_entry(index));
 }
 
 void PluginList::replace(std::size_t index, const ChainEntry& entry) {

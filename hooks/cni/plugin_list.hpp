@@ -33,7 +33,12 @@ class PluginList {
   /// so the only entry of that type counts too, unless it is a reference plugin, which anyone may add.
   [[nodiscard]] std::optional<std::size_t> find_ours(const std::vector<ChainEntry>& ours) const;
 
-  void append(const ChainEntry& entry);
+  void append(const ChainEntry& entry) { insert(size(), entry); }
+  /// Never at 0, since the first entry makes the interface.
+  void insert(std::size_t index, const ChainEntry& entry);
+  /// Where an entry belongs here that another version of this list has at `index`: before the first of those
+  /// that follow it there.
+  [[nodiscard]] std::size_t place_as_in(const PluginList& other, std::size_t index) const;
   /// Leaves the text alone if the entry there already means the same.
   void replace(std::size_t index, const ChainEntry& entry);
   void remove(std::size_t index);

@@ -138,6 +138,7 @@ Report run_command(const RunOptions& options, std::string command, std::string n
     if (report.error->code == Errc::BadInput) report.error->code = Errc::System;
   }
   report.settings = node->settings;
+  report.warnings.insert(report.warnings.begin(), driver.warnings.begin(), driver.warnings.end());
   report.warnings.insert(report.warnings.begin(), node->warnings.begin(), node->warnings.end());
   return report;
 }

@@ -30,6 +30,7 @@ class Driver {
   const Node* node;
   RunOptions options;
   Report* report;
+  std::vector<std::string> warnings;  ///< Those that hold whatever is planned.
 
   /// For a part of the command that has a report of its own. What it changes counts as this driver's change.
   [[nodiscard]] Driver for_part(RunOptions run, Report& into) const;

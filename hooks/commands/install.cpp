@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "commands/mistakes.hpp"
 #include "commands/names.hpp"
 #include "kinds/network/observe.hpp"
 #include "observe/locator.hpp"
@@ -38,6 +39,7 @@ Result<Payload> prepare_install(Driver& driver, const std::string& recipe, const
   TRY(node.check_discovery());
   TRY(locate(payload, node, {}));
   TRY(check_lifelines(node, payload.recipe));
+  driver.warnings = TRY(refuse_or_warn(payload, node));
   return payload;
 }
 

@@ -38,6 +38,18 @@ Result<Payload> load_payload_to_adopt(const Node& node, const UninstallRequest& 
   return payload;
 }
 
+/// The product may have had a variable that this run lacks, and its files are then elsewhere.
+void warn_of_default_paths(const Recipe& recipe, Report& report) {
+  const auto warn = [&](const auto& rule) {
+    if (rule.where.defaulted.empty()) return;
+    report.warnings.push_back(fmt::format("{} is not set here, so only its default was looked at: {}",
+                                          rule.where.defaulted, rule.where.path.str()));
+  };
+  std::ranges::for_each(recipe.files, warn);
+  std::ranges::for_each(recipe.generated, warn);
+  std::ranges::for_each(recipe.sockets, warn);
+}
+
 /// A product whose agent still runs is not gone, whatever became of its files.
 Result<> report_running_agent(const Node& node, const Recipe& product, const LateCleanup& late,
                               Report& report) {
@@ -135,8 +147,10 @@ Report uninstall(const RunOptions& options, const UninstallRequest& request) {
       if (result) break;
       if (result.error().code != Errc::Unavailable || deadline.passed()) return result;
     }
-    if (removal.to_adopt)
+    if (removal.to_adopt) {
+      warn_of_default_paths(removal.to_adopt->recipe, *driver.report);
       TRY(report_running_agent(*driver.node, removal.to_adopt->recipe, request.late, *driver.report));
+    }
     if (driver.report->has(Verdict::Held)) {
       driver.report->next.emplace_back("To finish, once nothing holds them",
                                        command_line(options.node, {"uninstall", request.name}));

@@ -10,6 +10,7 @@
 #include "commands/install.hpp"
 #include "host/notifier.hpp"
 #include "host/process.hpp"
+#include "kinds/chain/observe.hpp"
 #include "kube/service_account.hpp"
 #include "observe/locator.hpp"
 #include "plan/upkeep.hpp"
@@ -100,6 +101,10 @@ class Watcher {
         for (const auto& [path, want] : wanted.paths) {
           paths_.insert(path);
           if (want.kubeconfig) kubeconfigs_.insert(path);
+          dirs_.insert(path.parent());
+        }
+        for (const HostPath& path : paths_of_plugins(node.root, node.dirs.searched, wanted.chain, wanted)) {
+          paths_.insert(path);
           dirs_.insert(path.parent());
         }
         return observe_and_plan_install(node, std::move(stored), payload_, name_,

@@ -8,6 +8,8 @@
 
 #include <fmt/format.h>
 
+#include "host/local.hpp"
+
 namespace hosthook {
 namespace {
 
@@ -67,27 +69,52 @@ ProgramHead read_script_head(std::string_view head) {
   return {.interpreter = std::string{interpreter}};
 }
 
+Result<ProgramHead> head_of(const Source& source) {
+  if (const auto* text = std::get_if<std::string>(&source))
+    return read_program_head(std::string_view{*text}.substr(0, kHeadBytes), text->size());
+  const auto& local_source = std::get<LocalSource>(source);
+  const Fd file = TRY(local::open_regular(local_source.path));
+  const std::string head = TRY(file.read_head(kHeadBytes));
+  return read_program_head(head, local_source.stamp.size);
+}
+
+/// `on_its_mount` is the file, or its directory.
+Result<std::optional<std::string>> judge_program(const Root& root, unsigned mode, const Fd& on_its_mount,
+                                                 const ProgramHead& head) {
+  if ((mode & 0111U) == 0) return fmt::format("is not executable, as its mode is {:04o}", mode);
+  if (on_its_mount.is_on_a_noexec_mount()) return "is on a filesystem that is mounted noexec";
+  const auto& [defect, interpreter] = head;
+  // A root that has no shell may be only a part of a system, and the interpreter may lie outside that part.
+  if (defect || !interpreter.starts_with('/') || !TRY(root.kind_of(HostPath::literal("/bin/sh"))))
+    return defect;
+  if (TRY(root.kind_of(HostPath{}.follow(interpreter)))) return std::nullopt;
+  return fmt::format("needs {} to run it, and that is missing", interpreter);
+}
+
 }  // namespace
 
 ProgramHead read_program_head(std::string_view head, std::uint64_t size) {
   if (head.empty()) return {.defect = "is empty"};
   if (head.starts_with(ELFMAG)) return read_elf_head(head, size);
   if (head.starts_with("#!")) return read_script_head(head);
-  return {.defect = "is neither a program nor a script that begins with #!"};
+  return {.defect = std::string{kUnknownFormat}};
 }
 
 Result<std::optional<std::string>> why_it_cannot_run(const Root& root, const HostPath& path) {
   const std::optional<Fd> file = TRY(root.open_file(path));
   if (!file) return os_error(ENOENT, "cannot read " + path.str());
   const Stat info = TRY(file->stat());
-  if ((info.mode & 0111U) == 0) return fmt::format("is not executable, as its mode is {:04o}", info.mode);
-  if (file->is_on_a_noexec_mount()) return "is on a filesystem that is mounted noexec";
-  const auto [defect, interpreter] = read_program_head(TRY(file->read_head(kHeadBytes)), info.stamp.size);
-  // A root that has no shell may be only a part of a system, and the interpreter may lie outside that part.
-  if (defect || !interpreter.starts_with('/') || !TRY(root.kind_of(HostPath::literal("/bin/sh"))))
-    return defect;
-  if (TRY(root.kind_of(HostPath{}.follow(interpreter)))) return std::nullopt;
-  return fmt::format("needs {} to run it, and that is missing", interpreter);
+  const std::string head = TRY(file->read_head(kHeadBytes));
+  return judge_program(root, info.mode, *file, read_program_head(head, info.stamp.size));
+}
+
+Result<std::optional<std::string>> why_it_would_not_run(const Root& root, const HostPath& path,
+                                                        const Image& image) {
+  const Resolved parent = TRY(root.resolve(path.parent()));
+  const std::optional<Dir> dir = TRY(root.open(Place::at(parent.deepest)));
+  if (!dir) return os_error(ENOENT, "cannot open " + parent.deepest.str());
+  const ProgramHead head = TRY(head_of(image.source));
+  return judge_program(root, image.content.mode, dir->handle(), head);
 }
 
 }  // namespace hosthook

@@ -5,10 +5,14 @@
 #include <string>
 #include <string_view>
 
+#include "base/image.hpp"
 #include "host/root.hpp"
 
 /// Whether the kernel would run a file, judged without running it.
 namespace hosthook {
+
+/// The one defect that is not certain, since a kernel can be taught other formats.
+inline constexpr std::string_view kUnknownFormat = "is neither a program nor a script that begins with #!";
 
 /// What the first bytes of a program say.
 struct ProgramHead {
@@ -21,5 +25,8 @@ struct ProgramHead {
 
 /// Why root cannot run this regular file, worded to follow its name. Empty if nothing shows that.
 [[nodiscard]] Result<std::optional<std::string>> why_it_cannot_run(const Root& root, const HostPath& path);
+/// The same for a recipe's file, once it is at `path`.
+[[nodiscard]] Result<std::optional<std::string>> why_it_would_not_run(const Root& root, const HostPath& path,
+                                                                      const Image& image);
 
 }  // namespace hosthook

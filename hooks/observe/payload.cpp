@@ -131,17 +131,6 @@ Result<> gather(Payload& payload, const std::string& text, bool paths_only) {
   return renew_kubeconfigs(payload);
 }
 
-/// True in a container that has only some of the host's directories. A host may also have `STATE` on a disk
-/// of its own, but it has an `/etc/passwd` or a `/proc` too.
-bool has_narrow_mounts(const Node& node) {
-  const auto is_there = [&](const char* path) {
-    return node.root.kind_of(HostPath::literal(path)).value_or(FileType::Special).has_value();
-  };
-  if (node.has_only_mounts) return true;
-  return node.root.is_mount_point(node.dirs.state.top.path).value_or(false) && !is_there("/proc") &&
-         !is_there("/etc/passwd");
-}
-
 bool has_writable_mount(const Root& root, const HostPath& path) {
   const auto resolved = root.resolve(path);
   if (!resolved || !root.is_mounted_in(resolved->deepest).value_or(false)) return false;
@@ -162,6 +151,15 @@ Result<> renew_kubeconfigs(Payload& payload) {
         {.image = Image{.content = Content::of_text(text, rule.mode.value_or(0600)), .source = text}}};
   }
   return {};
+}
+
+bool has_narrow_mounts(const Node& node) {
+  const auto is_there = [&](const char* path) {
+    return node.root.kind_of(HostPath::literal(path)).value_or(FileType::Special).has_value();
+  };
+  if (node.has_only_mounts) return true;
+  return node.root.is_mount_point(node.dirs.state.top.path).value_or(false) && !is_there("/proc") &&
+         !is_there("/etc/passwd");
 }
 
 Variables variables_of(const NodeDirs& dirs) {
@@ -207,6 +205,13 @@ Result<Payload> make_payload(const std::string& text, const std::string& origin,
   if (const auto gathered = gather(payload, text, paths_only); !gathered)
     return recipe_error(origin, gathered.error());
   return payload;
+}
+
+Result<Payload> payload_of(Recipe recipe) {
+  Payload payload{.recipe = std::move(recipe)};
+  const auto gathered = gather(payload, {}, false);
+  return gathered ? Result<Payload>{std::move(payload)}
+                  : recipe_error(payload.recipe.origin, gathered.error());
 }
 
 }  // namespace hosthook

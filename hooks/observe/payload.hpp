@@ -25,6 +25,10 @@ struct Payload {
 /// built-in one.
 [[nodiscard]] Result<std::string> read_recipe(const std::string& source);
 
+/// True in a container that has only some of the host's directories. A host may also have `STATE` on a disk
+/// of its own, but it has an `/etc/passwd` or a `/proc` too.
+[[nodiscard]] bool has_narrow_mounts(const Node& node);
+
 [[nodiscard]] Variables variables_of(const NodeDirs& dirs);
 
 /// Reads a recipe and its sources. With `paths_only`, for adoption, sources are listed where they exist and
@@ -34,6 +38,9 @@ struct Payload {
 /// The same from a recipe's text, and with nothing read of the host.
 [[nodiscard]] Result<Payload> make_payload(const std::string& text, const std::string& origin,
                                            const NodeDirs& dirs, bool paths_only);
+
+/// The same from a recipe that has been parsed already.
+[[nodiscard]] Result<Payload> payload_of(Recipe recipe);
 
 /// Makes the kubeconfigs anew, with the service account's current token.
 [[nodiscard]] Result<> renew_kubeconfigs(Payload& payload);

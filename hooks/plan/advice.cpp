@@ -90,4 +90,27 @@ void warn_about_config(FinalDraft& draft, const Place& config, const std::map<Ho
   }
 }
 
+std::vector<std::string> warnings_of_order(const Forecast& forecast, const Manifest& manifest,
+                                           const std::vector<Place>& configs) {
+  const auto is_placed = [&](const HostPath& path) {
+    const auto file = manifest.files.find(path);
+    return file != manifest.files.end() ? !file->second.held : manifest.found.contains(path);
+  };
+  const auto is_own = [&](const Place& config) {
+    if (!cni::is_list_name(config.path.str())) return is_placed(config.path);
+    // Chaining may have made this list of a config of ours.
+    const HostPath single = config.path.parent() / cni::name_of_the_other_form(config.path.name());
+    return is_placed(config.path) || (is_placed(single) && !forecast.exists_after(single));
+  };
+  const auto rival = std::ranges::find_if_not(configs, is_own);
+  std::vector<std::string> warnings;
+  for (std::size_t index = forecast.survey->dirs.configs_loaded; index < configs.size(); ++index) {
+    const Place& config = configs[index];
+    if (rival == configs.end() || rival->path > config.path || !is_own(config)) continue;
+    warnings.push_back(fmt::format("{} sorts after {}, so the runtime does not use it for pods",
+                                   config.given.str(), rival->given.str()));
+  }
+  return warnings;
+}
+
 }  // namespace hosthook

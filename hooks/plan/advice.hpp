@@ -14,5 +14,9 @@ namespace hosthook {
 void name_affected_pods(const FinalDraft& draft, const Place& net_dir, Primary& primary);
 /// Warns if a config that we write will not work, or will not survive a reboot. `files` are ours.
 void warn_about_config(FinalDraft& draft, const Place& config, const std::map<HostPath, FileEntry>& files);
+/// A warning for each of an installation's own configs that the runtime passes over for somebody else's.
+/// `configs` are in the runtime's order.
+[[nodiscard]] std::vector<std::string> warnings_of_order(const Forecast& forecast, const Manifest& manifest,
+                                                         const std::vector<Place>& configs);
 
 }  // namespace hosthook

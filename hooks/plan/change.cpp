@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "kinds/chain/plan.hpp"
+#include "kinds/chain/plan_guests.hpp"
 #include "kinds/files/plan.hpp"
 #include "plan/advice.hpp"
 #include "plan/own_copy.hpp"
@@ -103,6 +104,26 @@ void warn_about_configs(FinalDraft& draft, const Wanted& wanted) {
   }
   for (const auto& [path, config] : draft.mine_after().chained) configs[path] = config.place;
   for (const auto& [path, place] : configs) warn_about_config(draft, place, draft.mine_after().files);
+  const auto in_order =
+      configs_in_runtime_order(draft, draft.survey->dirs.net).value_or(std::vector<Place>{});
+  std::ranges::move(warnings_of_order(draft, draft.mine_after(), in_order),
+                    std::back_inserter(draft.warnings));
+}
+
+/// One bad part keeps the runtime from loading the whole list. Only the node shows which files are parts.
+Result<> refuse_broken_parts(const FinalDraft& draft, const Wanted& wanted) {
+  if (!draft.survey->dirs.loads_parts) return {};
+  for (const auto& [path, edit] : draft.edits) {
+    if (!wanted.paths.contains(path) || !is_part(draft, path)) continue;
+    const auto text = draft.text_after(path);
+    const auto defect = text && *text ? cni::defect(path.name(), **text) : std::nullopt;
+    if (defect)
+      return fail(
+          Errc::BadInput, "cannot place " + edit.place.given.str() + "; nothing was changed",
+          "the runtime would load it as a plugin of the network " + path.parent().name() + ", but " + *defect,
+          "correct that file, or give it a name that does not end in .conf");
+  }
+  return {};
 }
 
 /// The config that an uninstall leaves in charge, and the pods that are the worse for it (rule 11).
@@ -119,9 +140,11 @@ Primary outlook_for_pods(const FinalDraft& draft) {
 
 }  // namespace
 
-Result<Planned> plan_install(const Survey& survey, const std::string& name, const Wanted& wanted,
+Result<Planned> plan_install(const Survey& survey, const std::string& name, const Wanted& by_recipe,
                              const InstallMode& mode) {
   Manifest mine = manifest_for(survey, name);
+  const Guests guests{survey, mine, by_recipe};
+  const Wanted& wanted = guests.wanted();
   const std::set<HostPath> bases = TRY(bases_to_write(survey, name, wanted));
   if (auto making_way = TRY(plan_making_way(survey, mine, wanted, mode))) return *std::move(making_way);
 
@@ -144,6 +167,8 @@ Result<Planned> plan_install(const Survey& survey, const std::string& name, cons
   if (mode.goal == Goal::Install) record_package(bare, mode.package);
   TRY(Kinds::try_each([&]<class K>(K) { return K::claim(bare, wanted); }));
   FinalDraft draft = TRY(release_unwanted(std::move(bare), wanted));
+  guests.record(draft);
+  TRY(refuse_broken_parts(draft, wanted));
   warn_about_configs(draft, wanted);
   draft.to_rewrite.insert(survey.stored.outdated.begin(), survey.stored.outdated.end());
   TRY(plan_own_copy(draft, mode.program));

@@ -38,20 +38,19 @@ void Inspection::say(Verdict verdict, const Place& place, std::string reason) {
   lines.push_back({.verdict = verdict, .place = place, .reason = std::move(reason)});
 }
 
-const PrimaryConfig& Inspection::primary_in(const Place& net_dir) {
-  const auto [slot, added] = primaries_.try_emplace(net_dir.path);
-  PrimaryConfig& primary = slot->second;
-  if (!added) return primary;
-  const auto configs = configs_in_runtime_order(real, net_dir);
-  if (!configs || configs->empty()) return primary;
-
-  primary.place = configs->front();
-  primary.doubt = doubt_about_primary(real, *configs);
-  const std::string text = real.text_after(configs->front().path).value_or("").value_or("");
-  if (cni::defect(configs->front().path.name(), text)) return primary;
-  for (const std::string& plugin : cni::types_in(configs->front().path.name(), text))
-    primary.plugins.insert(plugin);
-  return primary;
+const ConfigsInUse& Inspection::configs_in(const Place& net_dir) {
+  const auto [slot, added] = configs_.try_emplace(net_dir.path);
+  ConfigsInUse& found = slot->second;
+  if (!added) return found;
+  found.places = configs_in_runtime_order(real, net_dir).value_or(std::vector<Place>{});
+  if (!found.places.empty()) found.doubt = doubt_about_primary(real, found.places);
+  for (const Place& config : found.places) {
+    const std::string text = real.text_after(config.path).value_or("").value_or("");
+    if (cni::defect(config.path.name(), text)) continue;
+    for (const std::string& plugin : cni::types_in(config.path.name(), text))
+      found.calls.emplace(config.path, plugin);
+  }
+  return found;
 }
 
 }  // namespace hosthook

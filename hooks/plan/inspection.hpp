@@ -10,11 +10,11 @@
 
 namespace hosthook {
 
-/// The config that the runtime uses in one net dir.
-struct PrimaryConfig {
-  std::optional<Place> place;
-  std::set<std::string> plugins;     ///< The types of its own entries.
-  std::optional<std::string> doubt;  ///< Why the runtime may use another.
+/// The configs of one net dir.
+struct ConfigsInUse {
+  std::vector<Place> places;                         ///< The first is the one that the runtime uses.
+  std::set<std::pair<HostPath, std::string>> calls;  ///< Each config, with the type of each of its entries.
+  std::optional<std::string> doubt;                  ///< Why the runtime may use another.
 };
 
 /// Compares installations with the node, for `status` and `doctor`. What they have in common is worked out
@@ -44,10 +44,10 @@ class Inspection {
       doubt ? say(Verdict::Unknown, entry.place, *doubt) : check(entry);
     }
   }
-  [[nodiscard]] const PrimaryConfig& primary_in(const Place& net_dir);
+  [[nodiscard]] const ConfigsInUse& configs_in(const Place& net_dir);
 
  private:
-  std::map<HostPath, PrimaryConfig> primaries_;
+  std::map<HostPath, ConfigsInUse> configs_;
 };
 
 }  // namespace hosthook

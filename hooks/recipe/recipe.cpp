@@ -16,7 +16,7 @@ namespace {
 constexpr std::string_view kApiVersion = "hosthook/v1";
 
 std::vector<std::string_view> recipe_keys() {
-  std::vector<std::string_view> keys{"apiVersion", "leaves", "name", "needs", "writers"};
+  std::vector<std::string_view> keys{"apiVersion", "leaves", "name", "needs", "writers", ChainKind::kIntoKey};
   Kinds::each([&]<class K>(K) {
     if (!K::kRecipeKey.empty()) keys.push_back(K::kRecipeKey);
   });
@@ -74,6 +74,7 @@ Result<Recipe> compile(const std::string& text, const Variables& variables) {
     const Yaml* value = top.find(K::kRecipeKey);
     return value != nullptr ? K::parse(*value, variables, recipe) : Result<>{};
   }));
+  if (const Yaml* into = top.find(ChainKind::kIntoKey)) TRY(ChainKind::parse_into(*into, recipe));
   if (const Yaml* writers = top.find("writers")) {
     TRY(expect_map(*writers, "writers", {"daemonSets", "processes"}));
     recipe.writers.daemon_sets = TRY(names_at(*writers, "daemonSets"));

@@ -40,7 +40,7 @@ std::string text_for_workers(const std::string& text) {
   if (!top) return text;
   Json wanted = yaml_to_json(*top);
   std::set<int> lines;
-  for (const char* key : {"leaves", "needs", "sysctls"}) {
+  for (const char* key : {"chainInto", "leaves", "needs", "sysctls"}) {
     const Yaml* member = top->find(key);
     if (member == nullptr) continue;
     lines.insert(member->line);

@@ -1,5 +1,9 @@
 #include "recipe/variables.hpp"
 
+#include <charconv>
+#include <cstdint>
+
+#include <boost/algorithm/string/case_conv.hpp>
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -9,6 +13,12 @@
 namespace hosthook {
 namespace {
 
+constexpr std::string_view kIntPrefix = "int:";
+constexpr std::string_view kBoolPrefix = "bool:";
+constexpr std::string_view kEnvPrefix = "env.";
+constexpr std::string_view kDefaultMark = ":-";
+constexpr std::string_view kJsonSpace = " \t\r\n";
+
 std::optional<HostPath> directory(const Variables& variables, std::string_view name) {
   if (name == "hostCNIBinDir") return variables.bin_dir;
   if (name == "hostCNINetDir") return variables.net_dir;
@@ -16,68 +26,195 @@ std::optional<HostPath> directory(const Variables& variables, std::string_view n
   return std::nullopt;
 }
 
-Result<std::string> value_of(const Variables& variables, std::string_view name, int line) {
-  if (const auto dir = directory(variables, name)) return dir->str();
-  constexpr std::string_view kEnv = "env.";
-  if (!name.starts_with(kEnv)) {
-    return error_at(line, fmt::format("${{{}}} is not a variable", name.substr(0, 80)),
-                    "use hostCNIBinDir, hostCNINetDir, kubeletDir or env.NAME; write $${ for a literal ${");
+/// An environment variable, as a recipe refers to it.
+struct Reference {
+  enum class Type : std::uint8_t { Text, Int, Bool };
+
+  Type type = Type::Text;
+  std::string name;
+  std::optional<std::string> fallback;
+
+  /// The value as it is written out. Empty if it is not of this type.
+  [[nodiscard]] std::optional<std::string> checked(const std::string& value) const {
+    if (type == Type::Text) return value;
+    if (type == Type::Bool) {
+      const std::string word = boost::to_lower_copy(value);
+      return word == "true" || word == "false" ? std::optional{word} : std::nullopt;
+    }
+    const std::string_view digits = value;
+    std::int64_t number = 0;
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
+    return error == std::errc{} && end == digits.end() ? std::optional{std::to_string(number)} : std::nullopt;
   }
-  const std::string variable{name.substr(kEnv.size())};
-  if (auto value = variables.environment(variable)) return *std::move(value);
-  return error_at(line, fmt::format("the environment variable {} is not set", variable),
-                  "set it, to the empty string if that is what you mean");
+
+  [[nodiscard]] const char* expected() const {
+    return type == Type::Int ? "a whole number, such as 1500" : "true or false";
+  }
+
+  [[nodiscard]] std::string stand_in() const {
+    if (type == Type::Text) return fmt::format("{}{}}}", kStandInOpens, name);
+    return type == Type::Int ? "0" : "false";
+  }
+};
+
+/// `written` is what stands between the braces.
+Result<Reference> parse_reference(std::string_view written, int line) {
+  Reference reference;
+  if (written.starts_with(kIntPrefix)) reference.type = Reference::Type::Int;
+  if (written.starts_with(kBoolPrefix)) reference.type = Reference::Type::Bool;
+  std::string_view rest = written.substr(reference.type == Reference::Type::Text ? 0 : written.find(':') + 1);
+  if (!rest.starts_with(kEnvPrefix)) {
+    return error_at(line, fmt::format("${{{}}} is not a variable", written.substr(0, 80)),
+                    "use hostCNIBinDir, hostCNINetDir, kubeletDir or env.NAME; only env.NAME takes int: or "
+                    "bool: before it, or :-DEFAULT after it; write $${ for a literal ${");
+  }
+  rest.remove_prefix(kEnvPrefix.size());
+  const std::size_t mark = rest.find(kDefaultMark);
+  reference.name = rest.substr(0, mark);
+  if (mark == std::string_view::npos) return reference;
+
+  const std::string fallback{rest.substr(mark + kDefaultMark.size())};
+  if (fallback.find('{') != std::string::npos)
+    return error_at(line,
+                    fmt::format("the default of {} has a brace or another variable in it", reference.name),
+                    "a default is plain text, and ends at the first }");
+  reference.fallback = reference.checked(fallback);
+  if (reference.fallback) return reference;
+  return error_at(line, fmt::format("the default of {} is not {}", reference.name, reference.expected()));
 }
 
-Result<std::string> substitute(const Variables& variables, std::string_view text, int line, bool json) {
-  std::string out;
-  bool in_string = false;
-  bool escaped = false;
-  while (!text.empty()) {
-    if (text.starts_with("$${")) {
-      out += "${";
-      text.remove_prefix(3);
-    } else if (text.starts_with("${")) {
-      const std::size_t end = text.find('}');
-      if (end == std::string_view::npos) return error_at(line, "a ${ has no }", "write $${ for a literal ${");
-      const std::string value = TRY(value_of(variables, text.substr(2, end - 2), line));
-      const std::string quoted = dump_json(value);
-      out += json && in_string ? quoted.substr(1, quoted.size() - 2) : value;
-      if (out.size() > limits::kRecipeBytes)
-        return error_at(line, "with its variables filled in it passes 1 MiB");
-      text.remove_prefix(end + 1);
-    } else {
-      if (text.front() == '"' && !escaped) in_string = !in_string;
-      escaped = text.front() == '\\' && !escaped;
-      out += text.front();
-      text.remove_prefix(1);
-    }
-  }
-  return out;
+/// True for whole JSON values, or for a part of one word. Neither can close an object or add a key to it.
+bool is_only_values(std::string_view text) {
+  return text.find_first_of("\"{}[],:") == std::string_view::npos ||
+         is_well_formed_json(fmt::format("[{}]", text));
 }
+
+/// Expands one text.
+class Expansion {
+ public:
+  Expansion(const Variables& variables, int line, bool json)
+      : variables_{&variables}, line_{line}, json_{json} {}
+
+  Result<std::string> run(std::string_view text) {
+    while (!text.empty()) {
+      if (text.starts_with("$${")) {
+        out_ += "${";
+        text.remove_prefix(3);
+      } else if (text.starts_with("${")) {
+        const std::size_t end = text.find('}');
+        if (end == std::string_view::npos)
+          return error_at(line_, "a ${ has no }", "write $${ for a literal ${");
+        TRY(fill_in(text.substr(2, end - 2)));
+        if (out_.size() > limits::kRecipeBytes)
+          return error_at(line_, "with its variables filled in it passes 1 MiB");
+        text.remove_prefix(end + 1);
+      } else {
+        copy(text.front());
+        text.remove_prefix(1);
+      }
+    }
+    return out_;
+  }
+
+  std::string defaulted;  ///< The last variable that was not set, and got its default.
+
+ private:
+  void copy(char c) {
+    if (c == '"' && !escaped_) in_string_ = !in_string_;
+    escaped_ = c == '\\' && !escaped_;
+    out_ += c;
+  }
+
+  Result<> fill_in(std::string_view written) {
+    if (const auto dir = directory(*variables_, written)) return place(std::string{written}, dir->str());
+    const Reference reference = TRY(parse_reference(written, line_));
+    const std::string& name = reference.name;
+    const auto value = variables_->environment(name);
+    if (reference.fallback && value.value_or("").empty()) {
+      if (!value) defaulted = name;
+      return place(name, *reference.fallback);
+    }
+    if (value) {
+      // The value is never quoted in an error, since it may be a secret.
+      if (const auto text = reference.checked(*value)) return place(name, *text);
+      return error_at(line_, fmt::format("the environment variable {} is not {}", name, reference.expected()),
+                      "correct its value, then run again");
+    }
+    if (!variables_->on_unset)
+      return error_at(line_, fmt::format("the environment variable {} is not set", name),
+                      fmt::format("set it, or give it a default, as in ${{{}:-VALUE}}", written));
+    variables_->on_unset(name, line_);
+    out_ += reference.stand_in();
+    return {};
+  }
+
+  Result<> place(const std::string& name, const std::string& value) {
+    if (json_ && in_string_) {
+      const std::string quoted = dump_json(value);
+      if (escaped_ && (quoted[1] == '\\' || value.empty()))
+        return error_at(line_, fmt::format("the backslash before {} would undo its escaping", name),
+                        R"(write \\ for a backslash in JSON)");
+      escaped_ = false;
+      out_ += quoted.substr(1, quoted.size() - 2);
+    } else if (json_ && !fits_outside_a_string(value)) {
+      return error_at(line_,
+                      fmt::format("{} stands outside a JSON string, and is not a whole JSON value", name),
+                      "correct its value, or put the variable in double quotes");
+    } else {
+      out_ += value;
+    }
+    return {};
+  }
+
+  /// Keys may come only from a variable that the recipe has in the place of a key.
+  [[nodiscard]] bool fits_outside_a_string(std::string_view value) const {
+    const std::size_t before = out_.find_last_not_of(kJsonSpace);
+    if (before != std::string::npos && out_[before] == ':') return is_only_values(value);
+    // An optional part brings its own comma.
+    constexpr std::string_view kPadding = ", \t\r\n";
+    value.remove_prefix(std::min(value.find_first_not_of(kPadding), value.size()));
+    value = value.substr(0, value.find_last_not_of(kPadding) + 1);
+    return is_only_values(value) || is_well_formed_json(fmt::format("{{{}}}", value));
+  }
+
+  const Variables* variables_;
+  int line_;
+  bool json_;
+  std::string out_;
+  bool in_string_ = false;
+  bool escaped_ = false;
+};
 
 }  // namespace
 
 Result<std::string> Variables::expand(std::string_view text, int line) const {
-  return substitute(*this, text, line, false);
+  return Expansion{*this, line, false}.run(text);
 }
 
 Result<std::string> Variables::expand_json(std::string_view text, int line) const {
-  return substitute(*this, text, line, true);
+  return Expansion{*this, line, true}.run(text);
 }
 
 Result<RecipePath> Variables::expand_path(std::string_view text, int line) const {
-  const std::string expanded = TRY(expand(text, line));
+  Expansion expansion{*this, line, false};
+  std::string expanded = TRY(expansion.run(text));
+  if (on_unset && text.starts_with(kStandInOpens) && expanded.starts_with(kStandInOpens))
+    expanded.insert(0, "/");
   const auto path = HostPath::parse(expanded);
   if (!path) return error_at(line, fmt::format("{}: {}", path.error().what, path.error().cause));
   if (path->is_root()) return error_at(line, "the path is / itself");
 
-  RecipePath where{.line = line, .path = *path};
+  RecipePath where{.line = line, .path = *path, .defaulted = expansion.defaulted};
   if (text.starts_with("${")) {
     const auto dir = directory(*this, text.substr(2, text.find('}') - 2));
     if (dir && dir->contains(*path)) where.base = dir;
   }
   return where;
+}
+
+bool is_typed_variable(std::string_view text) {
+  if (!text.starts_with("${") || text.find('}') != text.size() - 1) return false;
+  return text.substr(2).starts_with(kIntPrefix) || text.substr(2).starts_with(kBoolPrefix);
 }
 
 }  // namespace hosthook

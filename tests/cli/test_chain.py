@@ -4,15 +4,18 @@ import json
 import os
 
 import pytest
-from support.node import BIN, NET, STATE, config, conflist, plugin
+from support.node import BIN, NET, STATE, config, conflist, plugin, script
 
 LIST, SINGLE = f"{NET}/10-net.conflist", f"{NET}/10-net.conf"
 SINGLE_TEXT = '{"cniVersion":"0.3.1","name":"n","type":"bridge"}'
 ENTRY = {"type": "demo-chained", "logLevel": "info"}
 
 
-def chain(node, *entries, files=(), **keys):
-    return node.install(files, chain=list(entries) or [ENTRY], **keys)
+def chain(node, *entries, files=None, **keys):
+    """Unless `files` are given, the recipe brings its plugins."""
+    entries = list(entries) or [ENTRY]
+    files = [plugin(entry["type"]) for entry in entries] if files is None else files
+    return node.install(files, chain=entries, **keys)
 
 
 @pytest.mark.parametrize(
@@ -49,6 +52,7 @@ def test_a_single_plugin_primary_that_is_chained_twice_gets_one_entry_and_comes_
 
 def test_values_keep_their_yaml_types_and_variables_stay_text(node):
     node.write(LIST, conflist("bridge"))
+    node.write(f"{BIN}/t", script("t"), 0o755)
     node.env = {"N": "5", "EVIL": '", "type": "x'}
     recipe = node.home / "typed.yaml"
     recipe.write_text(
@@ -99,6 +103,7 @@ def test_an_upgrade_keeps_the_recipes_order(node):
 
 def test_an_entry_of_our_type_that_was_there_is_not_ours(node):
     node.write(LIST, conflist("bridge", "demo-chained"))
+    node.write(f"{BIN}/demo-chained", script("theirs"), 0o755)
     before = node.tree()
     assert chain(node).verdicts(LIST) == ["kept"]
     node.uninstall()
@@ -107,6 +112,7 @@ def test_an_entry_of_our_type_that_was_there_is_not_ours(node):
 
 def test_a_reference_plugin_that_the_owner_has_since_added_is_not_ours(node):
     node.write(LIST, conflist("bridge"))
+    node.write(f"{BIN}/portmap", script("theirs"), 0o755)
     chain(node, {"type": "portmap"})
     node.write(LIST, conflist("bridge", {"type": "portmap", "snat": True}))
     node.uninstall()
@@ -234,18 +240,18 @@ def test_install_warns_of_a_durable_config_that_names_a_volatile_path(node):
     assert "/run/demo/kubeconfig" in warning
 
 
-def test_a_chained_plugin_that_is_not_executable_gets_a_warning(node):
-    node.write(f"{BIN}/bridge", "")
-    node.write(f"{NET}/10-net.conflist", conflist("bridge"))
-    [warning] = node.install([plugin("demo", mode="0644")], chain=[{"type": "demo"}])["warnings"]
+def test_a_config_of_ours_whose_plugin_is_not_executable_gets_a_warning(node):
+    [warning] = node.install([plugin("demo", mode="0644"), config("10.conflist", conflist("demo"))])[
+        "warnings"
+    ]
     assert "demo, which is not executable" in warning
 
 
-def test_status_goes_on_warning_of_an_entry_whose_plugin_is_missing(node):
+def test_status_goes_on_warning_of_an_entry_that_calls_a_missing_plugin_in_turn(node):
     node.write(f"{NET}/10-net.conflist", conflist("bridge"))
-    node.install([plugin("demo")], chain=[{"type": "dmeo"}])
+    chain(node, {"type": "demo", "ipam": {"type": "dmeo"}})
     assert "fails every pod: it calls dmeo" in node.run("status")["warnings"][0]
-    node.install([plugin("demo")], chain=[{"type": "demo"}])
+    chain(node, {"type": "demo"})
     assert node.run("status")["warnings"] == []
 
 
@@ -261,6 +267,7 @@ def test_status_goes_on_warning_of_an_entry_whose_plugin_is_missing(node):
 )
 def test_status_agrees_with_install_where_the_primary_is_of_our_entrys_type(node, name, text, types):
     node.write(f"{NET}/{name}", text)
+    node.write(f"{BIN}/bridge", script("theirs"), 0o755)
     before = node.tree()
     for _ in range(2):
         installed = chain(node, *({"type": each} for each in types), code=(0, 3))

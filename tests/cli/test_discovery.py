@@ -229,7 +229,7 @@ def test_crios_default_network_is_the_primary_wherever_it_sorts(node):
     node.write(f"{NET}/10.conflist", conflist("a"))
     node.write(f"{NET}/20.conflist", conflist("b", name="second"))
     for name in ("a", "b", "demo"):
-        node.write(f"{BIN}/{name}", "", 0o755)
+        node.write(f"{BIN}/{name}", script(name), 0o755)
     node.install(chain=[{"type": "demo"}])
     assert node.types(f"{NET}/20.conflist") == ["b", "demo"]
     assert node.uninstall()["primary"]["config"] == f"{NET}/20.conflist"

@@ -66,8 +66,10 @@ def test_a_large_entry_is_chained_only_if_it_can_be_unchained(node):
 def test_an_entry_that_does_not_fit_beside_another_leaves_that_one_removable(node):
     node.write(f"{NET}/{LIST}", padded(listed, MIB - 1000))
     before = node.tree()
-    node.install(name="first", chain=[{"type": "first", "note": "x" * 600}])
-    node.install(name="second", chain=[{"type": "second", "note": "x" * 600}], code=(2, 3))
+    node.install([plugin("first")], name="first", chain=[{"type": "first", "note": "x" * 600}])
+    node.install(
+        [plugin("second")], name="second", chain=[{"type": "second", "note": "x" * 600}], code=(2, 3)
+    )
     node.uninstall("first")
     node.uninstall("second")
     assert node.tree() == before

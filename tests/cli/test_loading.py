@@ -165,7 +165,7 @@ def test_nothing_is_chained_into_a_config_that_crio_skips(crio, files):
 
 def test_an_entry_that_would_make_crio_skip_the_primary_waits(crio):
     crio.write(FIRST, conflist("bridge"))
-    assert "CRI-O would skip it" in crio.install(**CHAIN, code=3).reason(FIRST)
+    assert f"demo is not in {BIN} or /second" in crio.install(**CHAIN, code=3).reason(FIRST)
     assert crio.types(FIRST) == ["bridge"]
 
 

@@ -130,7 +130,7 @@ def test_one_release_upgrades_the_installation_of_the_other(net, use, first, sec
     install_every_kind(net)
     run_the_product(net)
     use(second)
-    install_every_kind(net, files=[plugin("demo", "demo v2"), plugin("displacing", "v2")])
+    install_every_kind(net, files=[plugin("demo", script("demo v2")), plugin("displacing", "v2")])
     use(last)
     net.hosthook("status")
     net.hosthook("uninstall", "demo")

@@ -82,7 +82,7 @@ def test_sigterm_removes_nothing_and_an_idle_watcher_sleeps(node):
 def test_the_entry_returns_when_the_owner_rewrites_the_primary(node):
     node.write(LIST, conflist("bridge"))
     rewritten = conflist({"type": "bridge", "mtu": 1400})
-    with watching(node, chain=CHAIN) as (_, log):
+    with watching(node, files=[plugin("demo-chained")], chain=CHAIN) as (_, log):
         with node.path(LIST).open("w") as file:
             file.write(rewritten[:30])
             file.flush()
@@ -100,7 +100,7 @@ def test_the_entry_returns_when_the_owner_rewrites_the_primary(node):
 
 
 def test_a_watcher_chains_a_primary_that_comes_later(node):
-    with watching(node, chain=CHAIN):
+    with watching(node, files=[plugin("demo-chained")], chain=CHAIN):
         node.write(LIST, conflist("bridge"))
         soon(lambda: "demo-chained" in node.read(LIST))
 
@@ -205,7 +205,7 @@ def test_rule_9_a_late_adoption_leaves_files_that_were_written_since(node):
 FIRST_VERSION = {"files": [plugin("demo-chained"), plugin("old")], "chain": CHAIN}
 UPGRADES = {
     "other files": {"files": [plugin("demo-chained"), plugin("new")]},
-    "other bytes": {"files": [plugin("demo-chained", "v2"), plugin("old")]},
+    "other bytes": {"files": [plugin("demo-chained", "#!/bin/sh\n# v2"), plugin("old")]},
     "another entry": {"chain": [{"type": "demo-chained", "mtu": 1400}]},
     "no entry": {"chain": []},
     "a new pattern": {"generated": [pattern("demo.d/*")]},

@@ -31,6 +31,7 @@ Manifest record_of(const Recipe& recipe) {
   Manifest manifest{.name = recipe.name.empty() ? "n" : recipe.name};
   manifest.renames = recipe.renames;
   manifest.chain = recipe.chain;
+  manifest.chain_into = recipe.chain_into;
   for (const FileRule& rule : recipe.files) {
     const Content link{.kind = FileType::Symlink,
                        .target = rule.source == FileRule::Source::Symlink ? rule.value : "t"};

@@ -32,13 +32,13 @@ def furnish(node):
 
 def commands(node):
     """One install, upgrade and uninstall that between them take every path through the planner."""
-    (node.home / "payload").write_bytes(b"payload" * 10_000)
+    (node.home / "payload").write_text(script("payload" * 10_000))
 
     def install(version, extra):
         entry = {"type": extra, "ipam": {"type": "ipam"}, "kubeconfig": f"{NET}/demo.d/{version}"}
         files = [
-            plugin("demo", version),
-            {"path": "${hostCNIBinDir}/" + extra, "from": "payload"},
+            plugin("demo", script(version)),
+            {"path": "${hostCNIBinDir}/" + extra, "from": "payload", "mode": "0755"},
             {"path": "${hostCNIBinDir}/ipam", "symlink": extra},
             config(f"demo.d/{version}", version),
             config("20-demo.conflist", conflist("demo", entry)),

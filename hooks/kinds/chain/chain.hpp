@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -30,24 +31,56 @@ struct ChainedConfig {
   friend bool operator==(const ChainedConfig&, const ChainedConfig&) = default;
 };
 
-/// Our entries in a config that is somebody else's, or another installation's (rule 6).
+/// Which configs of the net dir get the entries.
+enum class ChainInto : std::uint8_t { Primary, All };
+
+/// One of our own configs, as its recipe has it. It tells our entries in that file from those of others.
+struct OwnConfig {
+  std::string name;  ///< Of the file, in the net dir.
+  std::string sha256;
+  std::string meaning;  ///< A hash that neither layout nor the order of keys changes.
+  std::string network;
+  std::vector<std::string> plugins;
+  friend bool operator==(const OwnConfig&, const OwnConfig&) = default;
+};
+
+/// A path at which the runtime may find the plugin of a chain entry. A defect is worded to follow its name.
+struct PluginFile {
+  HostPath leads_to;      ///< Itself, unless it is a symlink.
+  bool is_there = false;  ///< It leads to a regular file, or to a place that is out of sight.
+  std::optional<std::string> defect;
+  // The same for what the recipe places at this path.
+  std::optional<HostPath> leads_to_once_placed;
+  std::optional<std::string> defect_once_placed;
+};
+
+/// Our entries in a config that is somebody else's, or another installation's, and other people's entries in
+/// ours (rule 6).
 struct ChainKind : WithoutWithdrawal, WithoutFinish {
   static constexpr std::string_view kRecipeKey = "chain";
+  static constexpr std::string_view kIntoKey = "chainInto";
 
   struct Rules {
     std::vector<ChainEntry> chain;
+    ChainInto chain_into = ChainInto::Primary;
   };
   struct Wishes {
     std::vector<ChainEntry> chain;
+    ChainInto chain_into = ChainInto::Primary;
   };
   struct Record {
-    std::vector<ChainEntry> chain;  ///< What the recipe wants in the primary config.
+    std::vector<ChainEntry> chain;              ///< What the recipe wants chained.
+    ChainInto chain_into = ChainInto::Primary;  ///< Release 0.1.0 drops this, and `own_configs`.
     std::map<HostPath, ChainedConfig> chained;
+    std::vector<OwnConfig> own_configs;  ///< During an upgrade, both the old and the new.
     friend bool operator==(const Record&, const Record&) = default;
   };
-  struct Observed {};
+  struct Observed {
+    std::map<HostPath, PluginFile> plugin_files;
+  };
 
   static Result<> parse(const Yaml& value, const Variables& variables, Rules& rules);
+  static Result<> parse_into(const Yaml& value, Rules& rules);
 
   static void write(const Record& record, RecordWriter& writer);
   static void read(const Json& json, Record& record);

@@ -46,16 +46,40 @@ void read_config(const Json& json, ChainedConfig& config) {
   config.adopted = json.value("adopted", false);
 }
 
+void write_own_config(Json& json, const OwnConfig& config) {
+  json = {{"name", write_bytes(config.name)},
+          {"sha256", config.sha256},
+          {"meaning", config.meaning},
+          {"networkName", config.network},
+          {"plugins", config.plugins}};
+}
+
+OwnConfig read_own_config(const Json& json) {
+  OwnConfig config;
+  config.name = read_bytes(json.at("name"));
+  require(is_file_name(config.name), "a config's name is not a file name");
+  config.sha256 = read_sha256(json.at("sha256"));
+  config.meaning = read_sha256(json.at("meaning"));
+  config.network = string_at(json, "networkName");
+  json.at("plugins").get_to(config.plugins);
+  return config;
+}
+
 }  // namespace
 
 void ChainKind::write(const Record& record, RecordWriter& writer) {
   writer.add("chain", write_chain(record.chain));
   write_entries(writer, "chained", record.chained, write_config);
+  if (record.chain_into == ChainInto::All) writer.add("chainInto", "all");
+  if (!record.own_configs.empty()) writer.add_list("ownConfigs", record.own_configs, write_own_config);
 }
 
 void ChainKind::read(const Json& json, Record& record) {
   record.chain = read_chain(json.at("chain"));
   read_entries(json.at("chained"), record.chained, read_config);
+  if (string_at(json, "chainInto") == "all") record.chain_into = ChainInto::All;
+  for (const Json& item : read_optional_list(json, "ownConfigs"))
+    record.own_configs.push_back(read_own_config(item));
 }
 
 std::vector<Place> ChainKind::places(const Record& record) { return places_in(record.chained); }

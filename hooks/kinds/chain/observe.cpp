@@ -1,10 +1,91 @@
+#include "kinds/chain/observe.hpp"
+
+#include <algorithm>
+
+#include "host/executable.hpp"
 #include "observe/locator.hpp"
 #include "observe/surveyor.hpp"
 
 namespace hosthook {
+namespace {
+
+HostPath resolved(const Root& root, const HostPath& path) {
+  return root.resolve(path).map(&Resolved::path).value_or(path);
+}
+
+/// Where a symlink that the recipe places at `path` will point.
+std::optional<HostPath> target_of_wanted_link(const Root& root, const Wanted& wanted, const HostPath& path) {
+  const auto want = wanted.paths.find(path);
+  if (want == wanted.paths.end() || want->second.image->content.kind != FileType::Symlink)
+    return std::nullopt;
+  const HostPath target = path.parent().follow(want->second.image->content.target);
+  if (target.is_root()) return std::nullopt;
+  return resolved(root, target.parent()) / target.name();
+}
+
+std::optional<std::string> defect_or_error(const Result<std::optional<std::string>>& defect) {
+  return defect ? *defect : "could not be read: " + defect.error().cause;
+}
+
+/// A container has only some of the host's directories, and a symlink may lead out of them, as on k3s.
+bool is_out_of_sight(const Surveyor& surveyor, const HostPath& path) {
+  const Root& root = surveyor.node->root;
+  const auto is_bin_dir = [&](const Place& dir) { return dir.path == path.parent(); };
+  return !std::ranges::any_of(surveyor.survey.dirs.searched, is_bin_dir) &&
+         has_narrow_mounts(*surveyor.node) && !root.is_mounted_in(path).value_or(true);
+}
+
+PluginFile look_at_plugin(const Surveyor& surveyor, const HostPath& path) {
+  const Root& root = surveyor.node->root;
+  PluginFile file{.leads_to = resolved(root, path),
+                  .leads_to_once_placed = target_of_wanted_link(root, *surveyor.wanted, path)};
+  const auto kind = root.kind_of(path);
+  if (!kind || *kind == FileType::File) {
+    file.is_there = true;
+    file.defect = defect_or_error(why_it_cannot_run(root, path));
+  } else if (!*kind) {
+    file.is_there = is_out_of_sight(surveyor, file.leads_to);
+  }
+  const auto want = surveyor.wanted->paths.find(path);
+  if (want != surveyor.wanted->paths.end() && want->second.image->content.kind == FileType::File)
+    file.defect_once_placed = defect_or_error(why_it_would_not_run(root, path, *want->second.image));
+  return file;
+}
+
+void observe_plugins(Surveyor& surveyor) {
+  std::vector<Place> dirs = surveyor.survey.dirs.searched;
+  std::vector<ChainEntry> entries = surveyor.wanted->chain;
+  for (const Manifest* manifest : surveyor.manifests) {
+    if (surveyor.focus.goal != Goal::Other) break;
+    dirs.push_back(manifest->bin_dir);
+    std::ranges::copy(manifest->chain, std::back_inserter(entries));
+  }
+  for (const HostPath& path : paths_of_plugins(surveyor.node->root, dirs, entries, *surveyor.wanted))
+    surveyor.survey.plugin_files[path] = look_at_plugin(surveyor, path);
+}
+
+}  // namespace
+
+std::set<HostPath> paths_of_plugins(const Root& root, const std::vector<Place>& bin_dirs,
+                                    const std::vector<ChainEntry>& entries, const Wanted& wanted) {
+  std::vector<HostPath> todo;
+  for (const ChainEntry& entry : entries) {
+    for (const Place& dir : bin_dirs) todo.push_back(dir.path / entry.type);
+  }
+  std::set<HostPath> paths;
+  while (!todo.empty()) {
+    const HostPath path = todo.back();
+    todo.pop_back();
+    if (!paths.insert(path).second) continue;
+    todo.push_back(resolved(root, path));
+    if (const auto target = target_of_wanted_link(root, wanted, path)) todo.push_back(*target);
+  }
+  return paths;
+}
 
 Result<> ChainKind::locate(const Payload& payload, Locator& /*locator*/, Wishes& wishes) {
   wishes.chain = payload.recipe.chain;
+  wishes.chain_into = payload.recipe.chain_into;
   return {};
 }
 
@@ -23,6 +104,7 @@ Result<> ChainKind::observe(Surveyor& surveyor) {
   for (const auto& [path, dir] : surveyor.survey.net_dirs) {
     if (chained_dirs.contains(path)) surveyor.observer.read_every_file(dir);
   }
+  observe_plugins(surveyor);
   return {};
 }
 

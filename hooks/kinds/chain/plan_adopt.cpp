@@ -52,8 +52,11 @@ bool ChainKind::overlaps(const Wishes& wishes, const Record& record) {
 }
 
 Result<> ChainKind::claim(BareDraft& draft, const Wanted& wanted) {
-  draft.record([&](Manifest& mine) { mine.chain = wanted.chain; });
-  if (draft.adopting) adopt_entries(draft, wanted, true);
+  draft.record([&](Manifest& mine) {
+    mine.chain = wanted.chain;
+    mine.chain_into = wanted.chain_into;
+  });
+  if (draft.adopting) adopt_entries(draft, wanted, wanted.chain_into == ChainInto::Primary);
   return {};
 }
 

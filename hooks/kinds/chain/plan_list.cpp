@@ -151,10 +151,24 @@ class Rechain {
         }
         continue;
       }
-      index ? config.replace(*index, entry) : config.append(entry);
+      if (index) {
+        config.replace(*index, entry);
+      } else {
+        config.insert(
+            entry_of(appended, entry.type) != nullptr ? config.size() : former_place(config, real, entry),
+            entry);
+      }
       placed_.push_back(entry);
     }
     if (!placed_.empty()) write(spot, config);
+  }
+
+  /// Where an entry that stays goes in a config that is written anew, so that it keeps its place.
+  [[nodiscard]] static std::size_t former_place(const cni::PluginList& config, const Image& real,
+                                                const ChainEntry& entry) {
+    const auto before = cni::PluginList::parse(std::get<std::string>(real.source));
+    const auto index = before ? before->find(entry.type) : std::nullopt;
+    return index ? config.place_as_in(*before, *index) : config.size();
   }
 
   void write(const Spot& spot, const cni::PluginList& config) {

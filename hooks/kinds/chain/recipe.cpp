@@ -13,8 +13,10 @@ Result<> expand_strings(Yaml& value, const Variables& variables, std::size_t lev
   if (level > kLevels && (value.type == Yaml::Type::List || value.type == Yaml::Type::Map))
     return error_at(value.line, fmt::format("a chain entry nests deeper than {} levels", kLevels));
   if (value.text.find("${") != std::string::npos) {
-    value.text = variables.paths_only ? value.text : TRY(variables.expand(value.text, value.line));
-    value.quoted = true;  // What is filled in stays text.
+    const auto expanded = variables.expand(value.text, value.line);
+    if (!expanded && !variables.paths_only) return Failure{expanded.error()};
+    value.quoted = !expanded || !is_typed_variable(value.text);  // Anything else stays text.
+    value.text = expanded.value_or(value.text);
   }
   for (Yaml& item : value.items) TRY(expand_strings(item, variables, level + 1));
   return expect_utf8(value);
@@ -34,6 +36,13 @@ Result<ChainEntry> parse_chain_entry(Yaml entry, const Variables& variables) {
 
 Result<> ChainKind::parse(const Yaml& value, const Variables& variables, Rules& rules) {
   return parse_list(value, variables, parse_chain_entry, &ChainEntry::type, rules.chain);
+}
+
+Result<> ChainKind::parse_into(const Yaml& value, Rules& rules) {
+  const std::string word = TRY(text_of(value));
+  if (word != "primary" && word != "all") return error_at(value.line, "'chainInto' must be primary or all");
+  rules.chain_into = word == "all" ? ChainInto::All : ChainInto::Primary;
+  return {};
 }
 
 }  // namespace hosthook

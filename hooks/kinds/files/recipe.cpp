@@ -20,8 +20,10 @@ Result<std::string> source_value(const FileRule& rule, const Yaml& member, const
   if (rule.source == FileRule::Source::Content) {
     if (variables.paths_only) return "";
     const std::string& path = rule.where.path.str();
-    const bool json = (path.ends_with(".conf") || path.ends_with(".conflist") || path.ends_with(".json")) &&
-                      text.find('{') == text.find_first_not_of(" \t\r\n");
+    const std::size_t first = text.find_first_not_of(" \t\r\n");
+    const bool json = path.ends_with(".json") ? text.find_first_of("{[") == first
+                                              : (path.ends_with(".conf") || path.ends_with(".conflist")) &&
+                                                    text.find('{') == first;
     return json ? variables.expand_json(text, member.line) : variables.expand(text, member.line);
   }
   auto value = variables.expand(text, member.line);

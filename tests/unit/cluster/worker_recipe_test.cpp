@@ -32,6 +32,18 @@ TEST(WorkerRecipe, WorkersGetNoKeyThatTheFirstReleaseLacksAndEveryLineKeepsItsNu
   }
 }
 
+TEST(WorkerRecipe, AWorkerThatAdoptsEntriesIsNotToldWhichConfigsGotThem) {
+  EXPECT_EQ(text_for_workers("chainInto: all\nchain: [{type: a}]\n"), "\nchain: [{type: a}]\n");
+}
+
+TEST(WorkerRecipe, AVariableThatOnlyThePodHasDoesNotHideTheNetwork) {
+  const Recipe recipe = recipe_in_pod(R"(apiVersion: hosthook/v1
+files: [{path: "${env.DIR}/a", content: "${env.TEXT}"}]
+chain: [{type: a, mtu: "${int:env.MTU}"}]
+network: {links: [demo0]})");
+  EXPECT_EQ(recipe.node_claims().size(), 1U);
+}
+
 TEST(WorkerRecipe, ATextThatCannotBeCutByLinesIsSentWhole) {
   for (const char* text : {"{apiVersion: hosthook/v1, leaves: [It stays.], name: demo}",
                            "apiVersion: hosthook/v1\nleaves: [&name demo]\nname: *name\n"})

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <set>
 
 #include <fmt/format.h>
@@ -29,7 +30,14 @@ bool contains(const std::string& text, const std::string& part) {
 /// All that hosthook writes says OURS. All that the outsider writes has a mark that is used only once.
 class History {
  public:
-  History() { rewrite_primary(); }
+  History() {
+    rewrite_primary();
+    // The plugins of the chain entries, which no recipe places.
+    for (const char* plugin : {"/opt/cni/bin/r", "/opt/cni/bin/s"}) {
+      root_.write(plugin, "#!/bin/sh\n# " + new_mark());
+      std::filesystem::permissions(root_.at(plugin), std::filesystem::perms::owner_all);
+    }
+  }
 
   void step(unsigned choice) {
     const unsigned rest = choice / 10;
@@ -99,7 +107,7 @@ class History {
     for (const auto& [path, text] : files)
       recipe += fmt::format("- {{path: {}, content: '{}'}}\n", path, text);
     recipe += "chain:\n";
-    for (const char* type : {"q", "r"}) {
+    for (const char* type : {"r", "s"}) {
       if (pick()) recipe += fmt::format("- {{type: {}, by: {}}}\n", type, version());
     }
     root_.write("/recipe.yaml", recipe);

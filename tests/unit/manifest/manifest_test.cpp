@@ -29,6 +29,10 @@ Manifest full_manifest() {
                     .updated = "now",
                     .writer = {.id = "pod", .since = "then"}};
   manifest.chain = {entry};
+  manifest.chain_into = ChainInto::All;
+  const std::string hash = some_file().content.sha256;
+  manifest.own_configs = {
+      {.name = "a.conf", .sha256 = hash, .meaning = hash, .network = "n", .plugins = {"p"}}};
   manifest.bases[place.base] = "1@2";
   manifest.disks[place.base] = HostPath::literal("/on/its/disk");
   manifest.payload_hash = "a hash";

@@ -10,6 +10,8 @@ files:
       {"type": "${env.QUOTE}", "x": "$${y}"}
 chain:
   - {type: b, n: [1, -2.5e3, 0x1f, "7", null, {t: true}], e: "${env.QUOTE}"}
+  - {type: c, mtu: "${int:env.UNSET:-1500}", on: "${bool:env.true_}", level: "${env.UNSET:-info}"}
+chainInto: all
 generated:
   - {path: /g/*, plugin: [a, b], field: {k: "\u00e9"}}
 sockets:

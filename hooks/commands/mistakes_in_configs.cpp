@@ -1,0 +1,148 @@
+#include <algorithm>
+#include <cctype>
+#include <map>
+
+#include <fmt/format.h>
+
+#include "base/limits.hpp"
+#include "cni/config.hpp"
+#include "commands/mistakes.hpp"
+
+namespace hosthook {
+namespace {
+
+constexpr std::string_view kTemplateOpens = "{{";
+constexpr const char* kUnrendered = "it has a {{ }} that no template engine has filled in";
+
+bool has_template(std::string_view text) {
+  const std::size_t opens = text.find(kTemplateOpens);
+  return opens != std::string_view::npos && text.find("}}", opens) != std::string_view::npos;
+}
+
+std::string without_json_strings(std::string_view text) {
+  std::string rest;
+  for (std::size_t at = 0; at < text.size();) {
+    rest += text[at];
+    at = text[at] == '"' ? skip_json_string(text, at) : at + 1;
+  }
+  return rest;
+}
+
+/// libcni loads a config with any name, but sets up no pod with it.
+bool is_network_name(const std::string& name) {
+  const auto is_alphanumeric = [](char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; };
+  const auto is_allowed = [&](char c) { return is_alphanumeric(c) || c == '_' || c == '.' || c == '-'; };
+  return !name.empty() && is_alphanumeric(name.front()) && std::ranges::all_of(name, is_allowed);
+}
+
+class ConfigReview {
+ public:
+  using Weight = Mistake::Weight;
+
+  ConfigReview(const Payload& payload, const Surroundings& around) : around_{&around} {
+    for (const PayloadPath& file : paths_in(payload)) files_.emplace(file.path, file);
+  }
+
+  std::vector<Mistake> run() && {
+    for (const auto& [path, file] : files_) {
+      if (cni::is_config_name(path.name()) && around_->is_net_dir(path.parent())) review_config(file);
+    }
+    return std::move(mistakes_);
+  }
+
+ private:
+  void note(const PayloadPath& file, Weight weight, const std::string& what) {
+    mistakes_.push_back(Mistake::at(file.rule->where.line, weight, file.path.str() + ' ' + what));
+  }
+
+  /// The file of the recipe's that a path leads to. Null if it leads elsewhere.
+  [[nodiscard]] const PayloadPath* followed(HostPath path) const {
+    for (int hops = 0; hops < limits::kSymlinkHops && files_.contains(path); ++hops) {
+      const PayloadPath& file = files_.at(path);
+      if (file.item->image->content.kind != FileType::Symlink) return &file;
+      path = path.parent().follow(file.item->image->content.target);
+    }
+    return nullptr;
+  }
+
+  /// Null if there is none to judge.
+  const std::string* text_of(const PayloadPath& config) {
+    const PayloadPath* file = followed(config.path);
+    if (file != nullptr && file->rule->source == FileRule::Source::Kubeconfig) {
+      note(config, Weight::Fatal,
+           "is a kubeconfig, but runtimes take a file with such a name for a CNI config");
+      return nullptr;
+    }
+    const std::string* text = file != nullptr ? file->text() : nullptr;
+    if (text == nullptr && config.item->image->content.kind == FileType::Symlink)
+      note(config, Weight::Unchecked, "is a symlink, and the config that it leads to was not read");
+    if (text == nullptr || cni::beyond_our_limits(*text)) return nullptr;  // Not broken (rule 15).
+
+    const std::string bare = without_json_strings(*text);
+    if (!around_->has_stand_ins || has_template(bare) || bare.find(kStandInOpens) == std::string::npos)
+      return text;
+    note(config, Weight::Unchecked, "may or may not be valid JSON, since it has a variable that is not set");
+    return nullptr;
+  }
+
+  /// Tells whether a runtime can load the file by itself. `weight` is that of one which it cannot.
+  bool review_text(const PayloadPath& file, const std::string& text, Weight weight) {
+    const std::string name = file.path.name();
+    if (const auto defect = cni::defect(name, text)) {
+      note(file, weight,
+           "is a config that no runtime loads: " +
+               (has_template(without_json_strings(text)) ? kUnrendered : *defect));
+      return false;
+    }
+    if (std::ranges::any_of(cni::types_in(name, text), has_template)) {
+      note(file, weight, fmt::format("names no plugin: {}", kUnrendered));
+    } else if (has_template(text)) {
+      note(file, Weight::Doubtful, fmt::format("may not work: {}", kUnrendered));
+    }
+    return true;
+  }
+
+  void review_config(const PayloadPath& config) {
+    const std::string* text = text_of(config);
+    if (text == nullptr || !review_text(config, *text, Weight::Fatal)) return;
+    const std::string network = cni::needs_of(*text).network;
+    if (!is_network_name(network) && network.find('{') == std::string::npos) {
+      note(
+          config, Weight::Doubtful,
+          "would fail every pod: its 'name' must be a letter or digit, then letters, digits or any of _ . -");
+    }
+    const std::string parts = cni::parts_dir(config.path.name(), *text);
+    const bool has_parts = !parts.empty() && review_parts(config.path.parent() / parts);
+    if (!has_parts && cni::types_in(config.path.name(), *text).empty())
+      note(config, Weight::Fatal, "is a config that no runtime loads: it has no 'plugins' list");
+  }
+
+  /// Tells whether there may be any. Older runtimes pass over these files, so their mistakes are not fatal.
+  bool review_parts(const HostPath& dir) {
+    bool found = around_->has_parts(dir) || (files_.contains(dir) && files_.at(dir).item->unlisted);
+    for (const auto& [path, file] : files_) {
+      if (!cni::is_part_name(path.str()) || path.parent() != dir) continue;
+      found = true;
+      if (const std::string* text = text_of(file)) review_text(file, *text, Weight::Doubtful);
+    }
+    return found;
+  }
+
+  const Surroundings* around_;
+  std::map<HostPath, PayloadPath> files_;
+  std::vector<Mistake> mistakes_;
+};
+
+}  // namespace
+
+std::vector<Mistake> mistakes_in_configs(const Payload& payload, const Surroundings& around) {
+  std::vector<Mistake> mistakes = ConfigReview{payload, around}.run();
+  for (const ChainEntry& entry : payload.recipe.chain) {
+    if (has_template(entry.json))
+      mistakes.push_back({.where = "chain",
+                          .what = fmt::format("the entry for {} may not work: {}", entry.type, kUnrendered)});
+  }
+  return mistakes;
+}
+
+}  // namespace hosthook

@@ -1,0 +1,182 @@
+"""Entries that somebody else has chained into a config of ours."""
+
+import json
+
+import pytest
+from support.node import BINARY, NET, STATE, config, conflist, plugin, released_binary
+from support.set_aside import restore_all
+from support.watching import soon, wait_until_idle, watching
+
+OWN, SINGLE = f"{NET}/05-demo.conflist", f"{NET}/05-demo.conf"
+ISTIO = {"type": "istio-cni", "exclude": ["kube-system"]}
+NEWER = {"type": "demo", "mtu": 1400}
+
+
+def own(*entries, name="05-demo.conflist"):
+    return [plugin("demo"), config(name, conflist(*entries, name="demo"))]
+
+
+def single(**keys):
+    return [
+        config("05-demo.conf", json.dumps({"cniVersion": "1.0.0", "name": "demo", "type": "demo", **keys}))
+    ]
+
+
+def entries(node, path=OWN):
+    return json.loads(node.read(path))["plugins"]
+
+
+def rewrite(node, change):
+    """As a mesh's installer does: in its own layout, and with its keys sorted."""
+    parsed = json.loads(node.read(OWN))
+    change(parsed["plugins"])
+    node.write(OWN, json.dumps(parsed, indent=4, sort_keys=True))
+
+
+def join(node, entry=ISTIO):
+    rewrite(node, lambda plugins: plugins.append(entry))
+
+
+def test_a_guest_is_no_change_and_a_reinstall_leaves_the_file_alone(node):
+    node.install(own("demo", "portmap"))
+    join(node)
+    before = node.tree()[OWN]
+    node.run("status")
+    assert "istio-cni" in node.install(own("demo", "portmap")).reason(OWN)
+    stamps = node.stamps()
+    node.install(own("demo", "portmap"))
+    node.run("status")
+    assert (node.tree()[OWN], node.stamps()) == (before, stamps)
+
+
+@pytest.mark.parametrize(
+    ("position", "newer", "wanted"),
+    [
+        (2, [NEWER], ["demo", "istio-cni"]),
+        (2, [NEWER, "portmap", "tuning"], ["demo", "portmap", "tuning", "istio-cni"]),
+        (1, [NEWER, "portmap"], ["demo", "istio-cni", "portmap"]),
+        (2, [NEWER, "istio-cni"], ["demo", "istio-cni"]),
+    ],
+    ids=["we drop one", "we add one", "in the middle", "the recipe gains that plugin"],
+)
+def test_a_guest_keeps_its_place_through_an_upgrade(node, position, newer, wanted):
+    node.install(own("demo", "portmap"))
+    rewrite(node, lambda plugins: plugins.insert(position, ISTIO))
+    for _ in range(2):
+        assert "setAsideId" not in node.install(own(*newer))
+        assert (node.types(OWN), entries(node)[0]) == (wanted, NEWER)
+    assert (ISTIO in entries(node)) == ("istio-cni" not in newer)
+    node.run("status")
+
+
+def test_guests_with_and_without_hosthook_keep_their_order(node):
+    node.install(own("demo"))
+    join(node, {"type": "bandwidth"})
+    node.install([plugin("mesh")], name="mesh", chain=[{"type": "mesh"}])
+    join(node)
+    node.install(own(NEWER))
+    assert node.types(OWN) == ["demo", "bandwidth", "mesh", "istio-cni"]
+    node.uninstall("mesh")
+    assert entries(node) == [NEWER, {"type": "bandwidth"}, ISTIO]
+    node.run("status")
+
+
+@pytest.mark.parametrize("upgrade", [False, True])
+@pytest.mark.parametrize("first", ["demo", "bridge"])
+def test_uninstall_removes_our_config_and_sets_the_guest_aside_with_it(node, first, upgrade):
+    before = node.tree_without_state()
+    node.install(own(first))
+    join(node)
+    if upgrade:
+        node.install(own(first, "portmap"))
+    assert node.uninstall().verdicts(OWN) == ["set-aside"]
+    assert node.tree_without_state() == before
+    restore_all(node)
+    assert entries(node)[-1] == ISTIO
+
+
+def test_a_guest_that_has_left_does_not_come_back(node):
+    before = node.tree()
+    node.install(own("demo"))
+    join(node)
+    node.install(own(NEWER))
+    rewrite(node, list.pop)
+    node.run("status")
+    node.install(own(NEWER))
+    assert entries(node) == [NEWER]
+    node.uninstall()
+    assert node.tree() == before
+
+
+def test_an_edit_of_our_own_entry_is_still_a_change_and_the_guest_survives_its_repair(node):
+    node.install(own("demo"))
+    node.write(OWN, conflist(NEWER, ISTIO, name="demo"))
+    assert node.run("status", code=3).verdicts(OWN) == ["changed"]
+    assert "set-aside" in node.install(own("demo")).verdicts(OWN)
+    assert entries(node) == [{"type": "demo"}, ISTIO]
+
+
+def test_another_network_in_the_place_of_ours_brings_no_guests(node):
+    node.install(own("demo"))
+    node.write(OWN, theirs := conflist("bridge", "portmap", name="site"))
+    node.install(own("demo"))
+    assert node.types(OWN) == ["demo"]
+    node.uninstall()
+    assert node.read(OWN) == theirs
+
+
+def test_a_guest_moves_along_when_an_upgrade_renames_our_config(node):
+    node.install(own("demo"))
+    join(node)
+    node.install(own("demo", name="07-demo.conflist"))
+    assert (node.listdir(NET), entries(node, f"{NET}/07-demo.conflist")[-1]) == (["07-demo.conflist"], ISTIO)
+
+
+@pytest.mark.parametrize("converter", ["mesh", "hosthook"])
+def test_our_single_plugin_stays_the_list_that_was_made_of_it(node, converter):
+    node.install(single())
+    if converter == "hosthook":
+        node.install([plugin("mesh")], name="mesh", chain=[{"type": "mesh"}])
+        join(node)
+        node.uninstall("mesh")
+    else:
+        node.path(SINGLE).unlink()
+        node.write(OWN, conflist({"type": "demo", "name": "demo"}, ISTIO, name="k8s-pod-network"))
+    node.run("status")
+    for keys in ({}, {"mtu": 1400}):
+        node.install(single(**keys))
+        assert (node.listdir(NET), node.types(OWN)) == (["05-demo.conflist"], ["demo", "istio-cni"])
+    assert entries(node)[0]["mtu"] == 1400
+    node.uninstall()
+    assert node.listdir(NET) == []
+
+
+def test_the_watcher_leaves_a_guest_alone(node):
+    with watching(node, files=own("demo")) as (process, _):
+        join(node)
+        node.path("/opt/cni/bin/demo").unlink()
+        soon(lambda: node.exists("/opt/cni/bin/demo"))
+        wait_until_idle(process)
+        assert entries(node)[-1] == ISTIO
+
+
+@pytest.mark.parametrize("guest", [False, True])
+def test_an_upgrade_from_the_released_binary_drops_only_our_own_entries(node, guest):
+    node.binary = released_binary()
+    node.install(own("demo", "portmap", *["vendors-own"] * (not guest)))
+    if guest:
+        join(node)
+    node.binary = BINARY
+    node.install(own(NEWER))
+    assert entries(node) == [NEWER, *[ISTIO] * guest]
+
+
+def test_a_guest_survives_a_manifest_that_the_released_binary_has_rewritten(node):
+    node.install(own("demo", "portmap"))
+    join(node, {"type": "bandwidth"})
+    node.install(own("demo", "portmap"))
+    manifest = node.manifest()
+    del manifest["ownConfigs"], manifest["payload"]
+    node.write(f"{STATE}/manifests/demo.json", json.dumps(manifest))
+    node.install(own("demo", "portmap"))
+    assert node.types(OWN) == ["demo", "portmap", "bandwidth"]
