@@ -56,6 +56,7 @@ def shell_on(node):
 
 def test_an_author_tries_a_recipe_in_an_empty_directory(demo):
     with following(section("ship-an-add-on.md", "Write a recipe, and try it"), shell_on(demo)) as reader:
+        reader.type("check")
         reader.type("mkdir")
         reader.type("install")
         assert (demo.home / "node/opt/cni/bin/demo").exists()
