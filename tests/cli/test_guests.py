@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from support.node import BINARY, NET, STATE, config, conflist, plugin, released_binary
+from support.faults import changing_calls, interrupt
+from support.node import BINARY, NET, STATE, Node, config, conflist, plugin, released_binary
 from support.set_aside import restore_all
 from support.watching import soon, wait_until_idle, watching
 
@@ -149,6 +150,26 @@ def test_our_single_plugin_stays_the_list_that_was_made_of_it(node, converter):
     assert entries(node)[0]["mtu"] == 1400
     node.uninstall()
     assert node.listdir(NET) == []
+
+
+@pytest.mark.parametrize("follow_up", ["upgrade", "uninstall"])
+def test_a_killed_upgrade_loses_no_guest_and_keeps_no_entry_that_we_dropped(node, follow_up):
+    def prepare(name):
+        fresh = Node(node.home / name)
+        fresh.install(own("demo", "portmap"))
+        join(fresh, {"type": "bandwidth"})
+        return fresh, ["install", fresh.recipe(files=own(NEWER))]
+
+    renames = [call for call in changing_calls(*prepare("rehearsal")) if call[0].startswith("rename")]
+    assert len(renames) >= 3
+    for number, call in enumerate(renames):
+        fresh, upgrade = prepare(str(number))
+        interrupt(fresh, upgrade, call, "KILL")
+        if follow_up == "upgrade":
+            fresh.run(*upgrade)
+            assert entries(fresh) == [NEWER, {"type": "bandwidth"}]
+            fresh.run("status")
+        assert (fresh.uninstall().verdicts(OWN), fresh.listdir(NET)) == (["set-aside"], [])
 
 
 def test_the_watcher_leaves_a_guest_alone(node):
