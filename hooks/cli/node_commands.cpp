@@ -19,7 +19,7 @@ void add_install(Command& command) {
   command.required("RECIPE", request.recipe, "A file, a built-in name, or env:NAME for a variable");
   command.option("--name", request.name, "NAME", "Install under this name instead of the recipe's");
   command.flag("--adopt", request.adopt, "Take files that an earlier installer left as this product's own");
-  command.flag("--watch", request.watch, "Then keep kubeconfigs fresh, and put back what goes missing");
+  command.flag("--watch", request.watch, "Then follow tokens and sources, and place what is missing");
   command.option("--writer", request.writer, "ID", "Who is installing, such as a pod's uid");
   command.group("What inject tells its containers", true);
   command.list("--aliases", request.aliases, "NAME,...",

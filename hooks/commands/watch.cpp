@@ -1,5 +1,4 @@
-// `install --watch`. It removes nothing when it stops (rule 9), and writes nothing once a newer install or
-// an uninstall has begun (rule 14).
+// `install --watch`: when to keep the installation up. It removes nothing when it stops (rule 9).
 
 #include <algorithm>
 
@@ -7,77 +6,152 @@
 
 #include "base/log.hpp"
 #include "base/sha256.hpp"
-#include "commands/install.hpp"
+#include "commands/keeper.hpp"
 #include "host/notifier.hpp"
 #include "host/process.hpp"
-#include "kinds/chain/observe.hpp"
 #include "kube/service_account.hpp"
-#include "observe/locator.hpp"
-#include "plan/upkeep.hpp"
+#include "node/prerequisites.hpp"
+#include "observe/sources.hpp"
 
 namespace hosthook {
 namespace {
 
 using namespace std::chrono_literals;
 
-/// In case an event is missed, and to try again after a failure.
+/// In case an event is missed.
 constexpr Duration kIdle = 60s;
+/// No event tells that an agent has begun to listen.
+constexpr Duration kWhileFilesWait = 500ms;
+
+/// A pause that doubles each time that it is taken again within a quiet spell.
+class Backoff {
+ public:
+  Duration take() {
+    pause_ = quiet_.passed() ? 250ms : std::min(pause_ * 2, kIdle);
+    quiet_ = Deadline{pause_ + kIdle};
+    end_ = Deadline{pause_};
+    return pause_;
+  }
+  [[nodiscard]] Duration left() const { return end_.left(); }
+  [[nodiscard]] bool passed() const { return end_.passed(); }
+
+ private:
+  Duration pause_{};
+  Deadline quiet_{{}};
+  Deadline end_{{}};
+};
+
+/// Sums up, without hashing any large file, all that upkeep depends on.
+struct Fingerprint {
+  std::string inputs;  ///< The sources and the token.
+  std::string met;     ///< Those of the awaited things that are there.
+  std::string files;   ///< On the node.
+  std::string record;
+};
 
 class Watcher {
  public:
-  Watcher(RunOptions options, std::string writer, Payload payload)
-      : options_{std::move(options)},
-        name_{payload.recipe.name},
-        writer_{std::move(writer)},
-        payload_{std::move(payload)} {}
+  Watcher(const RunOptions& options, std::string writer, Payload payload)
+      : flags_{options.node}, keeper_{options, std::move(writer), std::move(payload)} {}
 
   /// Returns when a stop is requested, or the installation is no longer ours.
   void watch() {
-    std::optional<std::string> handled;
-    while (ours_ && !process::stop_requested()) {
+    while (keeper_.is_ours() && !process::stop_requested()) {
       // Taken before acting, so that a change made meanwhile is noticed.
-      const std::string now = fingerprint();
-      if (now == handled) {
-        notifier_.wait(kIdle);
-        continue;
+      const Fingerprint now = fingerprint();
+      // A new token, source or agent waits for no pause.
+      const bool news = now.inputs != handled_.inputs || now.met != handled_.met;
+      const bool disturbed = now.files != handled_.files || now.record != handled_.record;
+      const Duration due = std::min(disturbed ? fight_.left() : kIdle,
+                                    unfinished_ ? std::max(retry_.left(), fight_.left()) : kIdle);
+      if (news || due == 0ms) {
+        keep_up(now, news);
+      } else {
+        sleep(due);
       }
-      const Report report = upkeep();
-      if (!report.error) handled = now;
-      tell(report);
-      back_off(report.error.has_value());
     }
   }
 
  private:
-  /// Sums up, without hashing any large file, all that upkeep depends on, and watches where it is.
-  std::string fingerprint() {
-    Sha256 sum;
+  void keep_up(const Fingerprint& now, bool news) {
+    const UpkeepRound round = keeper_.keep_up();
+    tell(round);
+    handled_ = now;
+    // A round that fails may rewrite the manifest, which is no reason for another.
+    if (!round.errors.empty()) handled_.record = fingerprint().record;
+    // An agent may have been away just when the round looked for it.
+    unfinished_ = !round.errors.empty() || !now.met.empty();
+    if (unfinished_ && retry_.passed()) retry_.take();
+    if (round.renewal.unsettled) {
+      handled_.inputs.clear();
+      process::wait_for(-1, 250ms);
+    }
+    if (news || round.changed.empty()) return;
+    if (const Duration pause = fight_.take(); pause >= 1s)
+      log::warn(fmt::format("something keeps undoing {}; backing off for {} s", round.changed, pause / 1s));
+  }
+
+  void sleep(Duration at_most) {
+    const Deadline end{at_most};
+    const Duration step = keeper_.awaited().empty() ? at_most : kWhileFilesWait;
+    while (!notifier_.wait(std::min(step, end.left())) && !end.passed() && !process::stop_requested() &&
+           what_is_met() == handled_.met) {
+    }
+  }
+
+  [[nodiscard]] std::string what_is_met() const {
+    std::string names;
+    const auto root = Root::open(flags_.root);
+    for (const Prerequisite& awaited : keeper_.awaited()) {
+      if (root && is_met(*root, awaited)) names += awaited.name() + '\n';
+    }
+    return names;
+  }
+
+  /// It also watches where all that is.
+  Fingerprint fingerprint() {
     notifier_.start_over();
-    const auto node = Node::open(options_.node);
-    if (!node) return {};
-    std::set dirs = dirs_;
-    dirs.insert({node->dirs.bin.path, node->dirs.net.path, node->dirs.state.manifests().path});
+    const auto watch = [&](const std::string& path) {
+      if (const auto dir = Dir::open_root(path)) notifier_.add(dir->handle());
+    };
+    Sha256 inputs;
+    inputs.add(fingerprint_of_sources(keeper_.payload(), watch));
+    watch(kube::ServiceAccount::directory());
+    inputs.add(kube::ServiceAccount::read().map(&kube::ServiceAccount::kubeconfig).value_or(""));
+    Fingerprint now{.inputs = inputs.finish(), .met = what_is_met()};
+
+    const auto node = Node::open(flags_);
+    if (!node) return now;
+    now.files = fingerprint_of_files(*node);
+    const Place manifest = node->dirs.state.manifest(keeper_.payload().recipe.name);
+    if (const auto dir = watch_dir(*node, manifest.path.parent()))
+      now.record = stamp_in(*dir, manifest.path.name());
+    return now;
+  }
+
+  std::string fingerprint_of_files(const Node& node) {
+    Sha256 sum;
+    const std::set<HostPath>& paths = keeper_.paths();
+    std::set dirs{node.dirs.bin.path, node.dirs.net.path};
+    for (const HostPath& path : paths) dirs.insert(path.parent());
     for (const HostPath& dir : dirs) {
       sum.add(dir.str());
-      const auto opened = watch_dir(*node, dir);
+      const auto opened = watch_dir(node, dir);
       if (!opened) continue;
       for (const std::string& name : opened->list().value_or(std::vector<std::string>{})) {
-        if (!paths_.contains(dir / name) && !(dir == node->dirs.net.path && cni::is_config_name(name)))
-          continue;
-        const Stamp stamp = opened->stat(name).value_or(std::nullopt).value_or(Stat{}).stamp;
-        sum.add(fmt::format("{} {} {} {}.{}", name, stamp.inode, stamp.size, stamp.changed.seconds,
-                            stamp.changed.nanoseconds));
+        if (paths.contains(dir / name) || (dir == node.dirs.net.path && cni::is_config_name(name)))
+          sum.add(name + ' ' + stamp_in(*opened, name));
       }
     }
     // Any symlink on the way to a base may be retargeted.
-    for (HostPath dir : {node->dirs.bin.given, node->dirs.net.given}) {
-      while (!dir.is_root()) watch_dir(*node, dir = dir.parent());
-    }
-    if (const auto account = Dir::open_root(kube::ServiceAccount::directory())) {
-      notifier_.add(account->handle());
-      sum.add(kube::ServiceAccount::read().map(&kube::ServiceAccount::kubeconfig).value_or(""));
+    for (HostPath dir : {node.dirs.bin.given, node.dirs.net.given}) {
+      while (!dir.is_root()) watch_dir(node, dir = dir.parent());
     }
     return sum.finish();
+  }
+
+  static std::string stamp_in(const Dir& dir, const std::string& name) {
+    return to_string(dir.stat(name).value_or(std::nullopt).value_or(Stat{}).stamp);
   }
 
   std::optional<Dir> watch_dir(const Node& node, const HostPath& dir) {
@@ -87,82 +161,35 @@ class Watcher {
     return found;
   }
 
-  Report upkeep() {
-    return run_command(options_, "watch", name_, [&](Driver& driver) -> Result<> {
-      const Node& node = *driver.node;
-      if (const auto renewed = renew_kubeconfigs(payload_); !renewed) log::warn(renewed.error().cause);
-      const Planner planner = [&](StoredState stored) -> Result<Planned> {
-        const auto mine = stored.ledger.find(name_);
-        const Wanted wanted = TRY(locate(payload_, node, stored.ledger));
-        ours_ = mine != stored.ledger.end() && is_still_watched(mine->second, wanted, writer_, payload_.hash);
-        if (!ours_) return Planned{};
-        paths_ = {node.dirs.state.manifest(name_).path};
-        dirs_.clear();
-        for (const auto& [path, want] : wanted.paths) {
-          paths_.insert(path);
-          if (want.kubeconfig) kubeconfigs_.insert(path);
-          dirs_.insert(path.parent());
-        }
-        for (const HostPath& path : paths_of_plugins(node.root, node.dirs.searched, wanted.chain, wanted)) {
-          paths_.insert(path);
-          dirs_.insert(path.parent());
-        }
-        return observe_and_plan_install(node, std::move(stored), payload_, name_,
-                                        {.goal = Goal::Upkeep, .writer = writer_});
-      };
-      auto result = driver.converge(StateLock::Mode::Change, planner);
-      repaired_ = first_repair(driver);
-      return result;
-    });
-  }
-
-  /// Renewing a token is no repair, and nor is keeping the records.
-  [[nodiscard]] std::string first_repair(const Driver& driver) const {
-    for (const Object& changed : driver.changed()) {
-      const HostPath path = HostPath{}.follow(changed.name);
-      if (!kubeconfigs_.contains(path) && !driver.node->dirs.state.top.path.contains(path))
-        return changed.name;
-    }
-    return {};
-  }
-
   /// Logs each change, and each problem once.
-  void tell(const Report& report) {
+  void tell(const UpkeepRound& round) {
     std::set<std::string> problems;
-    for (const Line& line : report.lines) {
+    const auto is_new = [&](const std::string& text) {
+      return problems.insert(text).second && !problems_.contains(text);
+    };
+    for (const std::string& text : round.renewal.problems) {
+      if (is_new(text)) log::warn(text);
+    }
+    for (const Line& line : round.lines) {
       const std::string text = fmt::format("{} {}{}{}", to_string(line.verdict), line.place.given.str(),
                                            line.reason.empty() ? "" : ": ", line.reason);
       if (is_change(line.verdict)) log::info(text);
-      if (needs_attention(line.verdict) && !problems_.contains(*problems.insert(text).first)) log::warn(text);
+      if (needs_attention(line.verdict) && is_new(text)) log::warn(text);
+    }
+    for (const Error& error : round.errors) {
+      if (is_new(error.what + error.cause)) log::error(error);
     }
     problems_ = std::move(problems);
-    if (report.error) log::error(*report.error);
   }
 
-  /// Each repair that follows another within a quiet spell waits twice as long.
-  void back_off(bool failed) {
-    if (!failed && repaired_.empty()) return;
-    pause_ = quiet_.passed() ? 250ms : std::min(pause_ * 2, kIdle);
-    quiet_ = Deadline{pause_ + kIdle};
-    if (!failed && pause_ >= 1s) {
-      log::warn(fmt::format("something keeps undoing {}; backing off for {} s", repaired_, pause_ / 1s));
-    }
-    process::wait_for(-1, pause_);
-  }
-
-  RunOptions options_;
-  std::string name_;
-  std::string writer_;
-  Payload payload_;
+  NodeFlags flags_;
+  Keeper keeper_;
   Notifier notifier_;
-  std::set<HostPath> paths_;
-  std::set<HostPath> dirs_;  ///< That hold `paths_`.
+  Fingerprint handled_;
   std::set<std::string> problems_;
-  std::set<HostPath> kubeconfigs_;
-  std::string repaired_;  ///< A path that the last upkeep had to mend, if any.
-  bool ours_ = true;
-  Duration pause_{};
-  Deadline quiet_{{}};
+  bool unfinished_ = false;
+  Backoff retry_;  ///< Before another try at what is unfinished.
+  Backoff fight_;  ///< After a repair, which somebody may undo again.
 };
 
 }  // namespace

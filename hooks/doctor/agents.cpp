@@ -2,14 +2,12 @@
 // Once the agent has gone, the plugin and its config look whole and fail every pod.
 
 #include <algorithm>
-#include <cerrno>
 
 #include <fmt/format.h>
 
 #include "doctor/faults.hpp"
 #include "doctor/in_use.hpp"
-#include "host/port.hpp"
-#include "host/socket.hpp"
+#include "node/prerequisites.hpp"
 #include "node/processes.hpp"
 
 namespace hosthook::doctor {
@@ -31,7 +29,7 @@ std::vector<std::pair<std::string, AgentNeed>> needs_of_plugin(const Evidence& e
 
 /// Where a socket or a file may be, the usual place first. A config can name another, or another directory.
 std::vector<HostPath> places_of(const AgentNeed& need, const cni::Needs& needs) {
-  const HostPath usual = need.socket.value_or(need.file.value_or(HostPath{}));
+  const HostPath usual = need.path();
   if (usual.is_root()) return {};
   std::vector<HostPath> places{usual};
   for (const HostPath& path : needs.paths)
@@ -40,13 +38,9 @@ std::vector<HostPath> places_of(const AgentNeed& need, const cni::Needs& needs) 
 }
 
 /// What cannot be read or tried counts as present.
-std::optional<std::string> what_is_wrong(const Root& root, const HostPath& path, bool socket) {
-  const auto kind = root.kind_of(path);
-  if (kind ? !*kind : kind.error().os_errno == ENOTDIR) return "is missing";
-  if (!socket) return std::nullopt;
-  const auto live = open_live_socket(root, path);
-  if (live ? !*live : live.error().os_errno == ECONNREFUSED) return "refuses connections";
-  return std::nullopt;
+std::optional<std::string> what_is_wrong(const Root& root, Prerequisite need, const HostPath& path) {
+  (need.socket ? need.socket : need.file) = path;
+  return fault_of(root, need).value_or(std::nullopt);
 }
 
 /// Names the need and says what is wrong with it, unless it is met.
@@ -90,10 +84,10 @@ void gather_agent_needs(const Node& node, const cni::Needs& needs, Evidence& evi
   const bool sees_network = evidence.request.sees_network_of(node);
   for (const std::string& plugin : needs.certain) {
     for (const auto& [product, need] : needs_of_plugin(evidence, plugin)) {
-      if (need.port != 0 && sees_network && is_refused_on_loopback(need.port))
+      if (need.port != 0 && sees_network && fault_of(node.root, need).value_or(std::nullopt))
         evidence.agents.closed_ports.insert(need.port);
       for (const HostPath& path : places_of(need, needs)) {
-        if (auto wrong = what_is_wrong(node.root, path, need.socket.has_value()))
+        if (auto wrong = what_is_wrong(node.root, need, path))
           evidence.agents.absent[path] = *std::move(wrong);
       }
       if (auto doubt = doubt_about(evidence.agents, product, need, needs, sees_network))

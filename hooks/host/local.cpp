@@ -32,6 +32,22 @@ TreeEntry entry_for(const fs::path& path, const fs::file_status& status, std::st
   return entry;
 }
 
+void add_directories_behind(const fs::path& path, int hops, std::vector<std::string>& dirs) {
+  boost::system::error_code ignored;
+  fs::path dir = path.is_absolute() ? "/" : ".";
+  for (const fs::path& name : path.relative_path()) {
+    const fs::path next = dir / name;
+    const fs::file_status status = fs::symlink_status(next, ignored);
+    if (!fs::is_directory(status)) dirs.push_back(dir.string());
+    if (fs::is_symlink(status) && hops > 0) {
+      const fs::path target = fs::read_symlink(next, ignored);
+      add_directories_behind(target.is_absolute() ? target : dir / target, hops - 1, dirs);
+    }
+    if (!fs::exists(status)) return;
+    dir = next;
+  }
+}
+
 void share_out(std::size_t count, std::size_t threads, const std::function<void(const NextIndex&)>& work) {
   std::atomic<std::size_t> taken = 0;
   const NextIndex next = [&] {
@@ -87,6 +103,20 @@ Result<std::vector<TreeEntry>> walk(const std::string& top, std::size_t max_entr
     return os_error(error.code().value(),
                     "cannot read " + (error.path1().empty() ? top : error.path1().string()));
   }
+}
+
+std::optional<Stamp> stamp_of(const std::string& path) {
+  const Fd file{::open(path.c_str(), O_PATH | O_CLOEXEC), path};
+  if (file.get() < 0) return std::nullopt;
+  const auto stat = file.stat();
+  return stat ? std::optional{stat->stamp} : std::nullopt;
+}
+
+std::vector<std::string> directories_behind(const std::string& path) {
+  constexpr int kHops = 4;
+  std::vector<std::string> dirs;
+  add_directories_behind(path, kHops, dirs);
+  return dirs;
 }
 
 std::optional<std::string> environment(const std::string& name) {

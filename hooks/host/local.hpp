@@ -30,6 +30,13 @@ struct TreeEntry {
 /// Lists `top`, which may be a symlink, and everything below it without following any. Parents come first.
 [[nodiscard]] Result<std::vector<TreeEntry>> walk(const std::string& top, std::size_t max_entries);
 
+/// Of what a path leads to. Empty if that cannot be seen.
+[[nodiscard]] std::optional<Stamp> stamp_of(const std::string& path);
+
+/// The directories that hold the file at `path`, each symlink on the way to it, and the first name on that
+/// way that is missing. A change in one of them may change what the path leads to.
+[[nodiscard]] std::vector<std::string> directories_behind(const std::string& path);
+
 [[nodiscard]] std::optional<std::string> environment(const std::string& name);
 
 /// The path that this program was started by. It needs no /proc, which a package's chroot may lack.

@@ -17,8 +17,8 @@ class Notifier {
   /// Begins a new set of directories. Those that are not added again are dropped at the next `wait`.
   void start_over();
   void add(const Fd& dir);
-  /// Also returns when a stop is requested.
-  void wait(Duration at_most);
+  /// Tells whether something may have changed. It also returns when a stop is requested.
+  bool wait(Duration at_most);
 
  private:
   Fd inotify_;

@@ -28,13 +28,15 @@ Result<Fd> listen_at(int family, const Address& address) {
 
 }  // namespace
 
-bool is_refused_on_loopback(std::uint16_t port) {
+Result<> knock_on_loopback(std::uint16_t port) {
   const sockaddr_in address{
       .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
   const Fd client = tcp_socket(AF_INET);
   constexpr timeval kPatience{.tv_usec = 200'000};
   ::setsockopt(client.get(), SOL_SOCKET, SO_SNDTIMEO, &kPatience, sizeof kPatience);
-  return ::connect(client.get(), generic(address), sizeof address) != 0 && errno == ECONNREFUSED;
+  if (::connect(client.get(), generic(address), sizeof address) != 0)
+    return os_error(errno, "cannot connect to the port");
+  return {};
 }
 
 Result<> answer_until_stopped(std::uint16_t port) {

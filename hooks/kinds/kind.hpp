@@ -27,8 +27,9 @@ struct Yaml;
 enum class Goal : std::uint8_t {
   Other,  ///< It changes no installation.
   Install,
-  /// For `--watch`. It puts back what is missing and renews kubeconfigs. It takes no path back from whoever
-  /// has replaced our file, since two watchers would fight over it for ever, and it drops no claim (rule 14).
+  /// For `--watch`. It places what is missing, and follows sources and tokens. It takes no path back from
+  /// whoever has replaced our file, since two watchers would fight over it for ever, and it drops no claim
+  /// (rule 14).
   Upkeep,
   Uninstall,
 };

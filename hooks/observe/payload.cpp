@@ -10,100 +10,24 @@
 #include "cni/config.hpp"
 #include "host/local.hpp"
 #include "kube/service_account.hpp"
+#include "observe/sources.hpp"
 #include "recipe/built_in.hpp"
 #include "recipe/trimming.hpp"
 
 namespace hosthook {
 namespace {
 
-Failure source_error(int line, const Error& error) {
-  return error_at(line, fmt::format("{}: {}", error.what, error.cause),
-                  "'from' is absolute, or relative to the recipe, and is not looked up under --root; in a "
-                  "pod, it has to be in the image or a volume");
-}
-
-Result<std::vector<Payload::Item>> list_items(const FileRule& rule, const std::string& origin,
-                                              bool paths_only) {
-  using Items = std::vector<Payload::Item>;
-  if (rule.source == FileRule::Source::Symlink) {
-    return Items{{.image = Image{.content = {.kind = FileType::Symlink, .target = rule.value}}}};
-  }
-  if (rule.source == FileRule::Source::Content || rule.value.empty()) {
-    return Items{{.image = Image{.content = Content::of_text(rule.value, rule.mode.value_or(0644)),
-                                 .source = rule.value}}};
-  }
-  const auto tree = local::walk(local::beside(origin, rule.value), limits::kPaths);
-  if (!tree)
-    return paths_only ? Result<Items>{Items{{.image = Image{}, .unlisted = true}}}
-                      : source_error(rule.where.line, tree.error());
-
-  Items items;
-  for (const auto& [path, names, content] : *tree) {
-    if (content.kind == FileType::Special) {
-      return error_at(rule.where.line, fmt::format("{} is {}", path, describe(content.kind)));
-    }
-    Image image{.content = content};
-    if (content.kind == FileType::File) {
-      image.content.mode = rule.mode.value_or(content.mode);
-      image.source = LocalSource{.path = path};
-    }
-    items.push_back({.names = names, .image = std::move(image)});
-  }
-  return items;
-}
-
-/// A config is kept as text, since plans depend on what it says. Anything else is only hashed.
-Result<> read_source(Shared<Image>& listed, bool config) {
-  Image image = *listed;
-  auto& source = std::get<LocalSource>(image.source);
-  const Fd file = TRY(local::open_regular(source.path));
-  source.stamp = TRY(file.stat()).stamp;
-  if (config && source.stamp.size <= limits::kConfigBytes) {
-    std::string text = TRY(file.read_all(limits::kConfigBytes));
-    image.content = Content::of_text(text, image.content.mode);
-    image.source = std::move(text);
-  } else {
-    image.content.sha256 = TRY(file.hash());
-  }
-  listed = std::move(image);
-  return {};
-}
-
-Result<> read_sources(Payload& payload) {
-  struct Job {
-    Shared<Image>* image;
-    bool config;
-    int line;
-    Result<> result;
-  };
-  std::vector<Job> jobs;
-  for (std::size_t rule = 0; rule < payload.items.size(); ++rule) {
-    const RecipePath& where = payload.recipe.files[rule].where;
-    for (auto& [names, image, unlisted] : payload.items[rule]) {
-      if (!std::holds_alternative<LocalSource>(image->source)) continue;
-      const bool config = cni::is_config_name(names.empty() ? where.path.name() : names.back());
-      jobs.push_back({.image = &image, .config = config, .line = where.line});
-    }
-  }
-  local::in_parallel(jobs.size(), [&](const local::NextIndex& next) {
-    while (const auto index = next())
-      jobs[*index].result = read_source(*jobs[*index].image, jobs[*index].config);
-  });
-  for (const Job& job : jobs) {
-    if (!job.result) return source_error(job.line, job.result.error());
-  }
-  return {};
-}
-
 /// The text alone would miss what its variables and sources bring in.
-std::string hash_of(const Payload& payload, const std::string& text) {
+std::string hash_of(const Payload& payload) {
   Sha256 sum;
-  sum.add(text);
+  sum.add(payload.text);
   for (std::size_t rule = 0; rule < payload.items.size(); ++rule) {
+    const bool has_token = payload.recipe.files[rule].source == FileRule::Source::Kubeconfig;
     for (const Payload::Item& item : payload.items[rule]) {
       const Content& content = item.image->content;
       sum.add(fmt::format("{}/{} {} {} {}\n", payload.recipe.files[rule].where.path.str(),
-                          fmt::join(item.names, "/"), content.sha256, content.target, content.mode));
+                          fmt::join(item.names, "/"), has_token ? "" : content.sha256, content.target,
+                          has_token ? 0 : content.mode));
     }
   }
   for (const ChainEntry& entry : payload.recipe.chain) sum.add(entry.json);
@@ -111,7 +35,21 @@ std::string hash_of(const Payload& payload, const std::string& text) {
   return sum.finish();
 }
 
-Result<> gather(Payload& payload, const std::string& text, bool paths_only) {
+/// Makes the kubeconfigs anew, with the service account's current token.
+Result<> renew_kubeconfigs(Payload& payload) {
+  for (std::size_t index = 0; index < payload.items.size(); ++index) {
+    const FileRule& rule = payload.recipe.files[index];
+    if (rule.source != FileRule::Source::Kubeconfig) continue;
+    const auto account = kube::ServiceAccount::read();
+    if (!account) return error_at(rule.where.line, account.error().cause, account.error().remedy);
+    const std::string text = account->kubeconfig();
+    payload.items[index] = {
+        {.image = Image{.content = Content::of_text(text, rule.mode.value_or(0600)), .source = text}}};
+  }
+  return {};
+}
+
+Result<> gather(Payload& payload, bool paths_only) {
   std::size_t count = 0;
   for (const FileRule& rule : payload.recipe.files) {
     payload.items.push_back(TRY(list_items(rule, payload.recipe.origin, paths_only)));
@@ -127,7 +65,7 @@ Result<> gather(Payload& payload, const std::string& text, bool paths_only) {
                   fmt::format("runtimes would refuse a config that chains {}: {}", entry.type, *why));
   }
   TRY(read_sources(payload));
-  payload.hash = hash_of(payload, text);
+  payload.hash = hash_of(payload);
   return renew_kubeconfigs(payload);
 }
 
@@ -140,17 +78,12 @@ bool has_writable_mount(const Root& root, const HostPath& path) {
 
 }  // namespace
 
-Result<> renew_kubeconfigs(Payload& payload) {
-  for (std::size_t index = 0; index < payload.items.size(); ++index) {
-    const FileRule& rule = payload.recipe.files[index];
-    if (rule.source != FileRule::Source::Kubeconfig) continue;
-    const auto account = kube::ServiceAccount::read();
-    if (!account) return error_at(rule.where.line, account.error().cause, account.error().remedy);
-    const std::string text = account->kubeconfig();
-    payload.items[index] = {
-        {.image = Image{.content = Content::of_text(text, rule.mode.value_or(0600)), .source = text}}};
-  }
-  return {};
+Renewal renew(Payload& payload, const NodeDirs& dirs) {
+  Renewal renewal = follow_sources(payload, dirs);
+  if (const auto renewed = renew_kubeconfigs(payload); !renewed)
+    renewal.problems.push_back(renewed.error().cause);
+  payload.hash = hash_of(payload);
+  return renewal;
 }
 
 bool has_narrow_mounts(const Node& node) {
@@ -175,7 +108,6 @@ Result<std::string> read_recipe(const std::string& source) {
     return built_in != built_in_texts().end() ? std::string{built_in->second} : text;
   };
   if (built_in_texts().contains(source)) return or_built_in(source);
-  constexpr std::string_view kFromEnvironment = "env:";
   if (source.starts_with(kFromEnvironment)) {
     const auto text = local::environment(source.substr(kFromEnvironment.size()));
     if (!text) return recipe_error(source, {.cause = "that environment variable is not set"});
@@ -200,16 +132,16 @@ Result<Payload> make_payload(const std::string& text, const std::string& origin,
                              bool paths_only) {
   Variables variables = variables_of(dirs);
   variables.paths_only = paths_only;
-  Payload payload;
+  Payload payload{.text = text};
   payload.recipe = TRY(parse_recipe(text, origin, variables));
-  if (const auto gathered = gather(payload, text, paths_only); !gathered)
+  if (const auto gathered = gather(payload, paths_only); !gathered)
     return recipe_error(origin, gathered.error());
   return payload;
 }
 
 Result<Payload> payload_of(Recipe recipe) {
   Payload payload{.recipe = std::move(recipe)};
-  const auto gathered = gather(payload, {}, false);
+  const auto gathered = gather(payload, false);
   return gathered ? Result<Payload>{std::move(payload)}
                   : recipe_error(payload.recipe.origin, gathered.error());
 }

@@ -19,7 +19,11 @@ struct Payload {
   Recipe recipe;
   std::vector<std::vector<Item>> items;  ///< For each of the recipe's files.
   std::string hash;  ///< Of the recipe and its sources, but for the tokens of kubeconfigs.
+  std::string text;  ///< The recipe's.
 };
+
+/// Begins the origin of a recipe that is the value of an environment variable.
+inline constexpr std::string_view kFromEnvironment = "env:";
 
 /// The text of a built-in recipe, a file, or for `env:NAME` an environment variable, which may in turn name a
 /// built-in one.
@@ -42,7 +46,12 @@ struct Payload {
 /// The same from a recipe that has been parsed already.
 [[nodiscard]] Result<Payload> payload_of(Recipe recipe);
 
-/// Makes the kubeconfigs anew, with the service account's current token.
-[[nodiscard]] Result<> renew_kubeconfigs(Payload& payload);
+struct Renewal {
+  std::vector<std::string> problems;  ///< Why a source or the token could not be taken.
+  bool unsettled = false;             ///< A source may still be being written, so look again soon.
+};
+
+/// Takes the sources and the service account's token as they are now. What cannot be used stays as it was.
+[[nodiscard]] Renewal renew(Payload& payload, const NodeDirs& dirs);
 
 }  // namespace hosthook

@@ -16,7 +16,9 @@ bool records_all_of(const Manifest& manifest, const Wanted& wanted) {
   const auto has_file = [&](const auto& item) {
     const WantedPath& want = item.second;
     const auto found = recorded.find(want.place.given);
-    if (found == recorded.end()) return want.optional || want.image->content.kind == FileType::Directory;
+    if (want.if_absent && found != recorded.end()) return true;
+    if (found == recorded.end())
+      return want.optional || static_cast<bool>(want.when) || want.image->content.kind == FileType::Directory;
     return want.kubeconfig || found->second == want.image->content;
   };
   const auto has_pattern = [&](const auto& item) { return manifest.generated.contains(item.first); };

@@ -49,6 +49,27 @@ Result<RecipePath> path_of(const Yaml& entry, const Variables& variables) {
   return variables.expand_path(text, member->line);
 }
 
+Result<Prerequisite> prerequisite_of(const Yaml& map, std::string_view what, const Variables& variables) {
+  Prerequisite found;
+  int given = 0;
+  for (const Yaml& member : map.items) {
+    if (member.key == "socket" || member.key == "file") {
+      ++given;
+      const std::string text = TRY(text_of(member));
+      (member.key == "socket" ? found.socket : found.file) =
+          TRY(variables.expand_path(text, member.line)).path;
+    } else if (member.key == "port") {
+      ++given;
+      const Json port = yaml_to_json(member);
+      if (!port.is_number_integer() || port < 1 || port > UINT16_MAX)
+        return error_at(member.line, "'port' must be a number from 1 to 65535");
+      port.get_to(found.port);
+    }
+  }
+  if (given == 1) return found;
+  return error_at(map.line, fmt::format("{} has exactly one of 'socket', 'file' and 'port'", what));
+}
+
 Result<> expect_utf8(const Yaml& value) {
   if (is_utf8(value.key) && is_utf8(value.text)) return {};
   return error_at(value.line, "this text is not UTF-8");

@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 
+#include "base/prerequisite.hpp"
 #include "base/yaml.hpp"
 #include "recipe/variables.hpp"
 
@@ -28,6 +29,9 @@ namespace hosthook {
 [[nodiscard]] Result<std::vector<std::string>> names_at(const Yaml& map, std::string_view key);
 /// The entry's `path`, with its variables filled in.
 [[nodiscard]] Result<RecipePath> path_of(const Yaml& entry, const Variables& variables);
+/// The one of `socket`, `file` and `port` that a map has. `what` names the map in errors.
+[[nodiscard]] Result<Prerequisite> prerequisite_of(const Yaml& map, std::string_view what,
+                                                   const Variables& variables);
 
 inline constexpr auto kByPath = [](const auto& rule) { return rule.where.path.str(); };
 

@@ -26,26 +26,8 @@ std::vector<std::string_view> recipe_keys() {
 
 Result<AgentNeed> parse_need(const Yaml& entry, const Variables& variables) {
   TRY(expect_map(entry, "a need", {"socket", "file", "port", "plugin"}));
-  if (std::ranges::count_if(entry.items, [](const Yaml& member) { return member.key != "plugin"; }) != 1)
-    return error_at(entry.line, "a need has exactly one of 'socket', 'file' and 'port'");
-  AgentNeed need{.plugins = TRY(names_at(entry, "plugin"))};
-  for (const Yaml& member : entry.items) {
-    if (member.key == "socket" || member.key == "file") {
-      const std::string text = TRY(text_of(member));
-      (member.key == "socket" ? need.socket : need.file) = TRY(variables.expand_path(text, member.line)).path;
-    } else if (member.key == "port") {
-      const Json port = yaml_to_json(member);
-      if (!port.is_number_integer() || port < 1 || port > UINT16_MAX)
-        return error_at(member.line, "'port' must be a number from 1 to 65535");
-      port.get_to(need.port);
-    }
-  }
-  return need;
-}
-
-std::string identity_of(const AgentNeed& need) {
-  return need.port != 0 ? fmt::format("port {}", need.port)
-                        : need.socket.value_or(need.file.value_or(HostPath{})).str();
+  const Prerequisite needed = TRY(prerequisite_of(entry, "a need", variables));
+  return AgentNeed{needed, TRY(names_at(entry, "plugin"))};
 }
 
 Result<std::string> parse_sentence(const Yaml& entry, const Variables& /*variables*/) {
@@ -81,7 +63,7 @@ Result<Recipe> compile(const std::string& text, const Variables& variables) {
     recipe.writers.processes = TRY(names_at(*writers, "processes"));
   }
   if (const Yaml* needs = top.find("needs"))
-    TRY(parse_list(*needs, variables, parse_need, identity_of, recipe.needs));
+    TRY(parse_list(*needs, variables, parse_need, &AgentNeed::name, recipe.needs));
   if (const Yaml* leaves = top.find("leaves"))
     TRY(parse_list(*leaves, variables, parse_sentence, std::identity{}, recipe.leaves));
   return recipe;

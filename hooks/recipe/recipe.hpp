@@ -1,11 +1,11 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "base/prerequisite.hpp"
 #include "kinds/kinds.hpp"
 #include "recipe/variables.hpp"
 
@@ -22,11 +22,8 @@ struct WriterNames {
   [[nodiscard]] std::optional<std::string> running_among(const std::set<std::string>& programs) const;
 };
 
-/// Something that the product's plugin needs from its agent. Exactly one of the first three is set.
-struct AgentNeed {
-  std::optional<HostPath> socket;
-  std::optional<HostPath> file;
-  std::uint16_t port = 0;            ///< On the loopback.
+/// Something that the product's plugin needs from its agent.
+struct AgentNeed : Prerequisite {
   std::vector<std::string> plugins;  ///< Those that need it. Empty means each of the product's.
 };
 

@@ -33,6 +33,27 @@ std::string without_blocks(const std::string& text, const std::set<int>& first_l
   return kept;
 }
 
+/// A file with `ifAbsent` is never adopted, so all of its entry goes. `when` matters only to an install.
+void cut_from_files(const Yaml& files, Json& wanted, std::set<int>& lines) {
+  if (files.type != Yaml::Type::List || files.items.empty()) return;
+  Json kept;
+  for (const Yaml& file : files.items) {
+    Json entry = yaml_to_json(file);
+    if (json_at(entry, "ifAbsent") == true) {
+      lines.insert(file.line);
+      continue;
+    }
+    for (const char* key : {"ifAbsent", "when"}) {
+      const Yaml* member = file.find(key);
+      if (member == nullptr || !entry.is_object()) continue;
+      lines.insert(member->line);
+      entry.erase(key);
+    }
+    kept.push_back(std::move(entry));
+  }
+  wanted = std::move(kept);
+}
+
 }  // namespace
 
 std::string text_for_workers(const std::string& text) {
@@ -46,6 +67,7 @@ std::string text_for_workers(const std::string& text) {
     lines.insert(member->line);
     wanted.erase(key);
   }
+  if (const Yaml* files = top->find("files")) cut_from_files(*files, wanted["files"], lines);
   const Yaml* network = top->find("network");
   if (const Yaml* annotations = network != nullptr ? network->find("annotations") : nullptr) {
     const bool alone = network->items.size() == 1;

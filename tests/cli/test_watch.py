@@ -1,74 +1,26 @@
 """`install --watch`, kubeconfigs, and cleanups that run late."""
 
 import base64
-import contextlib
 import json
-import signal
 import subprocess
-import time
-from pathlib import Path
 
 import pytest
-import yaml
 from support.faults import interrupt
-from support.lab import eventually
-from support.node import BIN, DEMO, NET, STATE, cannot_run, conflist, pattern, plugin
+from support.node import BIN, DEMO, NET, STATE, conflist, pattern, plugin
+from support.watching import (
+    CREDENTIAL,
+    KUBECONFIG,
+    immutable,
+    set_token,
+    soon,
+    token_of,
+    wait_until_idle,
+    watching,
+)
 
-LIST, KUBECONFIG = f"{NET}/10-net.conflist", f"{NET}/demo.d/kubeconfig"
+LIST = f"{NET}/10-net.conflist"
 CHAIN = [{"type": "demo-chained"}]
-CREDENTIAL = [{"path": "${hostCNINetDir}/demo.d/kubeconfig", "kubeconfig": True}]
 PAST, FUTURE = "2020-01-01T00:00:00Z", "2999-01-01T00:00:00Z"
-
-
-@contextlib.contextmanager
-def watching(node, *flags, name="demo", **recipe):
-    """Yields the process and its log, once it has installed. It must end cleanly on SIGTERM."""
-    log = node.home / f"{name}.log"
-    with log.open("w") as file:
-        command = node.command("install", node.recipe(name, **recipe), "--watch", *flags)
-        process = subprocess.Popen(command, stdout=file, stderr=file, env=node.environment())
-    try:
-        eventually(lambda: f"install {name}:" in log.read_text(), "the install", 10)
-        yield process, log
-        process.send_signal(signal.SIGTERM)
-        assert process.wait(timeout=5) == 0
-    finally:
-        process.kill()
-
-
-def soon(condition):
-    eventually(condition, "the watcher", 10)
-
-
-def wait_until_idle(process, seconds=0.6):
-    """Returns once the watcher has slept for longer than its first pause, and so has nothing left to do."""
-    status = Path(f"/proc/{process.pid}/status")
-
-    def asleep():
-        before = status.read_text()
-        time.sleep(seconds)
-        return "(sleeping)" in before and status.read_text() == before  # It counts context switches.
-
-    soon(asleep)
-
-
-def set_token(node, token):
-    """Swaps a symlink, as the kubelet does."""
-    account = node.home / "account"
-    version = account / f"..{len(list(account.glob('*')))}"
-    version.mkdir(parents=True)
-    (version / "token").write_text(token)
-    (version / "ca.crt").write_text("a certificate")
-    (account / "..new").symlink_to(version.name)
-    (account / "..new").replace(account / "..data")
-    for name in ("token", "ca.crt"):
-        if not (account / name).is_symlink():
-            (account / name).symlink_to(f"..data/{name}")
-    node.env = {"HOSTHOOK_SERVICE_ACCOUNT_DIR": str(account), "KUBERNETES_SERVICE_HOST": "fd00::1"}
-
-
-def token_of(node):
-    return yaml.safe_load(node.read(KUBECONFIG))["users"][0]["user"]["token"]
 
 
 def test_sigterm_removes_nothing_and_an_idle_watcher_sleeps(node):
@@ -227,16 +179,6 @@ def test_rule_14_a_watcher_does_not_undo_a_newer_install(node, upgrade, flags):
     assert node.stamps() == stamps
     node.uninstall()
     assert node.tree() == before
-
-
-@contextlib.contextmanager
-def immutable(path):
-    if subprocess.run(["chattr", "+i", path]).returncode:
-        cannot_run("files cannot be made immutable here")
-    try:
-        yield
-    finally:
-        subprocess.run(["chattr", "-i", path], check=True)
 
 
 @pytest.mark.parametrize("fault", ["immutable", "EIO", "KILL"])

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/image.hpp"
+#include "base/prerequisite.hpp"
 #include "kinds/kind.hpp"
 #include "recipe/variables.hpp"
 
@@ -20,6 +21,8 @@ struct FileRule {
   std::string value;  ///< The source's path, the text, or the symlink's target.
   std::optional<unsigned> mode;
   bool optional = false;
+  bool if_absent = false;
+  std::optional<Prerequisite> when;
 };
 
 struct WantedPath {
@@ -27,6 +30,8 @@ struct WantedPath {
   Shared<Image> image;  ///< Of a file, a symlink or a directory.
   bool optional = false;
   bool kubeconfig = false;
+  bool if_absent = false;     ///< Whatever else is there stays.
+  Shared<Prerequisite> when;  ///< It does not appear before this is met.
 };
 
 /// What was at a path before any installation took it. Its bytes are in `STATE/backups/SHA256`.
@@ -48,6 +53,7 @@ struct FileEntry {
   bool kubeconfig = false;  ///< Its token changes by design, so its signature proves it too (rule 4).
   bool generated = false;   ///< A match of a pattern, recorded here since it is held.
   bool held = false;        ///< No longer wanted, but it could not go yet.
+  bool if_absent = false;   ///< Any other file will do in its place.
 
   /// `placed`, then `earlier`.
   [[nodiscard]] std::vector<Content> versions() const;
@@ -59,7 +65,18 @@ struct FileEntry {
 struct FoundEntry {
   Place place;
   Content content;
+  bool if_absent = false;  ///< Any other file will do in its place.
   friend bool operator==(const FoundEntry&, const FoundEntry&) = default;
+};
+
+/// A file that the recipe wants, and that has not appeared yet.
+struct WaitingEntry {
+  Place place;
+  Prerequisite when;
+
+  /// What a report says of it.
+  [[nodiscard]] std::string reason() const;
+  friend bool operator==(const WaitingEntry&, const WaitingEntry&) = default;
 };
 
 struct DirectoryEntry {
@@ -81,11 +98,14 @@ struct FilesKind {
   struct Record {
     std::map<HostPath, FileEntry> files;
     std::map<HostPath, FoundEntry> found;
+    std::map<HostPath, WaitingEntry> waiting_files;
     std::map<HostPath, DirectoryEntry> directories;
     friend bool operator==(const Record&, const Record&) = default;
   };
   struct Observed {
     std::set<std::string> rename_suffixes;  ///< What known products add to the names of other configs.
+    /// By wanted path: what is wrong with its `when`. It has no entry where that is met.
+    std::map<HostPath, std::string> unmet;
   };
 
   static Result<> parse(const Yaml& value, const Variables& variables, Rules& rules);

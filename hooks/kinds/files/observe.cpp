@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/yaml.hpp"
+#include "node/prerequisites.hpp"
 #include "observe/locator.hpp"
 #include "observe/surveyor.hpp"
 #include "recipe/built_in.hpp"
@@ -35,6 +36,33 @@ void see_backups(Surveyor& surveyor) {
       for (const Content& version : entry.versions()) surveyor.read_stored_config(path, folder, version);
       if (entry.original) surveyor.read_stored_config(path, folder, entry.original->file.content);
     }
+  }
+}
+
+/// Empty if it is met.
+std::string why_it_is_unmet(const Node& node, const Prerequisite& when) {
+  const auto fault = fault_of(node.root, when);
+  if (!fault) return "cannot be tried: " + fault.error().cause;
+  const bool out_of_sight = *fault && when.port == 0 && has_narrow_mounts(node) &&
+                            !node.root.is_mounted_in(when.path()).value_or(true);
+  return out_of_sight ? "is in no directory that this container mounts" : fault->value_or("");
+}
+
+void try_prerequisites(Surveyor& surveyor) {
+  if (surveyor.focus.goal != Goal::Install && surveyor.focus.goal != Goal::Upkeep) return;
+  std::map<const Prerequisite*, std::string> tried;  // The files of a directory share one.
+  for (const auto& [path, want] : surveyor.wanted->paths) {
+    if (!want.when) continue;
+    // A file of ours that is in place stays, so its agent is left in peace.
+    const auto records_it = [&](const Manifest* manifest) {
+      const auto entry = manifest->files.find(want.place.path);
+      const Seen& seen = surveyor.observer.snapshot().at(want.place.path);
+      return entry != manifest->files.end() && seen.present() && entry->second.is_ours(seen.file.content);
+    };
+    if (std::ranges::any_of(surveyor.manifests, records_it)) continue;
+    const auto [slot, added] = tried.try_emplace(&*want.when);
+    if (added) slot->second = why_it_is_unmet(*surveyor.node, *want.when);
+    if (!slot->second.empty()) surveyor.survey.unmet[path] = slot->second;
   }
 }
 
@@ -72,6 +100,7 @@ Result<> FilesKind::locate(const Payload& payload, Locator& locator, Wishes& wis
                                   top.given.str()),
                       "provide that directory, or list the files one by one");
     }
+    const auto when = rule.when ? Shared{*rule.when} : Shared<Prerequisite>{};
     for (const auto& [names, image, unlisted] : payload.items[index]) {
       Place place = top;
       for (const std::string& name : names) place = place / name;
@@ -83,7 +112,9 @@ Result<> FilesKind::locate(const Payload& payload, Locator& locator, Wishes& wis
           place.path, WantedPath{.place = place,
                                  .image = image,
                                  .optional = rule.optional,
-                                 .kubeconfig = rule.source == FileRule::Source::Kubeconfig});
+                                 .kubeconfig = rule.source == FileRule::Source::Kubeconfig,
+                                 .if_absent = rule.if_absent,
+                                 .when = when});
       if (!added && (!directory || slot->second.image->content.kind != FileType::Directory)) {
         return error_at(rule.where.line,
                         fmt::format("{} is repeated from line {}", place.given.str(), lines[place.path]));
@@ -102,6 +133,7 @@ Result<> FilesKind::observe(Surveyor& surveyor) {
     if (survey.is_config(path)) surveyor.read_link_target(path, want.image->content);
   }
   surveyor.see_with_directories(places);
+  try_prerequisites(surveyor);
   see_backups(surveyor);
   for (const Manifest* manifest : surveyor.manifests) {
     for (const auto& [path, entry] : manifest->files) {

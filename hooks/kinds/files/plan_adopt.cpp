@@ -36,6 +36,7 @@ void adopt_file(Draft& draft, const Place& place) {
 
 Result<> FilesKind::adopt(BareDraft& draft, const Wanted& described) {
   for (const auto& [path, want] : described.paths) {
+    if (want.if_absent) continue;  // What we did not place there is the node's own.
     const Place& place = want.place;
     const Seen& seen = draft.view.at(path);
     claim_lineage(draft, place);

@@ -24,6 +24,27 @@ Line check_content(const View& view, const Place& place, const Content& recorded
   return line(Verdict::Ok, "");
 }
 
+/// With `ifAbsent`, any file will do but a plugin of ours that was damaged.
+bool has_given_way(const Inspection& inspection, const FileEntry& entry) {
+  const Ledger& ledger = inspection.survey->stored.ledger;
+  const HostPath& path = entry.place.path;
+  const Seen& seen = inspection.bare.at(path);
+  const Standing standing = standing_of(inspection.bare, ledger, path);
+  if (!entry.if_absent || standing == Standing::Absent) return false;
+  if (standing == Standing::Ours) return !entry.kubeconfig && !entry.is_ours(seen.file.content);
+  const bool emptied = seen.is(FileType::File) && seen.stamp.size == 0;
+  return !emptied &&
+         !(entry.plugin && is_changed_in_place(*inspection.survey, inspection.bare, ledger, path));
+}
+
+void check_found(Inspection& inspection, const FoundEntry& entry) {
+  const View& view = inspection.bare;
+  Line& line = inspection.lines.emplace_back(check_content(view, entry.place, entry.content));
+  if (entry.if_absent && (view.at(entry.place.path).present() || view.became_a_list(entry.place.path)))
+    line.verdict = Verdict::Ok;
+  if (line.verdict == Verdict::Ok) line.reason = "it was there first, so not ours";
+}
+
 void check_file(Inspection& inspection, const FileEntry& entry) {
   const View& view = inspection.bare;
   const Ledger& ledger = inspection.survey->stored.ledger;
@@ -39,6 +60,9 @@ void check_file(Inspection& inspection, const FileEntry& entry) {
       inspection.say(Verdict::Moved, copy.place,
                      "another product has renamed " + place.path.name() + " to this");
   }
+  if (inspection.manifest->waiting_files.contains(place.path)) return;
+  if (has_given_way(inspection, entry))
+    return inspection.say(Verdict::Ok, place, "another file has taken the place of ours, and stays");
   Content expected = entry.placed;
   if (const auto* text = view.text(place.path); entry.kubeconfig && text != nullptr && *text &&
                                                 standing_of(view, ledger, place.path) == Standing::Ours) {
@@ -63,9 +87,10 @@ void check_file(Inspection& inspection, const FileEntry& entry) {
 void FilesKind::check(Inspection& inspection) {
   const Manifest& manifest = *inspection.manifest;
   inspection.each_in_sight(manifest.files, [&](const FileEntry& entry) { check_file(inspection, entry); });
-  inspection.each_in_sight(manifest.found, [&](const FoundEntry& entry) {
-    Line& line = inspection.lines.emplace_back(check_content(inspection.bare, entry.place, entry.content));
-    if (line.verdict == Verdict::Ok) line.reason = "it was there first, so not ours";
+  inspection.each_in_sight(manifest.found, [&](const FoundEntry& entry) { check_found(inspection, entry); });
+  inspection.each_in_sight(manifest.waiting_files, [&](const WaitingEntry& entry) {
+    inspection.say(Verdict::Missing, entry.place,
+                   entry.reason() + "; install places it then, and so does its watcher");
   });
   inspection.each_in_sight(manifest.directories, [&](const DirectoryEntry& entry) {
     // Those on the way to a pattern are the product's to make.

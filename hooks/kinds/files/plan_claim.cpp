@@ -40,7 +40,8 @@ void record_file(Draft& draft, const WantedPath& want, const Shared<Original>& o
                   .placed = want.image->content,
                   .original = original,
                   .plugin = path.parent() == draft.survey->dirs.bin.path,
-                  .kubeconfig = want.kubeconfig};
+                  .kubeconfig = want.kubeconfig,
+                  .if_absent = want.if_absent};
   const auto old = draft.mine_ahead().files.find(path);
   const bool recorded = old != draft.mine_ahead().files.end();
   if (recorded && already_there) entry.placed_by = old->second.placed_by;
@@ -74,13 +75,30 @@ class FileClaim {
     }
   }
 
+  /// Sets aside what an earlier installer left at the path, so that it is not given back.
+  void retire_earlier_copy() {
+    const Place& place = want_->place;
+    const std::string reason = "left by an earlier installer of this product";
+    const bool in_place = seen_->movable() && (!mine_ || standing_ == Standing::Original);
+    if (!sharer_.empty() || (original_ && original_->adopted)) return;
+    if (in_place) {
+      draft_->set_aside(place, draft_->view.image(place), reason, want_->image->content.sha256);
+      standing_ = Standing::Ours;
+    } else if (!original_ || !draft_->set_aside(place, *original_, reason)) {
+      return;
+    }
+    original_ = std::nullopt;
+    draft_->say(Verdict::SetAside, place, reason);
+  }
+
   void take(bool adopt, const std::set<std::string>& our_plugins) {
     const Place& place = want_->place;
     const bool fits = seen_->present() && seen_->file.content == want_->image->content;
     // Given back, a corrupt copy of our file would not work, and an edit of our config would call a plugin
     // that has left.
     if (standing_ == Standing::Foreign && !fits &&
-        (is_ours_but_changed() || (mine_ && calls_any(*draft_, place.path, our_plugins)))) {
+        (is_changed_in_place(*draft_->survey, draft_->view, draft_->ahead, place.path) ||
+         (mine_ && calls_any(*draft_, place.path, our_plugins)))) {
       const std::string reason = "our file, changed since it was installed";
       draft_->set_aside(place, draft_->view.image(place), reason, want_->image->content.sha256);
       draft_->say(Verdict::SetAside, place, reason);
@@ -102,20 +120,6 @@ class FileClaim {
   }
 
  private:
-  /// An edit in place keeps a file's birth time. A file that somebody put in the place of ours is younger.
-  [[nodiscard]] bool is_ours_but_changed() const {
-    const FileState& file = seen_->file;
-    if (!seen_->is(FileType::File) || (original_ && original_->file.birth.is(file.birth))) return false;
-    // Chaining has written it anew, so its birth time says nothing.
-    if (file.content != draft_->survey->disk.at(want_->place.path).file.content) return false;
-    const auto& written = draft_->survey->stored.written;
-    return std::ranges::any_of(draft_->claims(want_->place.path), [&](const Claim& claim) {
-      const auto manifest = written.find(claim.name);
-      if (manifest == written.end()) return false;
-      return seen_->stamp.size == 0 || file.birth.time <= claim.entry->placed_by.value_or(manifest->second);
-    });
-  }
-
   void leave_alone() {
     const Place& place = want_->place;
     if (sharer_.empty()) retire_original();
@@ -176,7 +180,8 @@ Result<> check_readable(const WantedPath& config) {
               "make that config smaller or simpler");
 }
 
-Result<> claim_path(BareDraft& draft, const WantedPath& want, const std::set<std::string>& our_plugins) {
+Result<> claim_path(BareDraft& draft, const WantedPath& want, const std::set<std::string>& our_plugins,
+                    bool earlier_copy) {
   const HostPath& path = want.place.path;
   const Seen& seen = draft.view.at(path);
   const Content& content = want.image->content;
@@ -188,12 +193,15 @@ Result<> claim_path(BareDraft& draft, const WantedPath& want, const std::set<std
     draft.say(Verdict::Unknown, want.place, "optional, and " + *why);
     return {};
   }
+  if (!directory && give_way_to_what_is_there(draft, want)) return {};
   if (seen.read_only && !fits) {
     if (!want.optional)
       return os_error(EROFS, "cannot place " + want.place.given.str() + "; nothing was changed");
     draft.say(Verdict::Skipped, want.place, "optional, and that place is read-only");
     return {};
   }
+  if (draft.survey->is_config(path)) TRY(check_readable(want));
+  if (!seen.blocked() && !(earlier_copy && seen.present()) && wait_for_prerequisite(draft, want)) return {};
   for (const Place& dir : draft.survey->disk.lineage(want.place))
     TRY(need_directory(draft, dir, 0755, want.place));
   claim_lineage(draft, want.place);
@@ -202,20 +210,32 @@ Result<> claim_path(BareDraft& draft, const WantedPath& want, const std::set<std
     claim_directory(draft, want.place);
     return {};
   }
-  if (draft.survey->is_config(path)) TRY(check_readable(want));
   if (seen.blocked()) return Failure{*seen.obstacle};
   if (seen.present() && !seen.movable()) return in_the_way(want.place, path, seen.file.content.kind);
-  FileClaim{draft, want}.take(draft.adopting, our_plugins);
+  FileClaim claim{draft, want};
+  if (earlier_copy && !draft.adopting) claim.retire_earlier_copy();
+  claim.take(draft.adopting, our_plugins);
   return {};
 }
 
-bool needs_no_upkeep(Draft& draft, const WantedPath& want) {
+/// Upkeep places what is missing or awaited, and follows a source or token where our last version still
+/// shows.
+bool needs_upkeep(Draft& draft, const WantedPath& want) {
   const HostPath& path = want.place.path;
-  if (draft.standing(path) == Standing::Absent) return false;
-  if (!draft.mine_ahead().files.contains(path))
-    return draft.mine_ahead().found.contains(path) && !want.kubeconfig;
-  return !want.kubeconfig || draft.standing(path) != Standing::Ours ||
-         draft.claims(path).front().name != draft.name;
+  const Manifest& mine = draft.mine_ahead();
+  const Content& content = want.image->content;
+  if (draft.standing(path) == Standing::Absent || mine.waiting_files.contains(path)) return true;
+  if (const auto entry = mine.files.find(path); entry != mine.files.end()) {
+    const bool outdated =
+        want.kubeconfig || entry->second.placed != content || !entry->second.earlier.empty();
+    return outdated && draft.standing(path) == Standing::Ours &&
+           draft.claims(path).front().name == draft.name;
+  }
+  const auto found = mine.found.find(path);
+  if (found == mine.found.end()) return true;
+  if (want.if_absent) return false;
+  return want.kubeconfig ||
+         (found->second.content != content && found->second.content == draft.view.at(path).file.content);
 }
 
 std::set<std::string> plugins_of(Draft& draft, const Wanted& wanted) {
@@ -240,6 +260,23 @@ bool calls_any(const Draft& draft, const HostPath& path, const std::set<std::str
                              [&](const auto& name) { return plugins.contains(name); });
 }
 
+// An edit in place keeps a file's birth time. A file that somebody put in the place of ours is younger.
+bool is_changed_in_place(const Survey& survey, const View& view, const Ledger& ledger, const HostPath& path) {
+  const Seen& seen = view.at(path);
+  const FileState& file = seen.file;
+  const std::vector<Claim> claims = claims_on(ledger, path);
+  if (!seen.is(FileType::File) || claims.empty()) return false;
+  if (const auto& original = claims.front().entry->original; original && original->file.birth.is(file.birth))
+    return false;
+  // Chaining has written it anew, so its birth time says nothing.
+  if (file.content != survey.disk.at(path).file.content) return false;
+  return std::ranges::any_of(claims, [&](const Claim& claim) {
+    const auto manifest = survey.stored.written.find(claim.name);
+    if (manifest == survey.stored.written.end()) return false;
+    return seen.stamp.size == 0 || file.birth.time <= claim.entry->placed_by.value_or(manifest->second);
+  });
+}
+
 std::vector<Place> FilesKind::places_to_write(const Wishes& wishes, const Place& /*net_dir*/) {
   std::vector<Place> places;
   for (const auto& [path, want] : wishes.paths) places.push_back(want.place);
@@ -247,17 +284,21 @@ std::vector<Place> FilesKind::places_to_write(const Wishes& wishes, const Place&
 }
 
 bool FilesKind::overlaps(const Wishes& wishes, const Record& record) {
-  return std::ranges::any_of(record.files,
-                             [&](const auto& file) { return wishes.paths.contains(file.first); });
+  return std::ranges::any_of(record.files, [&](const auto& file) {
+    const auto want = wishes.paths.find(file.first);
+    return want != wishes.paths.end() && !want->second.if_absent;
+  });
 }
 
 Result<> FilesKind::claim(BareDraft& draft, const Wanted& wanted) {
   const std::set<std::string> our_plugins = plugins_of(draft, wanted);
   claim_generated_files(draft, wanted);
+  const std::set<HostPath> earlier_copies = find_earlier_copies(draft, wanted);
   for (const auto& [path, want] : wanted.paths) {
-    if (draft.goal == Goal::Upkeep && needs_no_upkeep(draft, want)) continue;
+    if (draft.goal == Goal::Upkeep && !needs_upkeep(draft, want)) continue;
     draft.mine_after().found.erase(path);
-    TRY(claim_path(draft, want, our_plugins));
+    draft.mine_after().waiting_files.erase(path);
+    TRY(claim_path(draft, want, our_plugins, earlier_copies.contains(path)));
   }
   return {};
 }

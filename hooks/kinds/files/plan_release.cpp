@@ -282,13 +282,20 @@ std::vector<FileEntry> renamed_copies(const Survey& survey, const View& view, co
 }
 
 void FilesKind::release(BareDraft& draft, const Wanted& wanted) {
-  std::erase_if(draft.mine_after().found,
-                [&](const auto& item) { return !wanted.paths.contains(item.first); });
+  const auto is_dropped = [&](const auto& item) {
+    return !wanted.paths.contains(item.first) && draft.lets_go_of(item.second.place, wanted.paths);
+  };
+  std::erase_if(draft.mine_after().found, is_dropped);
+  std::erase_if(draft.mine_after().waiting_files, is_dropped);
   std::map<HostPath, FileEntry> leaving;
   for (const auto& [path, entry] : draft.mine_ahead().files) {
     const auto want = wanted.paths.find(path);
     if (want != wanted.paths.end() && want->second.image->content.kind != FileType::Directory) continue;
     if (!entry.held && !draft.lets_go_of(entry.place, wanted.paths)) continue;
+    if (const auto why = awaited_successor(draft, entry)) {
+      hold(draft, entry, *why);
+      continue;
+    }
     leaving.emplace(path, entry);
     draft.mine_after().files.erase(path);
     for (const FileEntry& copy : renamed_copies(*draft.survey, draft.view, entry))

@@ -34,8 +34,19 @@ Result<std::string> source_value(const FileRule& rule, const Yaml& member, const
   return value;
 }
 
+Result<std::optional<Prerequisite>> when_of(const Yaml& member, const Variables& variables) {
+  TRY(expect_map(member, "'when'", {"socket", "file", "port"}));
+  const auto when = prerequisite_of(member, "'when'", variables);
+  if (when) return std::optional{*when};
+  // Adoption does not wait, and so needs no values for its variables.
+  if (variables.paths_only) return std::nullopt;
+  return Failure{when.error()};
+}
+
 Result<FileRule> parse_file(const Yaml& entry, const Variables& variables) {
-  TRY(expect_map(entry, "a file", {"path", "from", "content", "symlink", "kubeconfig", "mode", "optional"}));
+  TRY(expect_map(
+      entry, "a file",
+      {"path", "from", "content", "symlink", "kubeconfig", "mode", "optional", "ifAbsent", "when"}));
   static const std::map<std::string, FileRule::Source> sources{{"from", FileRule::Source::From},
                                                                {"content", FileRule::Source::Content},
                                                                {"symlink", FileRule::Source::Symlink}};
@@ -45,6 +56,8 @@ Result<FileRule> parse_file(const Yaml& entry, const Variables& variables) {
   for (const Yaml& member : entry.items) {
     if (member.key == "mode") rule.mode = TRY(mode_of(member));
     if (member.key == "optional") rule.optional = TRY(flag_of(member));
+    if (member.key == "ifAbsent") rule.if_absent = TRY(flag_of(member));
+    if (member.key == "when") rule.when = TRY(when_of(member, variables));
     if (member.key == "kubeconfig" && TRY(flag_of(member))) {
       ++given;
       rule.source = FileRule::Source::Kubeconfig;
@@ -59,6 +72,8 @@ Result<FileRule> parse_file(const Yaml& entry, const Variables& variables) {
     return error_at(entry.line, "a file needs exactly one of from, content, symlink and kubeconfig");
   if (rule.mode && rule.source == FileRule::Source::Symlink)
     return error_at(entry.line, "a symlink has no mode");
+  if (rule.when && rule.where.path.contains(rule.when->path()))
+    return error_at(entry.line, "a file cannot wait for itself");
   return rule;
 }
 

@@ -126,6 +126,7 @@ void claim_generated_files(BareDraft& draft, const Wanted& wanted) {
   const Generators generators{draft, draft.survey->stored.ledger};
   for (const auto& [path, want] : wanted.paths) {
     const Seen& seen = draft.view.at(path);
+    if (want.if_absent) continue;
     if (want.image->content.kind == FileType::Directory || !seen.movable() || !draft.claims(path).empty())
       continue;
     const auto generator = generators.of(want.place, draft.name);

@@ -44,6 +44,20 @@ network: {links: [demo0]})");
   EXPECT_EQ(recipe.node_claims().size(), 1U);
 }
 
+TEST(WorkerRecipe, WorkersNeitherWaitForAFileNorAdoptOneThatMayBeTheNodes) {
+  EXPECT_EQ(text_for_workers("files:\n"
+                             "- from: a\n"
+                             "  ifAbsent: true\n"
+                             "  path: /a\n"
+                             "- from: b\n"
+                             "  ifAbsent: false\n"
+                             "  path: /b\n"
+                             "  when:\n"
+                             "    port: 1\n"),
+            "files:\n\n\n\n- from: b\n\n  path: /b\n\n\n");
+  EXPECT_EQ(text_for_workers("files:\n  - {path: /a, from: a, ifAbsent: true}\n"), "files:\n\n");
+}
+
 TEST(WorkerRecipe, ATextThatCannotBeCutByLinesIsSentWhole) {
   for (const char* text : {"{apiVersion: hosthook/v1, leaves: [It stays.], name: demo}",
                            "apiVersion: hosthook/v1\nleaves: [&name demo]\nname: *name\n"})

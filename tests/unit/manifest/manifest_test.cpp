@@ -43,8 +43,10 @@ Manifest full_manifest() {
                                 .plugin = true,
                                 .kubeconfig = true,
                                 .generated = true,
-                                .held = true};
-  manifest.found[place.path] = {.place = place, .content = link};
+                                .held = true,
+                                .if_absent = true};
+  manifest.found[place.path] = {.place = place, .content = link, .if_absent = true};
+  manifest.waiting_files[place.path] = {.place = place, .when = {.socket = place.path}};
   manifest.directories[place.path] = {.place = place, .adopted = true};
   manifest.generated[place.path] = {
       .place = place,
