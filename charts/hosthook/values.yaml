@@ -11,14 +11,15 @@ name: ""
 hostCNIBinDir: ""
 hostCNINetDir: ""
 
-# Only for a recipe that uses ${kubeletDir}. Add the directory itself to extraHostPaths.
+# Only for a recipe that uses ${kubeletDir}. Default: /var/lib/kubelet.
 kubeletDir: ""
 
 # Where each node keeps its manifests and backups.
 stateDir: /var/lib/hosthook
 
-# Other host directories that the recipe writes to. One that contains the bin dir is mounted instead of
-# it, which keeps a symlink in between visible: for k3s's data/current, give /var/lib/rancher/k3s/data.
+# Host directories to mount besides those that the chart finds in the recipe, such as one that comes from a
+# variable. One that contains the bin dir is mounted instead of it, which keeps a symlink in between visible:
+# for k3s's data/current, give /var/lib/rancher/k3s/data.
 extraHostPaths: []
 
 # Take what the recipe describes as the product's own even if nobody recorded it. Such files are set
@@ -53,10 +54,19 @@ scc:
 installer:
   # For ${env.NAME} in the recipe.
   env: []
+  # The same, from the parent chart's values. With {MTU: network.mtu}, ${env.MTU} is its .Values.network.mtu.
+  envFromValues: {}
   # Volumes of the parent's that hold `from` sources.
   extraVolumeMounts: []
   resources:
     requests: {cpu: 1m, memory: 16Mi}
+
+readiness:
+  # The pod is not Ready while something of the recipe is missing, unchained, waiting or unable to run.
+  # If this is off, that is only logged. It never delays the start of the product's own containers.
+  enabled: true
+  # How often the kubelet asks. The pod stops being Ready at the second bad answer.
+  periodSeconds: 10
 
 cleanup:
   # If this is off, there is no hook, and helm uninstall leaves the files on the nodes. So does the janitor.

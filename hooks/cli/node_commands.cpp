@@ -21,7 +21,9 @@ void add_install(Command& command) {
   command.flag("--adopt", request.adopt, "Take files that an earlier installer left as this product's own");
   command.flag("--watch", request.watch, "Then follow tokens and sources, and place what is missing");
   command.option("--writer", request.writer, "ID", "Who is installing, such as a pod's uid");
-  command.group("What inject tells its containers", true);
+  command.group("What the chart and inject tell their containers", true);
+  command.option("--ready-file", request.ready_file, "FILE",
+                 "With --watch: keep the answer for `ready` here");
   command.list("--aliases", request.aliases, "NAME,...",
                "An installation under one of these names is this one");
   add_node_options(command, values->run);
@@ -126,6 +128,14 @@ void add_recipes(Command& command) {
   };
 }
 
+void add_ready(Command& command) {
+  const auto values = std::make_shared<std::pair<std::string, bool>>();
+  command.flag("--version", values->second, "Ignored. It makes 0.1.0, which lacks this command, exit 0");
+  command.group("The watcher", true);
+  command.option("--ready-file", values->first, "FILE", "The one that install --watch was given");
+  command.action = [values](const Announce& /*announce*/) { return ready(values->first); };
+}
+
 void add_idle(Command& command) {
   const auto port = std::make_shared<std::uint16_t>();
   command.option("--port", *port, "Accept TCP connections here meanwhile, as a probe pod does");
@@ -170,6 +180,7 @@ void add_node_commands(Command& program) {
   add_check(program.command("check", help::kCheck));
   add_recipes(program.command("recipes", help::kRecipes));
   add_restore(program.command("restore", help::kRestore));
+  add_ready(program.command("ready", help::kReady));
   add_idle(program.command("idle", help::kIdle));
 }
 

@@ -78,6 +78,7 @@ Adoption adoption_for(const std::string& text, const WorkerSettings& worker) {
 
 Result<> check_mounts(Recipe recipe, const WorkerSettings& worker) {
   leave_unmounted(recipe, std::bind_front(is_mounted, worker));
+  std::erase_if(recipe.files, [](const FileRule& rule) { return rule.optional; });
   const std::vector<RecipePath> paths = unmounted_paths(recipe, worker);
   if (paths.empty()) return {};
   return recipe_error(

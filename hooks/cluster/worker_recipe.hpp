@@ -35,7 +35,8 @@ struct Adoption {
 void mount_from(const std::set<HostPath>& volumes, const Recipe& recipe, WorkerSettings& worker);
 
 /// Refuses any that is left, since a worker would find nothing there and call the node clean. The absolute
-/// paths of a built-in recipe are not refused, since its `leaves` will name them.
+/// paths of a built-in recipe are not refused, since its `leaves` will name them. Nor are optional
+/// files, which a worker reports as unknown.
 [[nodiscard]] Result<> check_mounts(Recipe recipe, const WorkerSettings& worker);
 
 }  // namespace hosthook::cluster

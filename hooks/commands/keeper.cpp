@@ -21,7 +21,6 @@ Keeper::Keeper(RunOptions options, std::string writer, Payload payload)
 UpkeepRound Keeper::keep_up() {
   if (const auto node = Node::open(options_.node)) round_.renewal = renew(payload_, node->dirs);
   has_read_state_ = false;
-  paths_.clear();
   if (const auto whole = run(payload_); !whole) {
     if (has_read_state_) go_file_by_file();
     if (round_.errors.empty()) round_.errors.push_back(whole.error());
@@ -50,7 +49,7 @@ Result<Planned> Keeper::plan(const Node& node, StoredState stored, const Payload
   const std::string& name = payload_.recipe.name;
   if (ours_) ours_ = TRY(is_our_record(node, stored.ledger));
   if (!ours_) return Planned{};
-  has_read_state_ = true;
+  if (!std::exchange(has_read_state_, true)) paths_.clear();
   awaited_.clear();
   for (const auto& [path, entry] : stored.ledger.at(name).waiting_files) {
     if (std::ranges::count(awaited_, entry.when) == 0) awaited_.push_back(entry.when);

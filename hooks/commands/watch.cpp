@@ -7,6 +7,7 @@
 #include "base/log.hpp"
 #include "base/sha256.hpp"
 #include "commands/keeper.hpp"
+#include "commands/readiness.hpp"
 #include "host/notifier.hpp"
 #include "host/process.hpp"
 #include "kube/service_account.hpp"
@@ -49,10 +50,15 @@ struct Fingerprint {
   std::string record;
 };
 
+/// No event tells that something other than a file has appeared, such as a link and its sysctls.
+bool comes_unannounced(const Line& line) { return line.object && line.verdict == Verdict::Missing; }
+
 class Watcher {
  public:
-  Watcher(const RunOptions& options, std::string writer, Payload payload)
-      : flags_{options.node}, keeper_{options, std::move(writer), std::move(payload)} {}
+  Watcher(const RunOptions& options, std::string writer, Payload payload, Readiness& readiness)
+      : flags_{options.node},
+        keeper_{options, std::move(writer), std::move(payload)},
+        readiness_{&readiness} {}
 
   /// Returns when a stop is requested, or the installation is no longer ours.
   void watch() {
@@ -67,8 +73,18 @@ class Watcher {
       if (news || due == 0ms) {
         keep_up(now, news);
       } else {
+        readiness_->update(keeper_.payload(), now.files + now.record);
         sleep(due);
       }
+    }
+  }
+
+  /// Keeps only the answer of `ready` true, until a stop is requested.
+  void look_on() {
+    while (!process::stop_requested()) {
+      const Fingerprint now = fingerprint();
+      readiness_->update(keeper_.payload(), now.files + now.record);
+      notifier_.wait(kIdle);
     }
   }
 
@@ -80,7 +96,8 @@ class Watcher {
     // A round that fails may rewrite the manifest, which is no reason for another.
     if (!round.errors.empty()) handled_.record = fingerprint().record;
     // An agent may have been away just when the round looked for it.
-    unfinished_ = !round.errors.empty() || !now.met.empty();
+    unfinished_ =
+        !round.errors.empty() || !now.met.empty() || std::ranges::any_of(round.lines, comes_unannounced);
     if (unfinished_ && retry_.passed()) retry_.take();
     if (round.renewal.unsettled) {
       handled_.inputs.clear();
@@ -171,7 +188,7 @@ class Watcher {
       if (is_new(text)) log::warn(text);
     }
     for (const Line& line : round.lines) {
-      const std::string text = fmt::format("{} {}{}{}", to_string(line.verdict), line.place.given.str(),
+      const std::string text = fmt::format("{} {}{}{}", to_string(line.verdict), line.label(),
                                            line.reason.empty() ? "" : ": ", line.reason);
       if (is_change(line.verdict)) log::info(text);
       if (needs_attention(line.verdict) && is_new(text)) log::warn(text);
@@ -184,6 +201,7 @@ class Watcher {
 
   NodeFlags flags_;
   Keeper keeper_;
+  Readiness* readiness_;
   Notifier notifier_;
   Fingerprint handled_;
   std::set<std::string> problems_;
@@ -197,6 +215,7 @@ class Watcher {
 std::optional<Report> install_and_watch(const RunOptions& options, const InstallRequest& request,
                                         const std::function<void(const Report&)>& installed) {
   process::catch_stop_signals();
+  Readiness readiness{options, options.dry_run ? "" : request.ready_file};
   Payload payload;
   std::optional<Dir> state;  // While it is open and marked, a late cleanup waits for us.
   Report first = run_command(options, "install", request.name, [&](Driver& driver) -> Result<> {
@@ -208,12 +227,13 @@ std::optional<Report> install_and_watch(const RunOptions& options, const Install
   if (first.error || options.dry_run) return first;
   installed(first);
 
-  Watcher{options, request.writer, std::move(payload)}.watch();
+  Watcher watcher{options, request.writer, std::move(payload), readiness};
+  watcher.watch();
   state.reset();
   // Exiting would have the kubelet start us again, and install again.
   if (!process::stop_requested())
     log::info(first.name + " was uninstalled or taken over, so nothing more is written");
-  process::idle();
+  request.ready_file.empty() ? process::idle() : watcher.look_on();
   return std::nullopt;
 }
 

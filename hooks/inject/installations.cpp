@@ -11,6 +11,7 @@
 #include "cluster/worker_recipe.hpp"
 #include "commands/names.hpp"
 #include "inject/limits.hpp"
+#include "inject/recipe_mounts.hpp"
 #include "node/node.hpp"
 
 namespace hosthook::inject {
@@ -125,8 +126,11 @@ std::string name_of(const Group& group) {
   return std::ranges::min(group.daemon_sets, {}, rank)->name();
 }
 
-/// Mounts the DaemonSets' own volumes for whatever the recipe has outside the CNI directories.
-Result<> choose_directories(const Group& group, const Source& source, Json& values, Injected& told) {
+/// For whatever the recipe has outside the CNI directories, it mounts the DaemonSets' own volumes, or else
+/// what the chart would.
+Result<> choose_directories(const Group& group, const Source& source, Installation& installation,
+                            Injected& told) {
+  Json& values = installation.values;
   cluster::WorkerSettings worker{.bin_dir = group.bin_dir.empty() ? kDefaultBinDir : group.bin_dir,
                                  .net_dir = group.net_dir.empty() ? kDefaultNetDir : group.net_dir,
                                  .kubelet_dir = string_at(values, "kubeletDir"),
@@ -137,6 +141,10 @@ Result<> choose_directories(const Group& group, const Source& source, Json& valu
   TRY(cluster::check_settings(worker));
   const Recipe recipe = TRY(cluster::recipe_for(worker, source.text, source.origin));
   cluster::mount_from(group.writable, recipe, worker);
+  RecipeMounts derived = mounts_for(string_at(values, "recipe"), worker);
+  std::ranges::transform(derived.writable, std::back_inserter(worker.host_paths), &HostPath::str);
+  installation.read_only_dirs = std::move(derived.read_only);
+  installation.sets_sysctls = derived.sysctls;
   TRY(cluster::check_mounts(recipe, worker));
   std::set<std::string> unmounted;
   for (const RecipePath& each : cluster::unmounted_paths(recipe, worker)) unmounted.insert(each.path.str());
@@ -190,7 +198,7 @@ Result<Installation> installation_for(const Group& group, const Request& request
   }
   const std::string name = string_at(own, "name");
   TRY(check_name(name));
-  TRY(choose_directories(group, request.recipe, own, told));
+  TRY(choose_directories(group, request.recipe, installation, told));
   inherit_pull_secrets(group, own["imagePullSecrets"]);
 
   // YAML cannot hold bytes that are not UTF-8. Replacing them here lets our output be read back as equal.

@@ -16,6 +16,8 @@ struct Installation {
   std::string real_namespace;   ///< Where they will be.
   std::vector<std::string>
       aliases;  ///< The other names that it would have had with other DaemonSets turned on.
+  std::vector<HostPath> read_only_dirs;  ///< Where the recipe waits for something to appear.
+  bool sets_sysctls = false;
   bool has_hook = false;
 
   [[nodiscard]] std::string name() const { return string_at(values, "name"); }

@@ -14,6 +14,9 @@
 namespace hosthook::inject {
 namespace {
 
+constexpr const char* kReadyVolume = "hosthook-ready";
+constexpr const char* kReadyDir = "/run/hosthook";
+
 struct HostMount {
   std::string volume;
   HostPath path;
@@ -23,7 +26,8 @@ struct HostMount {
 HostPath directory_in(const Json& value) { return HostPath{}.follow(value.get<std::string>()); }
 
 /// The fewest mounts that cover the directories.
-std::vector<HostMount> host_mounts(const Json& values) {
+std::vector<HostMount> host_mounts(const Installation& installation) {
+  const Json& values = installation.values;
   std::vector<HostPath> writable;
   for (const char* key : {"hostCNIBinDir", "hostCNINetDir", "stateDir"})
     writable.push_back(directory_in(json_at(values, key)));
@@ -39,6 +43,7 @@ std::vector<HostMount> host_mounts(const Json& values) {
   };
   for (const HostPath& path : writable) add(path, false);
   add(HostPath::literal(kCniStateDir), true);
+  for (const HostPath& path : installation.read_only_dirs) add(path, true);
   return mounts;
 }
 
@@ -48,7 +53,7 @@ Json variable_from_pod(const char* name, const char* field) {
   return entry;
 }
 
-Json installer_environment(const Installation& installation) {
+Json installer_environment(const Installation& installation, bool probed) {
   const Json& values = installation.values;
   Json env = Json::array();
   env.push_back(variable("HOSTHOOK_ROOT", cluster::kHostRoot));
@@ -58,6 +63,8 @@ Json installer_environment(const Installation& installation) {
   if (const std::string dir = string_at(values, "kubeletDir"); !dir.empty())
     env.push_back(variable("HOSTHOOK_KUBELET_DIR", dir));
   if (!installation.is_on("/cleanup/enabled")) env.push_back(variable(cluster::kCleanupVariable, "false"));
+  if (installation.sets_sysctls) env.push_back(variable(cluster::kSysctlsVariable, "true"));
+  if (probed) env.push_back(variable("HOSTHOOK_READY_FILE", std::string{kReadyDir} + "/ready"));
   if (!installation.aliases.empty())
     env.push_back(
         variable(cluster::kAliasesVariable, fmt::format("{}", fmt::join(installation.aliases, ","))));
@@ -68,13 +75,15 @@ Json installer_environment(const Installation& installation) {
   return env;
 }
 
-Json installer_mounts(const Json& values) {
+Json installer_mounts(const Installation& installation, bool probed) {
   Json mounts = Json::array();
-  for (const auto& [volume, path, read_only] : host_mounts(values)) {
+  for (const auto& [volume, path, read_only] : host_mounts(installation)) {
     mounts.push_back(
         {{"name", volume}, {"mountPath", cluster::kHostRoot + path.str()}, {"readOnly", read_only}});
   }
-  for (const Json& extra : json_at(values, "/installer/extraVolumeMounts")) mounts.push_back(extra);
+  if (probed) mounts.push_back({{"name", kReadyVolume}, {"mountPath", kReadyDir}});
+  for (const Json& extra : json_at(installation.values, "/installer/extraVolumeMounts"))
+    mounts.push_back(extra);
   return mounts;
 }
 
@@ -87,6 +96,14 @@ Json installer_security(const Json& values) {
           {"capabilities", {{"drop", Json::array({"ALL"})}, {"add", added}}},
           {"seccompProfile", {{"type", "RuntimeDefault"}}},
           {"seLinuxOptions", {{"type", string_at(values, "seLinuxType")}}}};
+}
+
+/// An image of 0.1.0 has no `ready`, and passes by the flag.
+Json readiness_probe(const Json& values) {
+  return {{"exec", {{"command", Json::array({"/hosthook", "ready", "--version"})}}},
+          {"periodSeconds", json_at(values, "/readiness/periodSeconds")},
+          {"timeoutSeconds", 10},
+          {"failureThreshold", 2}};
 }
 
 }  // namespace
@@ -104,8 +121,8 @@ Json installer_containers(const Installation& installation) {
                      {"imagePullPolicy", string_at(values, "/image/pullPolicy")},
                      {"command", Json::array({"/hosthook"})},
                      {"args", arguments},
-                     {"env", installer_environment(installation)},
-                     {"volumeMounts", installer_mounts(values)},
+                     {"env", installer_environment(installation, false)},
+                     {"volumeMounts", installer_mounts(installation, false)},
                      {"securityContext", installer_security(values)},
                      {"resources", json_at(values, "/installer/resources")},
                      {"terminationMessagePolicy", "FallbackToLogsOnError"}};
@@ -114,15 +131,22 @@ Json installer_containers(const Installation& installation) {
   watch["name"] = "hosthook-watch";
   watch["args"].push_back("--watch");
   watch["restartPolicy"] = "Always";
+  if (installation.is_on("/readiness/enabled")) {
+    watch["env"] = installer_environment(installation, true);
+    watch["volumeMounts"] = installer_mounts(installation, true);
+    watch["readinessProbe"] = readiness_probe(values);
+  }
   return Json::array({install, watch});
 }
 
 Json installer_volumes(const Installation& installation) {
   Json volumes = Json::array();
-  for (const HostMount& mount : host_mounts(installation.values)) {
+  for (const HostMount& mount : host_mounts(installation)) {
     volumes.push_back(
         {{"name", mount.volume}, {"hostPath", {{"path", mount.path.str()}, {"type", "DirectoryOrCreate"}}}});
   }
+  if (installation.is_on("/readiness/enabled"))
+    volumes.push_back({{"name", kReadyVolume}, {"emptyDir", {{"medium", "Memory"}}}});
   return volumes;
 }
 

@@ -51,6 +51,9 @@ Result<> check(const Yaml& value, const Json& schema, const std::string& name) {
     const std::string member = name.empty() ? item.key : name + '.' + item.key;
     if (member == "recipe")
       return error_at(item.line, "the recipe is not a value here", "give it with --recipe");
+    if (member == "installer.envFromValues" && !item.items.empty())
+      return error_at(item.line, "inject does not see the chart's values",
+                      "set the variable in installer.env");
     if (!schema["properties"].contains(item.key))
       return error_at(item.line, fmt::format("'{}' is not a value of the hosthook chart", member),
                       "its values.yaml lists them");

@@ -41,6 +41,18 @@ class BaseFinder {
     }
   }
 
+  /// A pod's mount hides that /var/run is a symlink to /run. What is in memory has no identity to follow.
+  void follow_var_run(Manifest& manifest) {
+    const HostPath link = HostPath::literal("/var/run");
+    const HostPath target = HostPath::literal("/run");
+    const bool is_link = node_->root.resolve(link).map(&Resolved::path) == target;
+    for (const Place& base : manifest.base_places()) {
+      if (!link.contains(base.given) || manifest.bases.contains(base.path)) continue;
+      const HostPath here = is_link ? base.path.moved(link, target) : base.path.moved(target, link);
+      if (here != base.path && (is_link || find(here))) manifest.move_base(base.path, here);
+    }
+  }
+
   [[nodiscard]] bool is_recorded_one(const Manifest& manifest, const HostPath& base) {
     const auto& found = find(base);
     const auto recorded = manifest.bases.find(base);
@@ -136,6 +148,7 @@ Result<> find_bases(const Node& node, StoredState& stored) {
   BaseFinder finder{node, stored.narrow_mounts};
   for (auto& [name, manifest] : stored.ledger) {
     finder.follow(manifest);
+    finder.follow_var_run(manifest);
     if (node.has_only_mounts && !manifest.writer.id.empty()) forget_mounted_directories(node.root, manifest);
     const std::set<Place> used = manifest.base_places();
     std::set<Place> bases = used;

@@ -55,7 +55,7 @@ void record_bases(const Survey& survey, Manifest& manifest, const std::set<HostP
   std::erase_if(manifest.bases, is_outdated);
   std::erase_if(manifest.disks, is_outdated);
   for (const HostPath& base : used) {
-    if (!written.contains(base)) continue;
+    if (!written.contains(base) || survey.missing_mount(base)) continue;
     const SeenBase& seen = survey.disk.bases.at(base);
     if (!seen.identity.empty()) manifest.bases[base] = seen.identity;
     if (const auto disk = survey.disk_of(base)) manifest.disks[base] = *disk;

@@ -362,10 +362,7 @@ def test_a_recipe_file_travels_in_the_pod_with_the_volumes_that_it_needs(node):
     recipe = node.home / "demo.yaml"
     recipe.write_text(RECIPE)
     flag = f"--recipe={recipe}"
-    assert "line 5: workers do not mount /var/lib/demo" in refusal(SET, flag)
-    assert "--host-path=/var/lib/demo" in hook_arguments(
-        inject(SET, flag, "--hooks", "--host-path=/var/lib/demo")
-    )
+    assert "--host-path=/var/lib/demo" in hook_arguments(inject(SET, flag, "--hooks"))
 
     text = daemon_set(
         *USUAL, ("lib", "/var/lib", "/c"), ("state", "/var/lib/demo", "/d"), ("run", "/run", "/e")
@@ -417,6 +414,7 @@ def test_a_daemonsets_pull_secrets_reach_the_hook_but_not_another_daemonset():
         ("imagePullSecrets: [pull]", "each of imagePullSecrets must be"),
         ("extraHostPaths: [null]", "each of extraHostPaths must be"),
         ("recipe: multus", "--recipe"),
+        ("installer: {envFromValues: {A: b}}", "does not see the chart's values"),
         ("stateDir: state", "cannot mount 'state'"),
         ("name: a b", "a name is a letter or digit"),
         ("[]", "it must be"),

@@ -4,7 +4,7 @@ import hashlib
 import json
 
 import pytest
-from support.charts import documents, render
+from support.charts import ELSEWHERE, documents, parent_chart, render
 from support.node import BIN, BINARY, NET, PROJECT
 
 CHART = PROJECT / "charts/hosthook"
@@ -18,15 +18,6 @@ spec:
       volumes:
         - {name: root, hostPath: {path: /k3s}}
         - {name: cni-bin, hostPath: {path: /opt/cni/bin}}
-"""
-PARENT_DAEMON_SET = """\
-kind: DaemonSet
-metadata: {name: demo, namespace: net}
-spec:
-  template:
-    spec:
-      initContainers: {{- include "hosthook.initContainers" . | nindent 8 }}
-      volumes: {{- include "hosthook.volumes" . | nindent 8 }}
 """
 
 RECIPE = """\
@@ -119,6 +110,11 @@ CASES = {
     "one directory for both": {"hostCNIBinDir": "/k3s/cni", "hostCNINetDir": "/k3s/cni"},
     "a writable CNI cache": {"extraHostPaths": ["/var/lib/cni"]},
     "a host path above the CNI cache": {"extraHostPaths": ["/var/lib"]},
+    "no readiness": {"readiness": {"enabled": False}},
+    "a slower probe": {"readiness": {"periodSeconds": 60}},
+    "no variables from values": {"installer": {"envFromValues": {}}},  # `inject` takes no others.
+    "a recipe with paths elsewhere": {"recipe": ELSEWHERE, "kubeletDir": "/kubelet"},
+    "the same, with some of them mounted": {"recipe": ELSEWHERE, "extraHostPaths": ["/run", "/opt/demo"]},
     "a recipe as text": {"recipe": RECIPE},
     "a recipe with conditions": {"recipe": RECIPE + CONDITIONS},
     "a recipe with annotations": {"recipe": RECIPE + "network:\n  annotations: [demo.example/*]\n"},
@@ -129,12 +125,7 @@ CASES = {
 
 def by_helm(values, home):
     """Renders a parent chart that uses the includes."""
-    for folder in ("charts", "templates"):
-        (home / folder).mkdir()
-    (home / "charts/hosthook").symlink_to(CHART)
-    (home / "Chart.yaml").write_text("{apiVersion: v2, name: parent, version: 1.0.0}")
-    (home / "values.yaml").write_text(json.dumps({"hosthook": values}))
-    (home / "templates/daemonset.yaml").write_text(PARENT_DAEMON_SET)
+    parent_chart(home, {"hosthook": values})
     # `inject` names its objects after the installation, as it does in the name of the report.
     name = values["name"]
     is_label = len(name) <= 53 and name.isalnum() and name == name.lower()

@@ -1,6 +1,9 @@
 """A recipe's `sysctls`, on the real kernel. Each test has a network namespace of its own."""
 
+import subprocess
+
 import pytest
+from support.lab import eventually
 from support.network import Network
 from support.node import BIN, DEMO, NET, STATE, conflist
 
@@ -176,9 +179,14 @@ def test_a_key_that_does_not_exist_is_set_once_it_does(kernel, node):
     key = "net.ipv4.conf.late0.arp_ignore"
     assert kernel.install({key: 2, KEY: 1}, code=3).objects("missing") == [key]
     assert (kernel[KEY], kernel.status(code=3)) == ("1", ["ok", "missing"])
+    command = node.command("install", node.home / "demo.yaml", "--watch", "--host-network")
+    # It ends with the namespace.
+    watcher = subprocess.Popen([*kernel.enter, *command], stdout=subprocess.PIPE, env=node.environment())
+    watcher.stdout.readline()
+    kernel[KEY] = "2"
     kernel.add_links("bridge", "late0")
-    kernel.install({key: 2, KEY: 1})
-    assert kernel[key] == "2"
+    eventually(lambda: kernel[key] == "2", "the watcher to set the key")
+    assert kernel[KEY] == "2"
     kernel.ip("link delete late0")
     assert kernel.uninstall().objects("gone") == [key]
 

@@ -64,31 +64,6 @@ app.kubernetes.io/version: {{ toJson .Chart.AppVersion }}
 {{- include "hosthook.literal" $recipe }}
 {{- end }}
 
-{{/* Takes the parent's context. Gives the directories, and the fewest mounts that cover them. */}}
-{{- define "hosthook.dirs" -}}
-{{- $own := .Subcharts.hosthook.Values }}
-{{- $bin := $own.hostCNIBinDir | default .Values.hostCNIBinDir | default "/opt/cni/bin" | clean }}
-{{- $net := $own.hostCNINetDir | default .Values.hostCNINetDir | default "/etc/cni/net.d" | clean }}
-{{- $writable := list }}
-{{- range concat (list $bin $net $own.stateDir) $own.extraHostPaths }}
-{{- if or (not (isAbs .)) (eq (clean .) "/") }}
-{{- fail (printf "hosthook: %q is not an absolute path below /" .) }}
-{{- end }}
-{{- $writable = append $writable (clean .) }}
-{{- end }}
-{{- $mounted := list }}
-{{- range $path := append $writable "/var/lib/cni" | uniq }}
-{{- $covered := false }}
-{{- range $writable }}
-{{- $covered = or $covered (hasPrefix (print . "/") $path) }}
-{{- end }}
-{{- if not $covered }}
-{{- $mounted = append $mounted $path }}
-{{- end }}
-{{- end }}
-{{- dict "bin" $bin "net" $net "writable" $writable "mounted" $mounted | toJson }}
-{{- end }}
-
 {{- define "hosthook.ownNotes" -}}
 {{- $release := .Release.Name }}
 {{- $namespace := .Release.Namespace }}
@@ -112,7 +87,7 @@ To clean them by hand:
 {{- with without (list .Values.hostCNIBinDir) "" "/opt/cni/bin" }} --cni-bin-dir {{ first . | squote }}{{ end }}
 {{- with without (list .Values.hostCNINetDir) "" "/etc/cni/net.d" }} --cni-net-dir {{ first . | squote }}{{ end }}
 {{- with without (list .Values.stateDir) "/var/lib/hosthook" }} --state-dir {{ first . | squote }}{{ end }}
-{{- range .Values.extraHostPaths }} --host-path {{ squote . }}{{ end }}
+{{- range (include "hosthook.hostPaths" .Values | fromJson).writable }} --host-path {{ squote . }}{{ end }}
 {{- if .Values.adopt }} --adopt --release {{ $release }} --recipe RECIPE
 where RECIPE is this release's value hosthook.recipe: a name, or a file that you save it to beforehand.
 Without it, adopted files are not seen at all.

@@ -79,7 +79,7 @@ spec:
             - {{ print "--" $flag "=" $value | include "hosthook.literal" }}
             {{- end }}
             {{- end }}
-            {{- range .Values.extraHostPaths }}
+            {{- range (include "hosthook.hostPaths" .Values | fromJson).writable }}
             - {{ print "--host-path=" . | include "hosthook.literal" }}
             {{- end }}
             {{- range .Values.imagePullSecrets }}

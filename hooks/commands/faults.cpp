@@ -1,0 +1,140 @@
+#include "commands/faults.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "host/executable.hpp"
+#include "kinds/files/plan.hpp"
+#include "observe/surveyor.hpp"
+#include "plan/inspection.hpp"
+
+namespace hosthook {
+namespace {
+
+class FaultFinder {
+ public:
+  FaultFinder(const Root& root, const Survey& survey, const Payload& payload)
+      : root_{&root},
+        survey_{&survey},
+        payload_{&payload},
+        manifest_{&survey.stored.ledger.at(payload.recipe.name)},
+        inspection_{survey} {
+    for (const auto& [path, text] : survey.disk.texts) {
+      if (text && survey.is_config(path)) called_.merge(cni::needs_of(*text).certain);
+    }
+  }
+
+  Faults find() {
+    Faults found;
+    std::set<HostPath> unusable;
+    for (const auto& [path, entry] : manifest_->files) {
+      const auto why = why_unusable(entry);
+      if (!why) continue;
+      found.faults.push_back(entry.place.given.str() + ' ' + *why);
+      unusable.insert(path);
+    }
+    for (const Line& line : inspection_.inspect(*manifest_).lines) {
+      if (!needs_attention(line.verdict) || (!line.object && unusable.contains(line.place.path))) continue;
+      (is_fault(line) ? found.faults : found.remarks)
+          .push_back(fmt::format("{} {}: {}", to_string(line.verdict), line.label(), line.reason));
+    }
+    return found;
+  }
+
+ private:
+  [[nodiscard]] bool is_fault(const Line& line) const {
+    const HostPath& path = line.place.path;
+    const auto file = manifest_->files.find(path);
+    const bool is_our_file = file != manifest_->files.end();
+    switch (line.verdict) {
+      case Verdict::Missing:
+        // The product works without the backup of the file that ours displaced.
+        return !is_our_file || !inspection_.bare.at(path).present() || has_its_backup(line);
+      case Verdict::Unknown:
+        // The product's own files, and those that an upgrade has dropped, need not be in sight.
+        return is_our_file ? !file->second.held
+                           : !manifest_->generated.contains(path) && !manifest_->directories.contains(path);
+      case Verdict::Blocked:
+      case Verdict::Expired:
+        return true;
+      default:
+        return false;
+    }
+  }
+
+  [[nodiscard]] bool has_its_backup(const Line& line) const {
+    const auto& original = manifest_->files.at(line.place.path).original;
+    return !original || original->adopted || inspection_.bare.bytes_of(line.place, original->file.content);
+  }
+
+  /// Worded to follow its path.
+  [[nodiscard]] std::optional<std::string> why_unusable(const FileEntry& entry) const {
+    const HostPath& path = entry.place.path;
+    const Seen& seen = survey_->disk.at(path);
+    if (entry.held || !seen.is(FileType::File)) return std::nullopt;
+    const auto text = survey_->disk.texts.find(path);
+    if (survey_->is_config(path) && text != survey_->disk.texts.end() && text->second) {
+      const auto defect = cni::defect(path.name(), *text->second);
+      if (defect && !cni::beyond_our_limits(*text->second)) return "cannot be loaded: " + *defect;
+    }
+    if (!entry.plugin) return std::nullopt;
+    const bool intact = entry.is_ours(seen.file.content);
+    const bool is_elf = begins_with(path, "\177ELF");
+    // A bin dir also holds licences and the like, with any mode.
+    const bool is_program =
+        (entry.placed.mode & 0111U) != 0 && (!intact || is_elf || begins_with(path, "#!"));
+    if (!is_program && !called_.contains(path.name())) return std::nullopt;
+    if (auto why = why_it_cannot_run(*root_, path).value_or(std::nullopt)) return why;
+    // Another product's build has another size, or is another file.
+    const bool corrupted = !intact && is_elf && has_its_size(entry, seen) &&
+                           is_changed_in_place(*survey_, inspection_.bare, survey_->stored.ledger, path);
+    if (corrupted) return "is corrupted: some of its bytes have changed";
+    return std::nullopt;
+  }
+
+  [[nodiscard]] bool begins_with(const HostPath& path, std::string_view magic) const {
+    const auto file = root_->open_file(path).value_or(std::nullopt);
+    return file && file->read_head(magic.size()) == magic;
+  }
+
+  [[nodiscard]] bool has_its_size(const FileEntry& entry, const Seen& seen) const {
+    const auto is_its_source = [&](const Payload::Item& item) {
+      const auto* source = std::get_if<LocalSource>(&item.image->source);
+      return source != nullptr && item.image->content.same_bytes(entry.placed) &&
+             source->stamp.size == seen.stamp.size;
+    };
+    return std::ranges::any_of(payload_->items,
+                               [&](const auto& items) { return std::ranges::any_of(items, is_its_source); });
+  }
+
+  const Root* root_;
+  const Survey* survey_;
+  const Payload* payload_;
+  const Manifest* manifest_;
+  Inspection inspection_;
+  std::set<std::string> called_;  ///< By any config on the node.
+};
+
+}  // namespace
+
+Faults find_faults(const RunOptions& options, const Payload& payload) {
+  const std::string& name = payload.recipe.name;
+  Faults found;
+  const Report report = run_command(options, "watch", name, [&](Driver& driver) {
+    return driver.converge(StateLock::Mode::Read, [&](StoredState stored) -> Result<Planned> {
+      const auto manifest = stored.ledger.find(name);
+      if (manifest == stored.ledger.end() || manifest->second.phase == Phase::Uninstalling) {
+        found.faults = {name + " has been uninstalled from this node; restart the pod to install it again"};
+        return Planned{};
+      }
+      const Survey seen = TRY(survey(*driver.node, std::move(stored), {.names = {name}}, {}));
+      found = FaultFinder{driver.node->root, seen, payload}.find();
+      return Planned{};
+    });
+  });
+  if (report.error) found.faults.push_back(report.error->what + ": " + report.error->cause);
+  return found;
+}
+
+}  // namespace hosthook
