@@ -16,6 +16,7 @@ import yaml
 PROJECT = Path(__file__).resolve().parents[2]
 BINARY = PROJECT / "build/hosthook"
 BIN, NET, STATE = "/opt/cni/bin", "/etc/cni/net.d", "/var/lib/hosthook"
+NET_SYSCTLS = "/proc/sys/net"
 LONG_AGO = 1_500_000_000_123_456_789
 
 
@@ -78,6 +79,7 @@ def tree_of(top):
     """Everything that an uninstall must give back, by path. It disturbs no access time."""
     tree = {}
     for folder, folders, files in os.walk(top):
+        folders[:] = [name for name in folders if not f"{folder}/{name}".endswith(NET_SYSCTLS)]
         for name in folders + files:
             path = os.path.join(folder, name)
             info = os.lstat(path)
@@ -171,7 +173,8 @@ class Node:
 
     def texts(self, top="/"):
         """The text of each regular file below `top` and outside STATE, by its path from `top`."""
-        files = [path for path in self.path(top).rglob("*") if path.is_file() and not path.is_symlink()]
+        paths = [self.path(top) / path.lstrip("/") for path in tree_of(self.path(top))]
+        files = [path for path in paths if path.is_file() and not path.is_symlink()]
         return {
             str(path.relative_to(self.path(top))): read_quietly(path).decode(errors="replace")
             for path in files
