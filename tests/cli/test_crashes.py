@@ -1,5 +1,6 @@
 """Rules 1 to 3: no kill, full disk or I/O error loses track of a file."""
 
+import itertools
 import shutil
 from concurrent.futures import ProcessPoolExecutor
 
@@ -12,26 +13,35 @@ from support.node import BIN, DEMO, NET, Node, plugin
 def crash_and_recover(home, run, call, fault):
     for follow_up in run.follow_ups:
         node = Node(home, checked=False)
-        run.prepare(node)
-        done = interrupt(node, run.command(node), call, fault)
-        try:
-            assert done.returncode == (-9 if fault == "KILL" else 1)
-            run.check_recovery(node, follow_up)
-        except AssertionError as error:
-            raise AssertionError(f"{fault} at {call} of {run.step}, then {follow_up}: {error}") from error
+        with run.booted(node):
+            run.prepare(node)
+            done = interrupt(node, run.command(node), call, fault)
+            try:
+                assert done.returncode == (-9 if fault == "KILL" else 1)
+                run.check_recovery(node, follow_up)
+            except AssertionError as error:
+                raise AssertionError(f"{fault} at {call} of {run.step}, then {follow_up}: {error}") from error
         shutil.rmtree(home)
 
 
-@pytest.mark.parametrize("fault", ["KILL", "ENOSPC+", "EIO"])
-@pytest.mark.parametrize("step", scenario.STEPS)
+CASES = [
+    *itertools.product(scenario.LIFECYCLE + scenario.REPAIRS, ["KILL", "ENOSPC+", "EIO"]),
+    *itertools.product(scenario.CONDITIONAL, ["KILL"]),
+    (scenario.CONDITIONAL[1], "EIO"),
+]
+
+
+@pytest.mark.parametrize(("step", "fault"), CASES)
 def test_the_next_command_recovers_from_a_fault_at_every_changing_call(node, step, fault, record_property):
     run = scenario.rehearse(node, step)
     traced_node = Node(node.home / "traced")
-    run.prepare(traced_node)
-    calls = changing_calls(traced_node, run.command(traced_node))
+    with run.booted(traced_node):
+        run.prepare(traced_node)
+        calls = changing_calls(traced_node, run.command(traced_node), run.temp_files)
     makes_or_removes = "mkdirat" if step.startswith("install") else "unlinkat"
     renames = "renameat2" if step in scenario.LIFECYCLE else "renameat"
-    assert {"fsync", renames, "openat", "close", makes_or_removes} <= dict(calls).keys()
+    writes = {"openat", "close"} if run.temp_files else {"write"}  # The latter sets a sysctl.
+    assert {"fsync", renames, makes_or_removes, *writes} <= dict(calls).keys()
     record_property("calls", len(calls))
     with ProcessPoolExecutor() as pool:
         for case in [

@@ -36,13 +36,15 @@ def cut_power_and_recover(home, images, run, call):
     node = boot(home / "before", images)
     command = run.command(node)
     try:
-        interrupt(node, command, call, "KILL") if call else node.run(*command)
+        with run.booted(node):
+            interrupt(node, command, call, "KILL") if call else node.run(*command)
         for follow_up in run.follow_ups:
             rebooted = boot(home / follow_up, images_of(node))
             try:
-                if not call:
-                    run.check_finished(rebooted)
-                run.check_recovery(rebooted, follow_up)
+                with run.booted(rebooted):
+                    if not call:
+                        run.check_finished(rebooted)
+                    run.check_recovery(rebooted, follow_up)
             except AssertionError as error:
                 raise AssertionError(
                     f"power lost at {call} of {run.step}, then {follow_up}: {error}"
@@ -59,17 +61,19 @@ def test_the_next_command_recovers_from_a_power_cut_at_every_sync(node, step, re
     blank = node.make_disk("blank", "-b", "1024", "-I", "256")
     nodes = [boot(node.home / name, [blank] * 3) for name in ("undisturbed", "prepared")]
     run = scenario.rehearse(nodes[0], step)
-    run.prepare(nodes[1])
+    with run.booted(nodes[1]):
+        run.prepare(nodes[1])
     for each in nodes:
         each.unmount_all()
     images = images_of(nodes[1])
     rehearsal = boot(node.home / "rehearsal", images)
-    calls = changing_calls(rehearsal, run.command(rehearsal))
+    with run.booted(rehearsal):
+        calls = changing_calls(rehearsal, run.command(rehearsal), run.temp_files)
     rehearsal.unmount_all()
 
     # The disks change only at a sync, so a cut before each one, and after the last, is a cut anywhere.
     cuts = [call for call in calls if call[0] == "fsync"] + [None]
-    assert len(cuts) > 10
+    assert len(cuts) > (10 if run.temp_files else 5)
     record_property("cuts", len(cuts))
     with ProcessPoolExecutor() as pool:
         for case in [

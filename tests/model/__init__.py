@@ -7,6 +7,8 @@ steps.py     what each step of a history does
 generate.py  which steps a seed takes
 ledger.py    where each file came from, and so whether it may be destroyed
 oracle.py    what has to be true after each command
+keys.py      the part of that which single keys of a recipe promise
+failure.py   what the oracle raises
 runner.py    playing and shrinking histories
 __main__.py  the command line
 """

@@ -27,6 +27,11 @@ def plugin_entries(data):
         return None
 
 
+def is_loadable(path, data):
+    """Whether it is a config, and a list exactly if its name says so."""
+    return bool(plugin_entries(data)) and ("plugins" in json.loads(data)) == path.endswith(".conflist")
+
+
 def part_of(entry):
     """A single plugin keeps its part when it becomes a list, wherever the network's own keys go."""
     own = {key: value for key, value in entry.items() if key not in ("name", "cniVersion")}

@@ -8,7 +8,7 @@ import os
 import random
 
 from model.contents import content_of
-from model.recipes import NAMES, versions_of
+from model.recipes import NAMES, RECIPES, SYSCTLS, versions_of
 from model.world import short
 
 # What an earlier installer, the running product or an administrator may write: a path, and a config's plugin.
@@ -26,6 +26,14 @@ PRODUCT_FILES = {
         "bin/demo-agent",
     ],
     "mesh": ["bin/mesh", "bin/shared"],
+    "gate": [
+        "net/06-gate.conflist gate",
+        "net/06-gate.conflist bridge",
+        "bin/gate",
+        "bin/shared",
+        "net/demo.d/key",
+    ],
+    "late": ["bin/late", "bin/late", "net/20-twin.conf bridge"],
     "twin": ["bin/shared", "bin/tool", "net/demo.d/cache", "net/20-twin.conf bridge"],
     "wide": ["net/30-extra.conflist bridge", "net/30-extra.conf.tmp bridge", "bin/extra"],
     "multus": ["net/00-multus.conf multus", "net/00-multus.conflist multus", "bin/multus"],
@@ -34,7 +42,16 @@ SUFFIXES = [".bak", ".old", ".demo_bak"]
 SYSTEM_CALLS = {"fsync": 10, "renameat": 3, "renameat2": 2, "unlinkat": 4}  # And the latest to kill at.
 
 # The weight of each kind of step.
-COMMANDS = {"install": 9, "uninstall": 5, "adopt": 3, "restore": 4, "doctor": 2, "hook": 1, "reset": 0.5}
+COMMANDS = {
+    "install": 9,
+    "uninstall": 5,
+    "adopt": 3,
+    "restore": 4,
+    "doctor": 2,
+    "hook": 1,
+    "reset": 0.5,
+    "mistype": 0.3,
+}
 CHANGES = {
     "write": 8,
     "rename": 5,
@@ -57,6 +74,13 @@ class Generator:
         self.names = self.random.sample(NAMES, self.pick([1, 2, 2, 3]))
         self.files = [each for name in self.names for each in PRODUCT_FILES[name]]
         self.commands, self.changes = self.some_of(COMMANDS), self.some_of(CHANGES)
+        recipes = [RECIPES[version] for name in self.names for version in versions_of(name)]
+        self.waits = any(recipe.when for recipe in recipes)
+        self.sees_sysctls = any(recipe.sysctls for recipe in recipes) and self.chance(0.9)
+        if self.waits:
+            self.changes["agent"] = 4
+        if self.sees_sysctls:
+            self.changes |= {"sysctl": 2, "reboot": 0.5}
         self.kills = self.chance(0.15)
         self.watches = self.chance(0.06)
 
@@ -77,6 +101,10 @@ class Generator:
         world = self.game.world
         if self.chance(0.15):
             yield f"disk {self.pick(['bin', 'net', 'state'])} {self.pick(['itself', 'parent'])}"
+        if self.sees_sysctls:
+            yield "show-sysctls"
+        if self.waits and self.chance(0.6):
+            yield "start-agent"
         yield f"write {self.pick(SITE_FILES[:2])}"
         for _ in range(self.random.randrange(4)):
             yield self.write()
@@ -125,6 +153,9 @@ class Generator:
     def install(self):
         return f"install {self.version()}"
 
+    def mistype(self):
+        return f"install-mistyped {self.version()}"
+
     def uninstall(self):
         return f"uninstall {self.pick(self.installed)}" if self.installed else self.install()
 
@@ -157,7 +188,12 @@ class Generator:
         if not self.chance(0.1):
             paths = [path for path in paths if path not in ("bin/loopback", "bin/bridge", "bin/portmap")]
         path = self.pick([path for path in paths if path.startswith(prefix)] or ["net/10-site.conflist"])
-        plugins = content_of(files.get(world.resolve(path), b"")).plugins - {"mesh", "mesh-tap", "portmap"}
+        plugins = content_of(files.get(world.resolve(path), b"")).plugins - {
+            "mesh",
+            "mesh-tap",
+            "late",
+            "portmap",
+        }
         return path, min(plugins, default="bridge" if ".conf" in path else "")
 
     def other_name(self, path):
@@ -193,10 +229,24 @@ class Generator:
         return f"truncate {self.file()[0]} {self.pick(['half', 'nothing'])}"
 
     def chain(self):
-        return f"chain {self.file('net/')[0]} {self.pick(['portmap', 'portmap', 'dead', 'mesh', 'demo'])}"
+        ours = [
+            short(path) for path, past in self.game.oracle.ledger.files.items() if past.placed or past.guests
+        ]
+        ours = sorted(path for path in ours if path.endswith(".conflist"))
+        path = self.pick(ours) if ours and self.chance(0.5) else self.file("net/")[0]
+        return f"chain {path} {self.pick(['portmap', 'portmap', 'dead', 'mesh', 'demo'])}"
 
     def delete(self):
         return f"delete {self.file()[0]}"
+
+    def agent(self):
+        return "stop-agent" if self.game.world.agent else "start-agent"
+
+    def sysctl(self):
+        return f"sysctl {self.pick(SYSCTLS)}"
+
+    def reboot(self):
+        return "reboot"
 
     def copy_base(self):
         return f"copy-base {self.pick(['bin', 'net'])} {self.pick(['keep', 'delete'])}"

@@ -41,6 +41,7 @@ class Past:
     placed: bool = False  # hosthook wrote it here, and nobody has touched it since.
     copied_with_base: bool = False
     chained: frozenset[tuple[str, str]] = NOTHING  # The entries that hosthook put into this very file.
+    guests: frozenset[bytes] = NOTHING  # It is our config, and all that people did was to add these entries.
     disowned: bool = False  # It was ours, but had a name that hosthook could not know when its record ended.
     converted: bool = False  # hosthook made this list from X.conf, and nobody has touched it since.
     held_for: frozenset[str] = NOTHING  # It was these installations' product's when its record ended.
@@ -54,6 +55,7 @@ class Ledger:
         self.originals = {}  # The pasts of displaced files, with the snapshot's keys.
         self.records = []
         self.disposable = set(OUR_PARTS)
+        self.added_entries = set()  # All that people have chained into any config.
         self.stems_seen = {stem(path) for path in snapshot.files}
 
     # Questions
@@ -83,6 +85,13 @@ class Ledger:
     def edited(self, path):
         past = self.files[path]
         self.files[path] = Past(past.older_than, past.name_older_than, past.origin, chained=past.chained)
+
+    def entry_added(self, path, entry):
+        past = self.files[path]
+        self.edited(path)
+        self.added_entries.add(part_of(entry))
+        if past.placed or past.guests:
+            self.files[path] = replace(self.files[path], guests=past.guests | {part_of(entry)})
 
     def renamed(self, source, target):
         past = self.files.pop(source)
@@ -133,7 +142,12 @@ class Ledger:
         """Follows the files through a command. `restored` has the paths and bytes that it was to put back."""
         files = {path: self.trace(path, after) for path in after.files}
         self.originals = {key: self.trace_original(key, data) for key, data in after.originals.items()}
-        self.files = files
+        self.files = {
+            path: replace(past, guests=past.guests & content_of(after.files[path]).parts)
+            if past.guests
+            else past
+            for path, past in files.items()
+        }
         for path, data in after.files.items():
             is_new = self.now.files.get(path) != data
             if any(data == each and (is_new or path == place) for place, each in restored):
@@ -243,14 +257,16 @@ class Ledger:
         installed = self.now.manifests
         for pasts in (self.files, self.originals):
             for key, past in pasts.items():
-                if past.held_for or past.chained or past.placed:
+                if past.held_for or past.chained or past.placed or past.guests:
                     data = self.now.files[key] if pasts is self.files else self.now.originals[key]
-                    owners = installations_that_place(content_of(data).parts)
+                    owners = installations_that_place(content_of(data).parts - past.guests)
+                    is_ours = any(name in installed for name in owners)
                     pasts[key] = replace(
                         past,
                         held_for=frozenset(name for name in past.held_for if name in installed),
                         chained=frozenset(entry for entry in past.chained if entry[0] in installed),
-                        placed=past.placed and any(name in installed for name in owners),
+                        placed=past.placed and is_ours,
+                        guests=past.guests if is_ours else NOTHING,
                     )
 
 

@@ -1,29 +1,26 @@
 """What has to be true after each command. It knows the manual, and nothing of the product's code.
 
-Three promises are checked: nobody's bytes are lost, an exit 0 is true, and `status` agrees.
+Three promises are checked here: nobody's bytes are lost, an exit 0 is true, and `status` agrees.
+`keys.py` has those of single keys of a recipe.
 """
 
 from dataclasses import dataclass
 
 from model.contents import content_of, installations_that_place
+from model.failure import Failure
+from model.keys import Run, check_keys
 from model.ledger import Ledger, are_twins, is_config
 from model.recipes import RECIPES, name_of
 from model.world import short
-
-
-class Failure(Exception):
-    """`kind` is the same for all histories that fail in the same way."""
-
-    def __init__(self, kind, detail):
-        super().__init__(kind, detail)
-        self.kind, self.detail = kind, detail
 
 
 @dataclass
 class Command:
     """What a run of hosthook was asked to do. A package script counts as an install or an uninstall."""
 
-    verb: str  # Also "list" and "discard" for `restore`, "fix" for `doctor`, and a watcher's "upkeep".
+    # Also "list" and "discard" for `restore`, "fix" for `doctor`, a watcher's "upkeep", and "mistyped" for an
+    # install with a variable of the wrong type.
+    verb: str
     name: str = ""  # An installation, or the id of a set-aside.
     version: str = ""
     adopt: bool = False
@@ -50,6 +47,8 @@ class Oracle:
     def judge(self, command, result):
         before, after = self.now, self.world.snapshot()
         check_ending(command, result)
+        if command.verb == "mistyped" and result.code != 2 and not (result.killed or self.world.unmounted()):
+            raise Failure("a variable of the wrong type was not refused", f"exit {result.code}")
         if command.verb in ("status", "doctor", "list") or result.code == 2:
             why = "exit 2" if result.code == 2 else command.verb
             check_unchanged(f"{why} changed the node", before.stamps, after.stamps)
@@ -60,11 +59,17 @@ class Oracle:
         self.check_state_disk(command, result)
         self.check_nothing_lost(command, after)
 
+        pasts = self.ledger.files
         restored = before.set_aside.get(command.name, []) if command.verb == "restore" else []
         records = self.ledger.records
         self.ledger.command_finished(after, restored)
         if outcome(result) == 0:
             self.check_success(command, before, records)
+        version = (
+            self.watched if command.verb == "upkeep" else command.version if command.verb == "install" else ""
+        )
+        name = name_of(version) if version else command.name
+        check_keys(Run(self.world, before, after, pasts, command.verb, name, version, outcome(result)))
         self.ledger.forget_departed()
         if "state" not in self.world.unmounted():
             self.check_agreement(command, result)
@@ -168,10 +173,7 @@ class Oracle:
             self.check_restored(command, before)
 
     def visible(self, short_path):
-        """The bytes at a path as a runtime would see them, or None."""
-        if short_path[:3] in self.world.unmounted():
-            return None
-        return self.now.files.get(self.world.resolve(short_path))
+        return self.world.visible(self.now, short_path)
 
     def check_installed(self, command):
         recipe = RECIPES[command.version]
@@ -180,7 +182,9 @@ class Oracle:
         away = self.world.unmounted()  # What goes into a bare mount point is on no snapshot.
         for path, data in recipe.files.items():
             found = self.visible(path) or self.visible(path + "list") or b""
-            if path[:3] not in away and content_of(found).parts != content_of(data).parts:
+            is_ours = content_of(found).parts - self.ledger.added_entries == content_of(data).parts
+            will_do = path in recipe.if_absent and self.visible(path) is not None
+            if path[:3] not in away and not is_ours and not will_do:
                 raise Failure("install exited 0 without its file", f"{path} holds {found!r}")
         if recipe.chain and "net" not in away:
             folder = self.world.bases["net"]
@@ -209,8 +213,9 @@ class Oracle:
             else:
                 where = " in a copied base" if past.copied_with_base else ""
 
-            owners = installations_that_place(content.parts)
-            if past.placed and name in owners and not owners & remaining.keys() and path not in listed:
+            owners = installations_that_place(content.parts - past.guests)
+            is_ours = past.placed or past.guests
+            if is_ours and name in owners and not owners & remaining.keys() and path not in listed:
                 raise Failure(f"uninstall exited 0 and left its file{where}", path)
             for owner, plugin in past.chained & content.chained:
                 if owner == name and plugin not in wanted and is_current:
@@ -231,7 +236,8 @@ class Oracle:
         """Without a manifest, `uninstall --adopt` clears the recipe's paths that nobody else has."""
         manifests = self.now.manifests.values()
         shared = {short(file["path"]) for each in manifests for file in each["files"] + each["found"]}
-        for path in RECIPES[command.version].files.keys() - shared:
+        recipe = RECIPES[command.version]
+        for path in recipe.files.keys() - shared - set(recipe.if_absent):
             if self.visible(path) is None or self.ledger.files[self.world.resolve(path)].converted:
                 continue
             if not any(record.matches_name(path) for record in self.ledger.records):

@@ -7,8 +7,8 @@ import resource
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 
+from model.failure import Failure
 from model.generate import Generator
-from model.oracle import Failure
 from model.steps import Game
 from model.world import private_disks, short
 

@@ -37,6 +37,7 @@ class People:
     def __init__(self, world, ledger):
         self.world, self.ledger = world, ledger
         self.marks = (f"mark-{number}" for number in itertools.count(1))
+        self.values = itertools.count(100)  # For sysctls. No recipe and no boot gives one of these.
 
     def place(self, short_path):
         require(short_path[:3] not in self.world.unmounted())
@@ -84,9 +85,10 @@ class People:
         path, location = self.existing(short_path)
         data = self.ledger.now.files[path]
         require(plugin_entries(data) and "plugins" in (config := json.loads(data)))
-        config["plugins"].append({"type": plugin, "mark": next(self.marks)})
+        entry = {"type": plugin, "mark": next(self.marks)}
+        config["plugins"].append(entry)
         write(location, json.dumps(config, indent=1).encode())
-        self.ledger.edited(path)
+        self.ledger.entry_added(path, entry)
 
     def delete(self, short_path):
         os.unlink(self.existing(short_path)[1])
@@ -148,6 +150,26 @@ class People:
         require(name in self.world.unmounted())
         self.world.mount(name)
 
+    def start_agent(self):
+        require(not self.world.agent)
+        self.world.start_agent()
+
+    def stop_agent(self):
+        require(self.world.agent)
+        self.world.stop_agent()
+
+    def show_sysctls(self):
+        """From now on the root has /proc/sys/net, and hosthook is given --host-network."""
+        require(not self.world.own_sysctls and not self.world.watcher)
+        self.world.show_sysctls()
+
+    def sysctl(self, key):
+        require(self.world.own_sysctls)
+        self.world.set_sysctl(key, next(self.values))
+
+    def reboot(self):
+        self.world.reboot()
+
 
 class Commands:
     """The runs of hosthook. Each is judged by the oracle as soon as it ends."""
@@ -165,8 +187,8 @@ class Commands:
             each for each in dict.fromkeys([*self.set_aside_ids, *present]) if each in present
         ]
 
-    def run(self, command, *words):
-        self.judge(command, self.world.run(*words, kill_at=self.kill_at))
+    def run(self, command, *words, **variables):
+        self.judge(command, self.world.run(*words, kill_at=self.kill_at, **variables))
 
     def kill(self, call, verb, *words):
         """Runs another step, and kills it at a system call such as `fsync:3`."""
@@ -179,6 +201,11 @@ class Commands:
     def install(self, version, *flags):
         command = Command("install", name_of(version), version)
         self.run(command, "install", self.world.recipe(version), *flags)
+
+    def install_mistyped(self, version):
+        """An install whose number variable is no number."""
+        require("${int:" in recipes.RECIPES[version].text(name_of(version)))
+        self.run(Command("mistyped"), "install", self.world.recipe(version), MTU='1, "more": 2')
 
     def uninstall(self, name, *flags):
         self.run(Command("uninstall", name), "uninstall", name, *flags)

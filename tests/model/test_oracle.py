@@ -13,7 +13,7 @@ from model import runner, world
 
 FAULTY = """#!/bin/sh
 cd {top}/system/root
-bin=opt/cni/bin net=etc/cni/net.d state=var/lib/hosthook
+bin=opt/cni/bin net=etc/cni/net.d state=var/lib/hosthook ttl=proc/sys/net/ipv4/ip_default_ttl
 real() {{ {binary} "$@"; }}
 claim() {{ echo '{{"exitCode": '$1', "installations": [], "setAside": []}}'; exit $1; }}
 with_report() {{ edit=$1; shift; real "$@" | sed -E "$edit"; }}
@@ -31,6 +31,8 @@ ADOPTED = "write bin/demo; uninstall-adopt demo-1"
 HELD = "install demo-1; write net/10-site.conflist demo; uninstall demo"
 STATE_AWAY = "disk state; install demo-1; unmount state; uninstall demo"
 BASE_AWAY = "disk bin; install mesh-1; unmount bin; uninstall mesh"
+GATE = "show-sysctls; start-agent; install gate-1"
+GUEST = "install demo-1; chain net/05-demo.conflist portmap"
 
 
 def then(fault):
@@ -141,6 +143,54 @@ CASES = [
         "uninstall exited 0 and left its file in a copied base",
         "install mesh-1; copy-base bin delete; uninstall mesh",
         "rm -r $state; claim 0",
+    ),
+    ("ifAbsent did not leave", GATE, then("mv $bin/portmap $bin/spare; cp $bin/gate $bin/portmap")),
+    ("ifAbsent did not leave", f"{GATE}; uninstall gate", then("mv $bin/portmap $bin/spare")),
+    ("install exited 0 without its file", GATE, then("rm $bin/shared")),
+    ("a file did not wait", "install gate-1", "touch run/agent.ready; " + then("rm run/agent.ready")),
+    ("a file went with its agent", f"{GATE}; stop-agent; install gate-2", "rm $net/06-gate*; claim 3"),
+    ("a file still waits", GATE, "mv run/agent.ready saved; " + then("mv saved run/agent.ready")),
+    (
+        "an entry did not wait",
+        f"{SITE}; install late-1",
+        "cp $bin/bridge $bin/late; " + then("rm $bin/late"),
+    ),
+    (
+        "install exited 0 without the binary",
+        f"{SITE}; write bin/late; install late-1; delete bin/late; install late-1",
+        "claim 0",
+    ),
+    (
+        "install exited 0 without chaining every",
+        f"{SITE}; write net/20-twin.conf bridge; install mesh-3",
+        "mv $net/20-twin.conf saved; " + then("mv saved $net/20-twin.conf"),
+    ),
+    (
+        "an entry has a wrong value",
+        f"{SITE}; install mesh-3",
+        then("""sed -i 's/1440/"1440"/' $net/10-site.conflist"""),
+    ),
+    ("install exited 0 without its file", GATE, then("sed -i s/true/1/ $net/06-gate.conflist")),
+    ("a variable of the wrong type", f"{SITE}; install-mistyped mesh-3", "export MTU=1440; " + then(":")),
+    (
+        "somebody's entry went",
+        f"{GUEST}; install demo-1",
+        "mv $net/05-demo.conflist $net/spare; " + then("echo >>$net/spare"),
+    ),
+    (
+        "uninstall exited 0 and left its file",
+        f"{GUEST}; uninstall demo",
+        "cp $net/05-demo.conflist saved; " + then("mv saved $net/05-demo.conflist"),
+    ),
+    ("a sysctl did not get", f"{GATE}; uninstall gate", then("echo 11 >$ttl")),
+    ("a sysctl did not get", f"{GATE}; sysctl ip_default_ttl; uninstall gate", then("echo 50 >$ttl")),
+    ("a sysctl did not get", f"{GATE}; reboot; uninstall gate", then("echo 50 >$ttl")),
+    ("install exited 0 without its sysctl", GATE, then("echo 50 >$ttl")),
+    ("status changed the node", f"{GATE}; status", then("echo 50 >$ttl")),
+    (
+        "an earlier installer's config came back",
+        "write net/05-demo.conflist demo; install demo-1; uninstall demo",
+        then("cp $(find $state/set-aside -type f ! -name record.json) $net/05-demo.conflist"),
     ),
 ]
 

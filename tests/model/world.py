@@ -15,12 +15,14 @@ import re
 import select
 import shutil
 import signal
+import socket
 import subprocess
 import tempfile
 import time
 from dataclasses import dataclass, field
 
-from model.recipes import LINK, RECIPES, name_of, program
+from model import recipes
+from model.recipes import AGENT_FILE, AGENT_SOCKET, LINK, RECIPES, SYSCTLS, name_of, program
 
 BASES = {"bin": "/opt/cni/bin", "net": "/etc/cni/net.d"}
 STATE_DISK = "/mnt/state"
@@ -29,7 +31,8 @@ CONTAINERD = f"""version = 2
   bin_dir = "{BASES["bin"]}"
   conf_dir = "{BASES["net"]}"
 """
-ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"}
+ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", **recipes.ENVIRONMENT}
+NET_SYSCTLS = "/proc/sys/net"
 DEADLINE = 30
 LARGEST_FILE = 100_000  # Only the copy of the binary in STATE is larger, and its start will do.
 CLONE_NEWNS, CLONE_NEWNET = 0x20000, 0x40000000
@@ -116,6 +119,7 @@ class Snapshot:
     manifests: dict[str, dict] = field(default_factory=dict)
     originals: dict[tuple[str, str], bytes] = field(default_factory=dict)  # By path and hash.
     set_aside: dict[str, list] = field(default_factory=dict)  # By id: each item's path and bytes.
+    sysctls: dict[str, int] = field(default_factory=dict)
 
     def read_state(self, state):
         """Takes in the stored copies that a record names and that are whole. See `docs/state.md`."""
@@ -158,10 +162,11 @@ class Result:
 
 
 class Process:
-    def __init__(self, command):
+    def __init__(self, command, **variables):
         self.streams = [os.memfd_create(name) for name in ("stdout", "stderr")]
         redirects = [(os.POSIX_SPAWN_DUP2, fd, number) for number, fd in enumerate(self.streams, 1)]
-        self.pid = os.posix_spawnp(command[0], command, ENVIRONMENT, file_actions=redirects, setsid=True)
+        environment = ENVIRONMENT | variables
+        self.pid = os.posix_spawnp(command[0], command, environment, file_actions=redirects, setsid=True)
         self.handle = os.pidfd_open(self.pid)
 
     def ends_within(self, seconds):
@@ -232,7 +237,9 @@ class World:
         self.state = "/var/lib/hosthook"
         self.disks = {}  # For "bin", "net" or "state".
         self.watcher = None
-        for folder in (*self.bases.values(), "/etc/containerd", "/var/lib"):
+        self.agent = None  # Its socket, while it runs.
+        self.own_sysctls = {}  # What people or the boot set last. Empty while hosthook cannot see them.
+        for folder in (*self.bases.values(), "/etc/containerd", "/var/lib", "/run"):
             os.makedirs(self.root + folder)
         for link in ("/opt/cni", "/etc/cni"):
             os.symlink("cni-1", self.root + link)
@@ -240,9 +247,17 @@ class World:
         for plugin in ("loopback", "bridge", "portmap"):
             write(self.root + self.resolve(f"bin/{plugin}"), program(f"the node's {plugin}"), 0o755)
 
-    def close(self):
+    def end_processes(self):
         if self.watcher:
             self.watcher.finish(patient=False)
+            self.watcher = None
+        if self.agent:
+            self.stop_agent()
+
+    def close(self):
+        self.end_processes()
+        if self.own_sysctls:
+            system_call("umount2", self.root + NET_SYSCTLS, MNT_DETACH)
         for name, disk in self.disks.items():
             if disk.mounted:
                 self.unmount(name)
@@ -252,6 +267,47 @@ class World:
     def resolve(self, short_path):
         base, _, rest = short_path.partition("/")
         return f"{self.bases[base]}/{rest}"
+
+    def visible(self, snapshot, short_path):
+        """The bytes at a path as a runtime would see them, or None."""
+        return None if short_path[:3] in self.unmounted() else snapshot.files.get(self.resolve(short_path))
+
+    # The agent that files wait for
+
+    def start_agent(self):
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(self.root + AGENT_SOCKET)
+        self.agent = socket.socket(socket.AF_UNIX)
+        self.agent.bind(self.root + AGENT_SOCKET)
+        self.agent.listen(socket.SOMAXCONN)
+        write(self.root + AGENT_FILE, b"")
+
+    def stop_agent(self):
+        """It leaves a dead socket."""
+        self.agent.close()
+        self.agent = None
+        os.unlink(self.root + AGENT_FILE)
+
+    # The sysctls of this process's own network namespace
+
+    def show_sysctls(self):
+        os.makedirs(self.root + NET_SYSCTLS)
+        system_call("mount", NET_SYSCTLS, self.root + NET_SYSCTLS, None, ctypes.c_ulong(MS_BIND), None)
+        for key in SYSCTLS:
+            self.set_sysctl(key, 50)
+
+    def set_sysctl(self, key, value):
+        write(f"{NET_SYSCTLS}/ipv4/{key}", str(value).encode())
+        self.own_sysctls[key] = value
+
+    def read_sysctls(self):
+        return {key: int(read(f"{NET_SYSCTLS}/ipv4/{key}")) for key in self.own_sysctls}
+
+    def reboot(self):
+        """A new network namespace has the kernel's defaults, as a new boot does."""
+        self.end_processes()
+        system_call("unshare", CLONE_NEWNET)
+        self.own_sysctls = self.read_sysctls()
 
     # Disks
 
@@ -287,27 +343,33 @@ class World:
 
     def command(self, *words):
         end = words.index("--") if "--" in words else len(words)
-        return [self.binary, *words[:end], "--root", self.root, "--output", "json", *words[end:]]
+        flags = ["--root", self.root, "--output", "json"]
+        if self.own_sysctls and words[0] != "restore":
+            flags.append("--host-network")
+        return [self.binary, *words[:end], *flags, *words[end:]]
 
-    def run(self, *words, kill_at=None):
+    def run(self, *words, kill_at=None, **variables):
         """`kill_at` is a system call and its number, such as `fsync:3`. The run may end before that call."""
         wrapper = []
         if kill_at:
             call, number = kill_at.split(":")
             injection = f"inject={call}:signal=KILL:when={number}"
             wrapper = ["strace", "-o", os.devnull, "-e", f"trace={call}", "-e", injection]
-        result = Process([*wrapper, *self.command(*words)]).finish()
+        result = Process([*wrapper, *self.command(*words)], **variables).finish()
         result.killed = bool(kill_at) and result.code == -signal.SIGKILL
         return result
 
     def snapshot(self):
-        snapshot, state = Snapshot(), {}
+        snapshot, state = Snapshot(sysctls=self.read_sysctls()), {}
+        snapshot.stamps.update({key: (value,) for key, value in snapshot.sysctls.items()})
         sources = {disk.mount_point: disk.source for disk in self.disks.values()}
         folders = [("", self.root)]
         while folders:
             folder, location = folders.pop()
             for entry in os.scandir(location):
                 path = f"{folder}/{entry.name}"
+                if path in (NET_SYSCTLS, AGENT_SOCKET):
+                    continue
                 if entry.is_dir(follow_symlinks=False):
                     snapshot.stamps[path] = ()
                     folders.append((path, sources.get(path, entry.path)))

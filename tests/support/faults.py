@@ -18,8 +18,15 @@ def traced(node, command, *options):
     return done, log.read_text().splitlines()
 
 
-def changing_calls(node, command):
-    """Runs the command, and lists each call that changed the node as (name, its number among its kind)."""
+def is_about_a_temp_file(name, line):
+    return "/.hosthook-" in line or ('".hosthook-' in line and not name.startswith("rename"))
+
+
+def changing_calls(node, command, temp_files=True):
+    """Runs the command, and lists each call that changed the node as (name, its number among its kind).
+
+    Without `temp_files`, it leaves out the calls that only prepare a file under its temp name.
+    """
     done, lines = traced(node, command, "-y", "-e", f"trace={CHANGING}")
     assert done.returncode == 0, done.stdout + done.stderr
     seen, calls, writing = collections.Counter(), [], set()
@@ -30,11 +37,14 @@ def changing_calls(node, command):
         seen[name] += 1
         if name == "openat" and "O_CREAT" in line:
             writing.add(re.search(r"= (\d+)", line).group(1))
+        elif name == "write" and "/proc/sys/" in line:
+            pass
         elif name == "close" and fd in writing:
             writing.remove(fd)
         elif name in ("openat", "close") or (name == "write" and fd not in writing):
             continue
-        calls.append((name, seen[name]))
+        if temp_files or not is_about_a_temp_file(name, line):
+            calls.append((name, seen[name]))
     return calls
 
 

@@ -2,6 +2,8 @@
 
 A scenario is made on a fresh node, where it runs once undisturbed to learn the right result. It then has:
 
+- `booted(node)`, a context that the rest is called in, once for each boot of the node;
+- `temp_files`, which says whether the run is also interrupted while it prepares a temp file;
 - `prepare(node)`, which brings a fresh node to just before the run;
 - `command(node)`, the run itself;
 - `follow_ups`, the commands that may come after an interrupted run;
@@ -9,15 +11,25 @@ A scenario is made on a fresh node, where it runs once undisturbed to learn the 
 - `check_recovery(node, follow_up)`, which runs that command and checks the node.
 """
 
+import contextlib
 import json
 import os
 
 from support.node import BIN, LONG_AGO, NET, STATE, config, conflist, pattern, plugin, script
-from support.set_aside import restore_all
+from support.set_aside import recoverable, restore_all
+from support.sysctls import own_sysctls, values
 
 LIFECYCLE = ["install", "upgrade", "uninstall"]
 REPAIRS = ["doctor --fix", "restore", "install --adopt", "uninstall --adopt"]
-STEPS = LIFECYCLE + REPAIRS
+CONDITIONAL = ["install that waits", "upgrade with neighbours", "uninstall with neighbours"]
+STEPS = LIFECYCLE + REPAIRS + CONDITIONAL
+
+
+class Scenario:
+    temp_files = True
+
+    def booted(self, node):
+        return contextlib.nullcontext()
 
 
 def furnish(node):
@@ -74,7 +86,7 @@ def installed_files(node):
     }
 
 
-class Lifecycle:
+class Lifecycle(Scenario):
     """After an interrupted install, upgrade or uninstall, either command may follow."""
 
     def __init__(self, node, step):
@@ -140,7 +152,7 @@ def files_outside_state(node):
     return {path: facts for path, facts in installed_files(node).items() if not path.startswith(STATE)}
 
 
-class Repair:
+class Repair(Scenario):
     """A command that sets files aside, or puts them back. Running it again finishes, and loses no byte."""
 
     def __init__(self, node, step):
@@ -205,6 +217,130 @@ class Repair:
         assert node.tree() == self.before
 
 
+class Conditional(Scenario):
+    """A recipe with `ifAbsent`, `when`, `chainInto`, typed variables and `sysctls`, among other people.
+
+    The install replaces an earlier installer's config, and waits for an agent and for the binary of its chain
+    entry. Both come before the upgrade, and so does somebody else's entry in our config.
+    """
+
+    temp_files = False  # Those calls are the same as in the other scenarios.
+    OWN, AGENT, GUEST = f"{NET}/20-demo.conflist", "/var/lib/agent/ready", {"type": "bridge", "guest": True}
+    EARLIER = ((OWN, conflist({"type": "demo", "older": True})), (f"{BIN}/demo", script("an older demo")))
+    TTL, TIMEOUT = KEYS = "net.ipv4.ip_default_ttl", "net.ipv4.tcp_fin_timeout"
+
+    def __init__(self, node, step):
+        self.step = step
+        self.follow_ups = [CONDITIONAL[min(CONDITIONAL.index(step), 1)], CONDITIONAL[2]]
+        self.after, self.sysctls = {}, {}
+        with self.booted(node):
+            self.furnish(node)
+            self.before, self.own_sysctls = node.tree(), values(node, self.KEYS)
+            for each in CONDITIONAL:
+                self.lead_up_to(node, each)
+                node.run(*self.command(node, each))
+                self.after[each], self.sysctls[each] = files_outside_state(node), values(node, self.KEYS)
+                self.check_rehearsal(node, each)
+
+    def check_rehearsal(self, node, step):
+        calls = {name: node.types(f"{NET}/{name}") for name in configs_of(node) if name.endswith("list")}
+        if step == CONDITIONAL[0]:
+            assert calls == {"20-demo.conflist": ["demo"]}
+            assert self.sysctls[step] == {self.TTL: "11", self.TIMEOUT: "11"}
+        elif step == CONDITIONAL[1]:
+            assert calls == {
+                "10-net.conflist": ["bridge", "late"],
+                "20-demo.conflist": ["demo", "bridge", "late"],
+                "30-demo.conflist": ["demo", "late"],
+            }
+            assert json.loads(node.read(self.OWN))["plugins"][0]["mtu"] == 1400
+            assert self.sysctls[step] == self.own_sysctls | {self.TTL: "12"}
+        else:
+            self.check_gone(node, install_had_finished=True)
+
+    def booted(self, node):
+        return own_sysctls(node)
+
+    def furnish(self, node):
+        for name in ("bridge", "portmap"):
+            node.write(f"{BIN}/{name}", script(name), 0o755)
+        node.write(f"{NET}/10-net.conf", '{"cniVersion": "1.0.0", "name": "n", "type": "bridge"}')
+        for path, text in self.EARLIER:
+            node.write(path, text, 0o755)
+        node.path("/var/lib/agent").mkdir()
+
+    def lead_up_to(self, node, step):
+        if step == CONDITIONAL[1]:
+            node.write(self.AGENT, "")
+            node.write(f"{BIN}/late", script("late"), 0o755)
+            parsed = json.loads(node.read(self.OWN))
+            node.write(self.OWN, json.dumps(parsed | {"plugins": [*parsed["plugins"], self.GUEST]}))
+
+    def prepare(self, node):
+        self.furnish(node)
+        for step in CONDITIONAL[: CONDITIONAL.index(self.step)]:
+            self.lead_up_to(node, step)
+            node.run(*self.command(node, step))
+        self.lead_up_to(node, self.step)
+
+    def command(self, node, step=None):
+        step = step or self.step
+        if step == CONDITIONAL[2]:
+            return ["uninstall", "demo"]
+        is_first = step == CONDITIONAL[0]
+        node.env = {} if is_first else {"MTU": "1400"}
+        text = conflist({"type": "demo", "mtu": "MTU"}).replace('"MTU"', "${int:env.MTU:-1500}")
+        files = [
+            plugin("demo"),
+            plugin("portmap", ifAbsent=True),
+            plugin("tuning", ifAbsent=True),
+            config("20-demo.conflist", text),
+            config("30-demo.conflist", conflist("demo", name="second")) | {"when": {"file": self.AGENT}},
+        ]
+        recipe = node.recipe(
+            files=files,
+            chain=[{"type": "late", "mtu": "${int:env.MTU:-1500}"}],
+            chainInto="all",
+            sysctls={self.TTL: "11", self.TIMEOUT: "11"} if is_first else {self.TTL: "12"},
+        )
+        return ["install", recipe, "--hook"] if is_first else ["install", recipe]
+
+    def check_finished(self, node):
+        assert files_outside_state(node) == self.after[self.step]
+
+    def check_recovery(self, node, follow_up):
+        assert configs_of(node)[0].startswith("10-net.")
+        assert_pods_can_start(node)
+        assert node.tree()[f"{BIN}/portmap"] == self.before[f"{BIN}/portmap"]
+        if self.step == CONDITIONAL[0]:
+            assert not node.exists(f"{NET}/30-demo.conflist")
+        if self.step == CONDITIONAL[1]:
+            assert self.GUEST in json.loads(node.read(self.OWN))["plugins"]
+        if follow_up != CONDITIONAL[2]:
+            node.run(*self.command(node, follow_up))
+            node.run("status", code=3 if follow_up == CONDITIONAL[0] else 0)
+            assert values(node, self.KEYS) == self.sysctls[follow_up]
+            if self.step == follow_up:
+                self.check_finished(node)
+        node.uninstall()
+        self.check_gone(node, install_had_finished=(self.step, follow_up) != (CONDITIONAL[0], CONDITIONAL[2]))
+
+    def check_gone(self, node, install_had_finished):
+        """What was others' is in place or set aside, and the earlier installer's files have not come back."""
+        assert_pods_can_start(node)
+        assert values(node, self.KEYS) == self.own_sysctls
+        tree, wanted = node.tree_without_state(), dict(self.before)
+        neighbours_came = bool(tree.pop(self.AGENT, None) and tree.pop(f"{BIN}/late"))
+        for path, _ in self.EARLIER:
+            if install_had_finished or path not in tree:
+                del wanted[path]
+        assert tree == wanted
+        node.flags = []  # `restore` has no use for the network.
+        texts = recoverable(node)
+        assert {text for _, text in self.EARLIER} <= texts
+        assert any('"guest"' in text for text in texts) == neighbours_came
+
+
 def rehearse(node, step):
     """The scenario of one of STEPS. It uses up `node`."""
-    return (Lifecycle if step in LIFECYCLE else Repair)(node, step)
+    return (Lifecycle if step in LIFECYCLE else Repair if step in REPAIRS else Conditional)(node, step)
