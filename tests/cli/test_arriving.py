@@ -133,12 +133,13 @@ def test_another_installations_config_is_not_an_earlier_copy(node):
 
 
 def test_an_old_config_that_was_taken_for_an_original_is_set_aside_by_an_upgrade(node):
-    node.write(CONFIG, conflist("demo", name="pods"))
+    node.write(CONFIG, old := conflist("demo", name="pods"))
+    node.write(BINARY, script("an old demo"), 0o755)
     assert node.install(DEMO[1:]).verdicts(CONFIG) == ["displaced"]
     assert "set-aside" in node.install(DEMO).verdicts(CONFIG)
     node.uninstall()
     assert node.listdir(NET) == []
-    assert conflist("demo", name="pods") in recoverable(node)
+    assert old in recoverable(node)
 
 
 def test_the_node_keeps_a_config_while_ours_waits_for_its_agent(node):

@@ -108,10 +108,21 @@ class EarlierInstaller {
            (calls_our_plugin(config) || bears_our_name(config));
   }
 
+  /// True if it calls a plugin of ours that was on the node before any installation placed it.
+  [[nodiscard]] bool came_with_our_plugin(const ConfigTraits& config) const {
+    return std::ranges::any_of(config.needs.plugins, [&](const std::string& plugin) {
+      if (!own_plugins_.contains(plugin)) return false;
+      const HostPath binary = draft_->survey->dirs.bin.path / plugin;
+      const auto claims = draft_->claims(binary);
+      return claims.empty() ? draft_->view.at(binary).present()
+                            : static_cast<bool>(claims.front().entry->original);
+    });
+  }
+
   /// One with our very bytes, and no plugin of ours, may have come with the node's image (rule 5).
   [[nodiscard]] bool is_copy_at_our_path(const ConfigTraits& config, const ConfigTraits& ours) const {
-    return calls_our_plugin(config) ||
-           (!config.content.same_bytes(ours.content) && is_our_network(config, ours));
+    if (config.content.same_bytes(ours.content)) return calls_our_plugin(config);
+    return came_with_our_plugin(config) || is_our_network(config, ours);
   }
 
   /// Anybody may write a config for another network on our plugin, so that alone proves nothing.
