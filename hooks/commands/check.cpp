@@ -34,6 +34,7 @@ class RecipeCheck {
     const auto is_net_dir = [](const HostPath& dir) { return dir.str().ends_with("/cni/net.d"); };
     add(mistakes_in_configs(payload, {.is_net_dir = is_net_dir,
                                       .has_parts = [](const HostPath& /*dir*/) { return false; },
+                                      .has_config_before = [](const HostPath& /*config*/) { return false; },
                                       .has_stand_ins = !unset_.empty()}));
     add(mistakes_in_patterns(recipe));
 
@@ -148,13 +149,14 @@ class RecipeCheck {
       if (const auto defect = defect_as_a_plugin(file))
         note(file.rule->where.line, Weight::Fatal, fmt::format("the plugin {} {}", file.path.str(), *defect));
     }
-    for (const ChainEntry& entry : recipe.chain) {
-      if (placed.contains(entry.type)) continue;
+    for (const std::string& plugin : called) {
+      if (placed.contains(plugin)) continue;
+      const bool is_chained = std::ranges::count(recipe.chain, plugin, &ChainEntry::type) != 0;
       mistakes.push_back(
           {.weight = Weight::Unchecked,
-           .where = "chain",
-           .what = fmt::format(
-               "the recipe places no plugin {}, so its entry will wait until the node has one", entry.type)});
+           .where = is_chained ? "chain" : "files",
+           .what = fmt::format("the recipe places no plugin {}, so {} until the node has one", plugin,
+                               is_chained ? "its entry will wait" : "the config that calls it will fail")});
     }
   }
 

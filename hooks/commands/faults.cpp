@@ -74,12 +74,13 @@ class FaultFinder {
     const Seen& seen = survey_->disk.at(path);
     if (entry.held || !seen.is(FileType::File)) return std::nullopt;
     const auto text = survey_->disk.texts.find(path);
-    if (survey_->is_config(path) && text != survey_->disk.texts.end() && text->second) {
+    const bool intact = entry.is_ours(seen.file.content);
+    // An install lets a product's settings have a config's name, where no runtime gets as far as them.
+    if (!intact && survey_->is_config(path) && text != survey_->disk.texts.end() && text->second) {
       const auto defect = cni::defect(path.name(), *text->second);
       if (defect && !cni::beyond_our_limits(*text->second)) return "cannot be loaded: " + *defect;
     }
     if (!entry.plugin) return std::nullopt;
-    const bool intact = entry.is_ours(seen.file.content);
     const bool is_elf = begins_with(path, "\177ELF");
     // A bin dir also holds licences and the like, with any mode.
     const bool is_program =

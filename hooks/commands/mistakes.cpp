@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "base/limits.hpp"
 #include "cni/config.hpp"
 
 namespace hosthook {
@@ -38,8 +39,16 @@ Result<std::vector<std::string>> refuse_or_warn(const Payload& payload, const No
   const auto has_parts = [&](const HostPath& dir) {
     return std::ranges::any_of(node.root.list(dir).value_or(std::vector<std::string>{}), cni::is_part_name);
   };
-  std::vector<Mistake> mistakes =
-      mistakes_in_configs(payload, {.is_net_dir = is_net_dir, .has_parts = has_parts});
+  const auto has_config_before = [&](const HostPath& config) {
+    const auto is_one = [&](const std::string& name) {
+      if (name >= config.name() || !cni::is_config_name(name)) return false;
+      const auto text = node.root.read(config.parent() / name, limits::kConfigBytes).value_or(std::nullopt);
+      return text && is_loadable_config(name, *text);
+    };
+    return std::ranges::any_of(node.root.list(config.parent()).value_or(std::vector<std::string>{}), is_one);
+  };
+  std::vector<Mistake> mistakes = mistakes_in_configs(
+      payload, {.is_net_dir = is_net_dir, .has_parts = has_parts, .has_config_before = has_config_before});
   std::ranges::move(mistakes_in_patterns(payload.recipe), std::back_inserter(mistakes));
 
   std::vector<std::string> warnings;

@@ -39,8 +39,13 @@ struct PayloadPath {
 struct Surroundings {
   std::function<bool(const HostPath& dir)> is_net_dir;
   std::function<bool(const HostPath& dir)> has_parts;  ///< Besides those that the recipe places there.
-  bool has_stand_ins = false;                          ///< Some of the recipe's variables had no value.
+  /// Whether the node has a config that a runtime loads, and that sorts before this one.
+  std::function<bool(const HostPath& config)> has_config_before;
+  bool has_stand_ins = false;  ///< Some of the recipe's variables had no value.
 };
+
+/// True for a config that a runtime loads, and that has plugins of its own.
+[[nodiscard]] bool is_loadable_config(const std::string& name, const std::string& text);
 
 /// In its configs and chain entries.
 [[nodiscard]] std::vector<Mistake> mistakes_in_configs(const Payload& payload, const Surroundings& around);

@@ -2,7 +2,9 @@
 #include <cctype>
 #include <map>
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include "base/limits.hpp"
 #include "cni/config.hpp"
@@ -33,6 +35,26 @@ bool is_network_name(const std::string& name) {
   const auto is_alphanumeric = [](char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; };
   const auto is_allowed = [&](char c) { return is_alphanumeric(c) || c == '_' || c == '.' || c == '-'; };
   return !name.empty() && is_alphanumeric(name.front()) && std::ranges::all_of(name, is_allowed);
+}
+
+/// True for a JSON object that makes no attempt at being a CNI config. Runtimes read keys in any case.
+bool is_other_json(const std::string& text) {
+  const Json json = cni::parse_config(text).value_or(Json{});
+  if (!json.is_object()) return false;
+  for (const auto& [key, value] : json.items()) {
+    for (const char* own : {"type", "plugins", "cniVersion"}) {
+      if (boost::iequals(key, own)) return false;
+    }
+  }
+  return true;
+}
+
+bool has_variable_in_a_key(const Json& json) {
+  if (!json.is_structured()) return false;
+  for (const auto& [key, value] : json.items()) {
+    if (key.find("${") != std::string::npos || has_variable_in_a_key(value)) return true;
+  }
+  return false;
 }
 
 class ConfigReview {
@@ -102,9 +124,24 @@ class ConfigReview {
     return true;
   }
 
+  [[nodiscard]] bool follows_a_loadable_config(const HostPath& config) const {
+    const auto is_one = [&](const auto& item) {
+      const HostPath& path = item.first;
+      const PayloadPath* file = followed(path);
+      const std::string* text = file != nullptr ? file->text() : nullptr;
+      return path.parent() == config.parent() && path.name() < config.name() && text != nullptr &&
+             is_loadable_config(path.name(), *text);
+    };
+    return std::ranges::any_of(files_, is_one) || around_->has_config_before(config);
+  }
+
   void review_config(const PayloadPath& config) {
     const std::string* text = text_of(config);
-    if (text == nullptr || !review_text(config, *text, Weight::Fatal)) return;
+    if (text == nullptr) return;
+    // A product may keep its settings there, and no runtime gets that far.
+    const bool is_harmless = is_other_json(*text) && follows_a_loadable_config(config.path);
+    const Weight weight = is_harmless ? Weight::Doubtful : Weight::Fatal;
+    if (!review_text(config, *text, weight)) return;
     const std::string network = cni::needs_of(*text).network;
     if (!is_network_name(network) && network.find('{') == std::string::npos) {
       note(
@@ -114,7 +151,7 @@ class ConfigReview {
     const std::string parts = cni::parts_dir(config.path.name(), *text);
     const bool has_parts = !parts.empty() && review_parts(config.path.parent() / parts);
     if (!has_parts && cni::types_in(config.path.name(), *text).empty())
-      note(config, Weight::Fatal, "is a config that no runtime loads: it has no 'plugins' list");
+      note(config, weight, "is a config that no runtime loads: it has no 'plugins' list");
   }
 
   /// Tells whether there may be any. Older runtimes pass over these files, so their mistakes are not fatal.
@@ -135,12 +172,21 @@ class ConfigReview {
 
 }  // namespace
 
+bool is_loadable_config(const std::string& name, const std::string& text) {
+  return cni::is_config_name(name) && !cni::defect(name, text) && !cni::types_in(name, text).empty();
+}
+
 std::vector<Mistake> mistakes_in_configs(const Payload& payload, const Surroundings& around) {
   std::vector<Mistake> mistakes = ConfigReview{payload, around}.run();
   for (const ChainEntry& entry : payload.recipe.chain) {
     if (has_template(entry.json))
       mistakes.push_back({.where = "chain",
                           .what = fmt::format("the entry for {} may not work: {}", entry.type, kUnrendered)});
+    if (has_variable_in_a_key(Json::parse(entry.json)))
+      mistakes.push_back(
+          {.where = "chain",
+           .what = fmt::format("the entry for {} may not work: a variable in a key is not filled in",
+                               entry.type)});
   }
   return mistakes;
 }

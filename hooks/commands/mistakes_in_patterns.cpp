@@ -112,6 +112,10 @@ std::vector<Mistake> mistakes_in_patterns(const Recipe& recipe) {
   for (const Rename& rename : recipe.renames) review.names("renames", std::array{rename.suffix});
   for (const AgentNeed& need : recipe.needs)
     review.names("needs", std::array{need.socket.value_or(need.file.value_or(HostPath{})).str()});
+  for (const auto& [key, value] : recipe.sysctls) {
+    review.names("sysctls", std::array{key.str()});
+    if (value.find("{{") != std::string::npos) review.note("sysctls", value, misreading_in("{{"));
+  }
   review.names("writers", recipe.writers.daemon_sets);
   review.names("writers", recipe.writers.processes);
   return std::move(review.mistakes);

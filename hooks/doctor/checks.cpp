@@ -168,6 +168,7 @@ void check_installations(Examination& exam) {
     exam.report(Verdict::Unknown, survey.dirs.state.set_aside() / id, error.cause,
                 {.effect = "none on pods; the files in that folder cannot be restored", .fix = error.remedy});
   Inspection inspection{survey};
+  inspection.checks_called_plugins = false;
   for (const auto& [name, manifest] : survey.stored.ledger) {
     const Place record = survey.dirs.state.manifest(name);
     if (manifest.phase == Phase::Uninstalling) {

@@ -30,6 +30,7 @@ class Inspection {
   View bare;      ///< The node without anybody's chain entries.
   Forecast real;  ///< The node as it is.
   std::vector<std::string> warnings;
+  bool checks_called_plugins = true;  ///< Those of our own configs. `doctor` does that for every config.
 
   // The rest is for the kinds.
   const Manifest* manifest = nullptr;

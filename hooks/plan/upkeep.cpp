@@ -9,9 +9,7 @@ bool records_all_of(const Manifest& manifest, const Wanted& wanted) {
   std::map<HostPath, Content> recorded;
   for (const auto& [path, entry] : manifest.found) recorded[entry.place.given] = entry.content;
   for (const auto& [path, entry] : manifest.files) {
-    // A config with somebody else's entry has the recipe's own bytes as its earliest version.
-    const bool has_guests = manifest.phase == Phase::Installed && !entry.earlier.empty();
-    if (!entry.held) recorded[entry.place.given] = has_guests ? entry.earlier.back() : entry.placed;
+    if (!entry.held) recorded[entry.place.given] = entry.placed;
   }
   const auto has_file = [&](const auto& item) {
     const WantedPath& want = item.second;

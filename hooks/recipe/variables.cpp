@@ -34,6 +34,8 @@ struct Reference {
   std::string name;
   std::optional<std::string> fallback;
 
+  [[nodiscard]] bool is_plain() const { return type == Type::Text && !fallback; }
+
   /// The value as it is written out. Empty if it is not of this type.
   [[nodiscard]] std::optional<std::string> checked(const std::string& value) const {
     if (type == Type::Text) return value;
@@ -89,11 +91,47 @@ bool is_only_values(std::string_view text) {
          is_well_formed_json(fmt::format("[{}]", text));
 }
 
+/// Goes by how the text begins, since it need not be whole JSON before its variables are filled in.
+bool begins_like_json(std::string_view text) {
+  const std::size_t opens = text.find_first_not_of(kJsonSpace);
+  const std::size_t next = text.find_first_not_of(kJsonSpace, opens + 1);
+  if (opens == std::string_view::npos || next == std::string_view::npos) return false;
+  const std::string_view rest = text.substr(next);
+  if (text[opens] == '{') return rest.find_first_of("\"}$") == 0;
+  return text[opens] == '[' && (rest.find_first_of("\"{[]$-0123456789") == 0 || rest.starts_with("true") ||
+                                rest.starts_with("false") || rest.starts_with("null"));
+}
+
+/// How far a value is kept in its place.
+enum class Fencing : std::uint8_t {
+  None,
+  Escaped,        ///< Inside a JSON string, it is escaped.
+  StaysInString,  ///< And a backslash before it must not undo that.
+  StaysOneValue,  ///< And outside a string, it has to be whole JSON.
+};
+
+struct Fences {
+  Fencing plain = Fencing::None;  ///< With no type and no default. Release 0.1.0 had only these variables.
+  Fencing others = Fencing::None;
+};
+
+Fences fences_for(const HostPath& file, std::string_view text, const HostPath& net_dir) {
+  const std::string& path = file.str();
+  if (!path.ends_with(".json") && !path.ends_with(".conf") && !path.ends_with(".conflist")) return {};
+  Fences fences;
+  if (text.find('{') == text.find_first_not_of(kJsonSpace)) {
+    const bool is_cni_config = net_dir.contains(file) || path.find("/cni/net.d/") != std::string::npos;
+    fences.plain = is_cni_config ? Fencing::StaysInString : Fencing::Escaped;
+  }
+  fences.others = begins_like_json(text) ? Fencing::StaysOneValue : fences.plain;
+  return fences;
+}
+
 /// Expands one text.
 class Expansion {
  public:
-  Expansion(const Variables& variables, int line, bool json)
-      : variables_{&variables}, line_{line}, json_{json} {}
+  Expansion(const Variables& variables, int line, Fences fences = {})
+      : variables_{&variables}, line_{line}, fences_{fences} {}
 
   Result<std::string> run(std::string_view text) {
     while (!text.empty()) {
@@ -126,17 +164,19 @@ class Expansion {
   }
 
   Result<> fill_in(std::string_view written) {
-    if (const auto dir = directory(*variables_, written)) return place(std::string{written}, dir->str());
+    if (const auto dir = directory(*variables_, written))
+      return place(std::string{written}, dir->str(), fences_.plain);
     const Reference reference = TRY(parse_reference(written, line_));
     const std::string& name = reference.name;
+    const Fencing fencing = reference.is_plain() ? fences_.plain : fences_.others;
     const auto value = variables_->environment(name);
     if (reference.fallback && value.value_or("").empty()) {
       if (!value) defaulted = name;
-      return place(name, *reference.fallback);
+      return place(name, *reference.fallback, fencing);
     }
     if (value) {
       // The value is never quoted in an error, since it may be a secret.
-      if (const auto text = reference.checked(*value)) return place(name, *text);
+      if (const auto text = reference.checked(*value)) return place(name, *text, fencing);
       return error_at(line_, fmt::format("the environment variable {} is not {}", name, reference.expected()),
                       "correct its value, then run again");
     }
@@ -148,15 +188,15 @@ class Expansion {
     return {};
   }
 
-  Result<> place(const std::string& name, const std::string& value) {
-    if (json_ && in_string_) {
+  Result<> place(const std::string& name, const std::string& value, Fencing fencing) {
+    if (fencing != Fencing::None && in_string_) {
       const std::string quoted = dump_json(value);
-      if (escaped_ && (quoted[1] == '\\' || value.empty()))
+      if (fencing != Fencing::Escaped && escaped_ && (quoted[1] == '\\' || value.empty()))
         return error_at(line_, fmt::format("the backslash before {} would undo its escaping", name),
                         R"(write \\ for a backslash in JSON)");
       escaped_ = false;
       out_ += quoted.substr(1, quoted.size() - 2);
-    } else if (json_ && !fits_outside_a_string(value)) {
+    } else if (fencing == Fencing::StaysOneValue && !fits_outside_a_string(value)) {
       return error_at(line_,
                       fmt::format("{} stands outside a JSON string, and is not a whole JSON value", name),
                       "correct its value, or put the variable in double quotes");
@@ -179,7 +219,7 @@ class Expansion {
 
   const Variables* variables_;
   int line_;
-  bool json_;
+  Fences fences_;
   std::string out_;
   bool in_string_ = false;
   bool escaped_ = false;
@@ -188,15 +228,15 @@ class Expansion {
 }  // namespace
 
 Result<std::string> Variables::expand(std::string_view text, int line) const {
-  return Expansion{*this, line, false}.run(text);
+  return Expansion{*this, line}.run(text);
 }
 
-Result<std::string> Variables::expand_json(std::string_view text, int line) const {
-  return Expansion{*this, line, true}.run(text);
+Result<std::string> Variables::expand_content(const HostPath& file, std::string_view text, int line) const {
+  return Expansion{*this, line, fences_for(file, text, net_dir)}.run(text);
 }
 
 Result<RecipePath> Variables::expand_path(std::string_view text, int line) const {
-  Expansion expansion{*this, line, false};
+  Expansion expansion{*this, line};
   std::string expanded = TRY(expansion.run(text));
   if (on_unset && text.starts_with(kStandInOpens) && expanded.starts_with(kStandInOpens))
     expanded.insert(0, "/");

@@ -31,9 +31,10 @@ struct Variables {
   std::function<void(const std::string& name, int line)> on_unset;
 
   [[nodiscard]] Result<std::string> expand(std::string_view text, int line) const;
-  /// Like `expand`, but a value cannot end the JSON string that it lands in, nor reach beyond its place
-  /// outside one.
-  [[nodiscard]] Result<std::string> expand_json(std::string_view text, int line) const;
+  /// For the content of a file. In JSON, a value is escaped where it lands inside a string, and one with a
+  /// type or a default cannot reach beyond its place outside a string either.
+  [[nodiscard]] Result<std::string> expand_content(const HostPath& file, std::string_view text,
+                                                   int line) const;
   [[nodiscard]] Result<RecipePath> expand_path(std::string_view text, int line) const;
 };
 

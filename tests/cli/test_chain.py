@@ -215,7 +215,7 @@ def test_one_installations_config_carries_anothers_entry_through_upgrades(node, 
     before = node.tree()
     chain(node)
     for version in ("v1", "v2"):
-        node.install([config(os.path.basename(path), text(version))], name="net")
+        node.install([plugin(version), config(os.path.basename(path), text(version))], name="net")
         assert (node.listdir(NET), node.types(LIST)) == (["10-net.conflist"], [version, "demo-chained"])
         node.run("status")
     for name in order:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from support.node import BIN, NET, conflist, container, plugin, script
+from support.node import BIN, NET, config, conflist, container, plugin, script
 from support.watching import soon, watching
 
 LIST, MESH = f"{NET}/10-net.conflist", f"{BIN}/mesh"
@@ -125,3 +125,18 @@ def test_a_crio_pod_that_sees_no_reference_plugin_takes_them_to_be_in_another_bi
     node.flags = ["--runtime", "cri-o"]
     node.install(chain=[{"type": "tuning"}, *CHAIN], code=3)
     assert node.types(LIST) == ["bridge", "tuning"]
+
+
+@pytest.mark.parametrize("case", UNRUNNABLE)
+def test_status_says_when_our_own_config_calls_a_plugin_that_cannot_run(node, case):
+    prepare, cause = UNRUNNABLE[case]
+    prepare(node)
+    node.install([config("05-demo.conflist", conflist("mesh"))])
+    assert cause in node.run("status", code=3).reason(f"{NET}/05-demo.conflist")
+    node.install([config("20-unused.conflist", conflist("mesh"))])
+    assert cause in "".join(node.run("status")["warnings"])
+
+
+def test_status_finds_no_fault_in_a_plugin_of_an_unknown_format(node):
+    node.install([plugin("mesh", "for binfmt_misc"), config("05-demo.conflist", conflist("mesh"))])
+    node.run("status")

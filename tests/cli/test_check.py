@@ -34,6 +34,7 @@ DOUBTFUL = {
     "star in a file": ({"files": [{"path": "/etc/demo/*", "content": ""}]}, "is no pattern"),
     "star in a plugin": ({"generated": [pattern("*.conf", plugin="demo*")]}, "is no pattern"),
     "template in a string": ({"files": [config(LIST, conflist({"type": "a", "b": "{{ c }}"}))]}, "{{ }}"),
+    "variable in a key": ({"files": [*DEMO], "chain": [{"type": "demo", "a": {"${env.K}": 1}}]}, "in a key"),
     "network name": ({"files": [config(LIST, conflist("demo", name="my net"))]}, "would fail every pod"),
     "part": ({"files": [config(LIST, conflist("a")), config("net/b.conf", "{")]}, "net/b.conf"),
 }
@@ -109,6 +110,9 @@ def test_check_refuses_and_install_only_warns_of_what_may_be_in_use(node, case):
         ({"files": [{"path": BIN, "content": ""}]}, "has to stay a directory"),
         ({"files": [config("a", ""), config("a/b", "")]}, "below the file"),
         ({"files": [{"path": "/a", "from": "bin/*"}]}, "is no pattern"),
+        ({"sysctls": {"net.ipv4.conf.{{.Values.link}}.rp_filter": "1"}}, "{{ }}"),
+        ({"sysctls": {"net.ipv4.conf.all.rp_filter": "{{ .Values.filter }}"}}, "{{ }}"),
+        ({"sysctls": {"net.ipv4.conf.eth?.rp_filter": "1"}}, "is no pattern"),
         ({"chain": [{"type": "demo", "ipam": "dhcp"}]}, "is not an object"),
         ({"chain": [{"type": "demo", "mtu": "${int:env.MTU:-x}"}]}, "default of MTU"),
     ],
@@ -128,6 +132,7 @@ def test_what_a_runtime_loads_or_never_reads_passes(node):
     (node.home / "latin").write_bytes(SINGLE_TEXT.replace("}", ', "by": "Andr\xe9"}').encode("latin-1"))
     recipe = node.recipe(
         files=[
+            plugin("demo"),
             {"path": f"{NET}/10-latin.conf", "from": "latin"},
             config("20-parts.conflist", '{"name": "parts"}'),
             config("parts/first.conf", '{"type": "demo"}'),
@@ -199,3 +204,34 @@ def test_a_config_of_ours_that_sorts_after_another_gets_a_warning(node, name, wa
     for chain in ([], [{"type": "mesh"}]):
         for report in (node.install(**recipe, chain=chain), node.run("status")):
             assert (f"sorts after {NET}/10-site.conflist" in "".join(report["warnings"])) == warned
+
+
+def test_check_lists_a_plugin_that_a_config_calls_and_the_recipe_does_not_place(node):
+    recipe = node.recipe(files=[plugin("demo"), config(LIST, conflist("dmeo"))])
+    assert "no plugin dmeo" in reasons(check(recipe), "skipped")
+
+
+@pytest.mark.parametrize("first", ["of the node", "of the recipe"])
+def test_install_only_warns_of_settings_that_sort_after_a_config(node, first):
+    files = [config("99-settings.json", '{"logLevel": "info"}')]
+    if first == "of the node":
+        node.write(f"{NET}/10-site.conflist", conflist("bridge"))
+    else:
+        files += DEMO
+    assert "99-settings.json" in "".join(node.install(files)["warnings"])
+    assert "99-settings.json" in check(node.recipe(files=files), 2).error
+
+
+@pytest.mark.parametrize(
+    ("site", "name", "text"),
+    [
+        (conflist("bridge"), "05-settings.json", "{}"),
+        ("{", "99-settings.json", "{}"),
+        (conflist("bridge"), "99-settings.json", "[]"),
+        (conflist("bridge"), "99-settings.conf", "log=info"),
+        (conflist("bridge"), "99-demo.conf", '{"cniVersion": "1.0.0", "name": "demo"}'),
+    ],
+)
+def test_any_other_file_with_the_name_of_a_config_is_refused(node, site, name, text):
+    node.write(f"{NET}/10-site.conflist", site)
+    assert name in node.install([config(name, text)], code=2).error

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from support.faults import changing_calls, interrupt
-from support.node import BINARY, NET, STATE, Node, config, conflist, plugin, released_binary
+from support.node import BIN, BINARY, NET, STATE, Node, config, conflist, plugin, released_binary, script
 from support.set_aside import restore_all
 from support.watching import soon, wait_until_idle, watching
 
@@ -13,13 +13,20 @@ ISTIO = {"type": "istio-cni", "exclude": ["kube-system"]}
 NEWER = {"type": "demo", "mtu": 1400}
 
 
+@pytest.fixture(autouse=True)
+def furnished(node):
+    for name in ("istio-cni", "bridge", "portmap", "tuning", "bandwidth"):
+        node.write(f"{BIN}/{name}", script(name), 0o755)
+
+
 def own(*entries, name="05-demo.conflist"):
     return [plugin("demo"), config(name, conflist(*entries, name="demo"))]
 
 
 def single(**keys):
     return [
-        config("05-demo.conf", json.dumps({"cniVersion": "1.0.0", "name": "demo", "type": "demo", **keys}))
+        plugin("demo"),
+        config("05-demo.conf", json.dumps({"cniVersion": "1.0.0", "name": "demo", "type": "demo", **keys})),
     ]
 
 
@@ -36,6 +43,18 @@ def rewrite(node, change):
 
 def join(node, entry=ISTIO):
     rewrite(node, lambda plugins: plugins.append(entry))
+
+
+def make_a_list(node, keep_single=False, **keys):
+    first = json.loads(node.read(SINGLE))
+    top = {key: first.pop(key) for key in ("cniVersion", "name")}
+    node.write(OWN, json.dumps(top | keys | {"plugins": [first, ISTIO]}))
+    if not keep_single:
+        node.path(SINGLE).unlink()
+
+
+def copies_in_state(node):
+    return [path.read_text() for path in node.path(f"{STATE}/set-aside").rglob("*") if path.is_file()]
 
 
 def test_a_guest_is_no_change_and_a_reinstall_leaves_the_file_alone(node):
@@ -56,9 +75,8 @@ def test_a_guest_is_no_change_and_a_reinstall_leaves_the_file_alone(node):
         (2, [NEWER], ["demo", "istio-cni"]),
         (2, [NEWER, "portmap", "tuning"], ["demo", "portmap", "tuning", "istio-cni"]),
         (1, [NEWER, "portmap"], ["demo", "istio-cni", "portmap"]),
-        (2, [NEWER, "istio-cni"], ["demo", "istio-cni"]),
     ],
-    ids=["we drop one", "we add one", "in the middle", "the recipe gains that plugin"],
+    ids=["we drop one", "we add one", "in the middle"],
 )
 def test_a_guest_keeps_its_place_through_an_upgrade(node, position, newer, wanted):
     node.install(own("demo", "portmap"))
@@ -66,7 +84,7 @@ def test_a_guest_keeps_its_place_through_an_upgrade(node, position, newer, wante
     for _ in range(2):
         assert "setAsideId" not in node.install(own(*newer))
         assert (node.types(OWN), entries(node)[0]) == (wanted, NEWER)
-    assert (ISTIO in entries(node)) == ("istio-cni" not in newer)
+    assert ISTIO in entries(node)
     node.run("status")
 
 
@@ -156,6 +174,7 @@ def test_our_single_plugin_stays_the_list_that_was_made_of_it(node, converter):
 def test_a_killed_upgrade_loses_no_guest_and_keeps_no_entry_that_we_dropped(node, follow_up):
     def prepare(name):
         fresh = Node(node.home / name)
+        fresh.write(f"{BIN}/bandwidth", script("bandwidth"), 0o755)
         fresh.install(own("demo", "portmap"))
         join(fresh, {"type": "bandwidth"})
         return fresh, ["install", fresh.recipe(files=own(NEWER))]
@@ -201,3 +220,125 @@ def test_a_guest_survives_a_manifest_that_the_released_binary_has_rewritten(node
     node.write(f"{STATE}/manifests/demo.json", json.dumps(manifest))
     node.install(own("demo", "portmap"))
     assert node.types(OWN) == ["demo", "portmap", "bandwidth"]
+
+
+@pytest.mark.parametrize(
+    "newer",
+    [
+        own("demo", "istio-cni"),
+        [plugin("demo"), {"path": OWN, "symlink": "real"}, config("real", conflist("demo", name="demo"))],
+        [plugin("demo"), config("05-demo.conflist/file", "")],
+    ],
+    ids=["the recipe gains its plugin", "a symlink", "a directory"],
+)
+def test_an_upgrade_that_cannot_keep_a_guest_sets_the_config_aside(node, newer):
+    node.install(own("demo"))
+    join(node)
+    joined = node.read(OWN)
+    assert "set-aside" in node.install(newer).verdicts(OWN)
+    assert joined in copies_in_state(node)
+    node.run("status")
+
+
+@pytest.mark.parametrize("second", ["demo", NEWER])
+@pytest.mark.parametrize("leaving", [("demo", "two"), ("two", "demo")])
+def test_a_guest_stays_in_a_config_that_two_installations_share(node, second, leaving):
+    node.install(own("demo"))
+    join(node)
+    node.install(own(second), name="two")
+    assert entries(node)[1:] == [ISTIO]
+    node.run("status")
+    node.uninstall(leaving[0])
+    assert entries(node)[1:] == [ISTIO]
+    assert node.uninstall(leaving[1]).verdicts(OWN) == ["set-aside"]
+    assert (node.listdir(NET), list(node.path(STATE).glob("backups/*"))) == ([], [])
+
+
+@pytest.mark.parametrize("command", ["install", "uninstall"])
+@pytest.mark.parametrize("files", [own("demo"), single()], ids=["list", "single"])
+def test_the_released_binary_is_given_no_warrant_to_delete_a_guest(node, files, command):
+    node.install(files)
+    join(node) if node.exists(OWN) else make_a_list(node)
+    node.install(files)
+    joined = node.read(OWN)
+    node.binary, node.checked = released_binary(), False
+    node.install(files) if command == "install" else node.uninstall()
+    assert joined in [path.read_text() for path in node.root.rglob("*") if path.is_file()]
+
+
+def test_a_guest_of_one_of_our_types_is_told_from_our_entry(node):
+    ours, theirs, newer = ({"type": "tuning", "mtu": mtu} for mtu in (1, 2, 3))
+    node.install(own("demo", ours))
+    rewrite(node, lambda plugins: plugins.insert(1, theirs))
+    node.run("status")
+    for entry in (ours, newer):
+        node.install(own("demo", entry))
+        assert entries(node)[1:] == [theirs, entry]
+
+
+def test_a_list_keeps_the_meshs_keys_and_gets_those_that_the_recipe_changes(node):
+    node.install(single(cniVersion="0.3.1"))
+    make_a_list(node, name="k8s-pod-network", disableCheck=True)
+    for keys, top in [
+        ({"cniVersion": "0.3.1", "mtu": 1400}, ("0.3.1", "k8s-pod-network")),
+        ({"mtu": 1400}, ("1.0.0", "k8s-pod-network")),
+        ({"mtu": 1400, "name": "new"}, ("1.0.0", "new")),
+    ]:
+        assert "updated" in node.install(single(**keys)).verdicts(OWN)
+        now = json.loads(node.read(OWN))
+        assert (now["cniVersion"], now["name"], now["disableCheck"], now["plugins"][1]) == (*top, True, ISTIO)
+        node.run("status")
+    assert "set-aside" in node.install(own("demo")).verdicts(OWN)
+
+
+@pytest.mark.parametrize("keys", [{}, {"mtu": 1400}], ids=["reinstall", "upgrade"])
+@pytest.mark.parametrize("history", ["released", "original", "overlap"])
+def test_our_single_plugin_never_returns_in_front_of_the_list_made_of_it(node, history, keys):
+    if history == "original":
+        node.write(SINGLE, '{"name": "site", "type": "bridge"}')
+    before = node.tree_without_state()
+    node.binary = released_binary() if history == "released" else BINARY
+    node.install(single())
+    node.binary = BINARY
+    make_a_list(node, keep_single=history == "overlap")
+    if history == "overlap":
+        node.install([*single(**keys), plugin("other")])
+        node.path(SINGLE).unlink()
+    for _ in range(2):
+        node.install(single(**keys))
+        assert (node.listdir(NET), entries(node)[1:]) == (["05-demo.conflist"], [ISTIO])
+        assert entries(node)[0].get("mtu") == keys.get("mtu")
+        node.run("status")
+    node.uninstall()
+    assert node.tree_without_state() == before
+
+
+def test_a_list_that_was_there_first_is_not_taken_for_ours(node):
+    node.write(OWN, theirs := conflist("bridge", ISTIO, name="site"))
+    soon(lambda: node.write("/later", "").stat().st_ctime_ns > node.path(OWN).stat().st_ctime_ns)
+    node.install(single(type="bridge"))
+    node.path(SINGLE).unlink()
+    node.uninstall()
+    assert node.read(OWN) == theirs
+
+
+def test_a_guest_is_no_change_after_an_upgrade_from_the_released_binary_that_changed_nothing(node):
+    node.binary = released_binary()
+    node.install(own("demo"))
+    node.binary = BINARY
+    node.install(own("demo"))
+    join(node)
+    node.run("status")
+
+
+def test_the_layout_that_a_mesh_left_behind_is_no_change(node):
+    node.install(own("demo"))
+    rewrite(node, lambda plugins: None)
+    node.run("status")
+
+
+def test_status_names_a_guest_whose_plugin_is_gone(node):
+    node.install(own("demo"))
+    join(node)
+    node.path(f"{BIN}/istio-cni").unlink()
+    assert "istio-cni is not in" in node.run("status", code=3).reason(OWN)

@@ -152,3 +152,8 @@ def test_after_a_takeover_it_still_tells_the_truth_and_writes_nothing(node):
 def test_a_sysctl_that_is_out_of_sight_is_not_ready(node):
     with sidecar(node, sysctls={"net.ipv4.conf.all.rp_filter": 1}) as pod:
         pod.await_fault("unknown sysctl net.ipv4.conf.all.rp_filter")
+
+
+def test_settings_that_sort_after_our_config_are_no_fault(node):
+    with sidecar(node, files=[*DEMO, config("99-settings.json", '{"logLevel": "info"}')]) as pod:
+        pod.await_ready()

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support.node import BIN, NET, config, conflist, plugin
+from support.node import BIN, BINARY, NET, config, conflist, plugin, released_binary
 
 LIST = f"{NET}/10-net.conflist"
 AWKWARD = ['", "type": "x', "two\nlines", "${env.OTHER}", "{{ .Values.x }}", '}], "x": [{', "\\", "$${"]
@@ -77,7 +77,7 @@ def test_an_awkward_value_stays_one_value(node, value):
     files = [
         plugin("mesh"),
         own_config('"key": "${env.X:-none}"'),
-        {"path": "/etc/list.json", "content": '["${env.X}"]'},
+        {"path": "/etc/list.json", "content": '["${env.X:-none}"]'},
         {"path": "/etc/plain", "content": "${env.X:-none}"},
     ]
     node.install(files, chain=[{"type": "mesh", "key": "${env.X:-none}"}])
@@ -90,10 +90,10 @@ def test_an_awkward_value_stays_one_value(node, value):
 @pytest.mark.parametrize(
     ("members", "value"),
     [
-        ('"mtu": ${env.X}', '1, "x": 2'),
-        ('"mtu": ${env.X}', ', "x": 2'),
+        ('"mtu": ${env.X:-1}', '1, "x": 2'),
+        ('"mtu": ${env.X:-1}', ', "x": 2'),
         ('"mtu": ${env.X:-1}', '1}, {"type": "x"'),
-        ('"dns": {"search": [${env.X}]}', '"a"], "x": ["b"'),
+        ('"dns": {"search": [${env.X:-}]}', '"a"], "x": ["b"'),
         ('"dir": "c:\\${env.X}"', '", "x": "'),
     ],
 )
@@ -115,8 +115,41 @@ def test_a_value_outside_a_json_string_adds_no_key(node, members, value):
 )
 def test_whole_json_still_goes_where_a_recipe_asks_for_it(node, members, value):
     node.env = {"X": value}
-    node.install([own_config(members)])
+    node.install([own_config(members.replace("env.X", "env.X:-"))])
     assert node.read(LIST) == own_config(members.replace("${env.X}", value))["content"]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "value"),
+    [
+        (LIST, '{"name": "net", "plugins": [{"type": "demo", "mtu": ${env.X}}]}', '1400, "a": 2'),
+        (LIST, '{"name": "net", "plugins": [{"type": "demo"${env.X}]}', '}, {"type": "portmap"}'),
+        ("/etc/demo/a.json", '["${env.X}"]', 'a", "b'),
+        ("/etc/demo/a.json", '{"dir": "c:\\${env.X}"}', "\\"),
+        ("/etc/demo/a.json", "[section]\nurl=${env.X}", "http://a:1"),
+        ("/etc/demo/a.conf", "{ url: ${env.X} }", "http://a:1"),
+    ],
+)
+def test_a_plain_variable_is_filled_in_as_the_released_binary_does_it(node, path, text, value):
+    node.env, node.checked = {"X": value}, False
+    written = []
+    for node.binary in (released_binary(), BINARY):
+        node.install([{"path": path, "content": text}])
+        written.append(node.read(path))
+        node.uninstall()
+    assert written[0] == written[1]
+
+
+@pytest.mark.parametrize("text", ["[section]\nurl=${env.X:-none}", "{ url: ${env.X:-none} }"])
+def test_content_that_is_not_json_takes_any_value(node, text):
+    node.env = {"X": "http://a:1"}
+    node.install([{"path": "/etc/demo/a.json", "content": text}])
+    assert "http://a:1" in node.read("/etc/demo/a.json")
+
+
+def test_a_plain_variable_that_breaks_a_config_is_refused(node):
+    node.env = {"X": "1}"}
+    assert "no runtime loads" in node.install([own_config('"mtu": ${env.X}')], code=2).error
 
 
 def test_an_uninstall_needs_none_of_the_installs_variables(node):

@@ -4,6 +4,7 @@ Three promises are checked here: nobody's bytes are lost, an exit 0 is true, and
 `keys.py` has those of single keys of a recipe.
 """
 
+import re
 from dataclasses import dataclass
 
 from model.contents import content_of, installations_that_place
@@ -285,11 +286,19 @@ class Oracle:
             if manifest["phase"] != "installed" and not listed[name]:
                 raise Failure("status is content with an unfinished run", f"{name} is {manifest['phase']}")
 
+    def is_about_own_configs_plugin(self, name, line):
+        """An install only warns when a config of its own calls a plugin that the node lacks."""
+        called = re.match(r"it calls (\S+), which fails every pod", line["reason"])
+        return called and called[1] not in [entry["type"] for entry in self.now.manifests[name]["chain"]]
+
     def check_status_after(self, command, result, status):
         section = next((each for each in status.report["installations"] if each["name"] == command.name), {})
         if command.verb == "install" and outcome(result) == 0 and section["attention"]:
             lines = needing_attention(section["paths"])
-            raise Failure(f"status wants attention after install exited 0: {gist(lines)}", describe(lines))
+            if not lines or not all(self.is_about_own_configs_plugin(command.name, line) for line in lines):
+                raise Failure(
+                    f"status wants attention after install exited 0: {gist(lines)}", describe(lines)
+                )
         if section.get("attention") or outcome(result) != 3:
             return
         lines = needing_attention(result.lines())

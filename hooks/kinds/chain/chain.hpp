@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -40,7 +41,9 @@ struct OwnConfig {
   std::string sha256;
   std::string meaning;  ///< A hash that neither layout nor the order of keys changes.
   std::string network;
+  std::string version;  ///< Of CNI.
   std::vector<std::string> plugins;
+  std::vector<std::string> entries;  ///< The hash of each plugin's entry.
   friend bool operator==(const OwnConfig&, const OwnConfig&) = default;
 };
 
@@ -73,10 +76,12 @@ struct ChainKind : WithoutWithdrawal, WithoutFinish {
     ChainInto chain_into = ChainInto::Primary;  ///< Release 0.1.0 drops this, and `own_configs`.
     std::map<HostPath, ChainedConfig> chained;
     std::vector<OwnConfig> own_configs;  ///< During an upgrade, both the old and the new.
+    std::set<std::string> made_lists;    ///< The lists that somebody has made of our single-plugin configs.
     friend bool operator==(const Record&, const Record&) = default;
   };
   struct Observed {
     std::map<HostPath, PluginFile> plugin_files;
+    std::map<std::string, std::vector<OwnConfig>> wanted_configs;  ///< By the name that is being installed.
   };
 
   static Result<> parse(const Yaml& value, const Variables& variables, Rules& rules);

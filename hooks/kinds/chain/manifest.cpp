@@ -47,11 +47,9 @@ void read_config(const Json& json, ChainedConfig& config) {
 }
 
 void write_own_config(Json& json, const OwnConfig& config) {
-  json = {{"name", write_bytes(config.name)},
-          {"sha256", config.sha256},
-          {"meaning", config.meaning},
-          {"networkName", config.network},
-          {"plugins", config.plugins}};
+  json = {{"name", write_bytes(config.name)}, {"sha256", config.sha256},      {"meaning", config.meaning},
+          {"networkName", config.network},    {"cniVersion", config.version}, {"plugins", config.plugins},
+          {"entries", config.entries}};
 }
 
 OwnConfig read_own_config(const Json& json) {
@@ -61,7 +59,10 @@ OwnConfig read_own_config(const Json& json) {
   config.sha256 = read_sha256(json.at("sha256"));
   config.meaning = read_sha256(json.at("meaning"));
   config.network = string_at(json, "networkName");
+  config.version = string_at(json, "cniVersion");
   json.at("plugins").get_to(config.plugins);
+  require(!config.plugins.empty(), "a config has no plugins");
+  for (const Json& entry : read_optional_list(json, "entries")) config.entries.push_back(read_sha256(entry));
   return config;
 }
 
@@ -72,6 +73,9 @@ void ChainKind::write(const Record& record, RecordWriter& writer) {
   write_entries(writer, "chained", record.chained, write_config);
   if (record.chain_into == ChainInto::All) writer.add("chainInto", "all");
   if (!record.own_configs.empty()) writer.add_list("ownConfigs", record.own_configs, write_own_config);
+  if (!record.made_lists.empty())
+    writer.add_list("madeLists", record.made_lists,
+                    [](Json& json, const std::string& name) { json = write_bytes(name); });
 }
 
 void ChainKind::read(const Json& json, Record& record) {
@@ -80,6 +84,7 @@ void ChainKind::read(const Json& json, Record& record) {
   if (string_at(json, "chainInto") == "all") record.chain_into = ChainInto::All;
   for (const Json& item : read_optional_list(json, "ownConfigs"))
     record.own_configs.push_back(read_own_config(item));
+  for (const Json& name : read_optional_list(json, "madeLists")) record.made_lists.insert(read_bytes(name));
 }
 
 std::vector<Place> ChainKind::places(const Record& record) { return places_in(record.chained); }

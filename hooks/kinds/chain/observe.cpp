@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host/executable.hpp"
+#include "kinds/chain/plan_own_configs.hpp"
 #include "observe/locator.hpp"
 #include "observe/surveyor.hpp"
 
@@ -52,6 +53,26 @@ PluginFile look_at_plugin(const Surveyor& surveyor, const HostPath& path) {
   return file;
 }
 
+/// Stand-ins for the entries of the configs that are on the node, one for each plugin.
+std::vector<ChainEntry> plugins_in_configs(const Surveyor& surveyor) {
+  std::vector<ChainEntry> entries;
+  for (const auto& [path, text] : surveyor.observer.snapshot().texts) {
+    if (!text || !surveyor.survey.is_config(path)) continue;
+    for (const std::string& plugin : cni::needs_of(*text).certain) {
+      if (is_file_name(plugin)) entries.push_back({.type = plugin});
+    }
+  }
+  return entries;
+}
+
+void note_wanted_configs(Surveyor& surveyor) {
+  if (surveyor.focus.goal != Goal::Install && surveyor.focus.goal != Goal::Upkeep) return;
+  for (const auto& [path, want] : surveyor.wanted->paths) {
+    if (const auto own = surveyor.survey.is_config(path) ? outline_of(want) : std::nullopt)
+      surveyor.survey.wanted_configs[surveyor.focus.names.at(0)].push_back(*own);
+  }
+}
+
 void observe_plugins(Surveyor& surveyor) {
   std::vector<Place> dirs = surveyor.survey.dirs.searched;
   std::vector<ChainEntry> entries = surveyor.wanted->chain;
@@ -60,6 +81,8 @@ void observe_plugins(Surveyor& surveyor) {
     dirs.push_back(manifest->bin_dir);
     std::ranges::copy(manifest->chain, std::back_inserter(entries));
   }
+  if (surveyor.focus.goal == Goal::Other && !surveyor.manifests.empty())
+    std::ranges::copy(plugins_in_configs(surveyor), std::back_inserter(entries));
   for (const HostPath& path : paths_of_plugins(surveyor.node->root, dirs, entries, *surveyor.wanted))
     surveyor.survey.plugin_files[path] = look_at_plugin(surveyor, path);
 }
@@ -105,6 +128,7 @@ Result<> ChainKind::observe(Surveyor& surveyor) {
     if (chained_dirs.contains(path)) surveyor.observer.read_every_file(dir);
   }
   observe_plugins(surveyor);
+  note_wanted_configs(surveyor);
   return {};
 }
 

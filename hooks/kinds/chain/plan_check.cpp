@@ -4,7 +4,9 @@
 
 #include "kinds/chain/plan_neighbours.hpp"
 #include "kinds/chain/plan_plugin.hpp"
+#include "kinds/chain/plan_targets.hpp"
 #include "plan/advice.hpp"
+#include "plan/claims.hpp"
 #include "plan/inspection.hpp"
 
 namespace hosthook {
@@ -25,8 +27,11 @@ void check_entry(Inspection& inspection, const ConfigsInUse& configs, const Plac
     inspection.say(Verdict::Ok, config, "calls " + entry.type);
   } else {
     const char* which = config.path == configs.places.front().path ? "the primary config" : "it";
-    inspection.say(Verdict::Missing, config,
-                   fmt::format("{} does not call {}; install chains it", which, entry.type));
+    const auto spot = spot_for(inspection.real, config);
+    inspection.say(
+        Verdict::Missing, config,
+        fmt::format("{} does not call {}; {}", which, entry.type,
+                    spot ? "install chains it" : "install cannot chain it: " + spot.error().cause));
   }
 }
 
@@ -74,6 +79,42 @@ void check_entries(Inspection& inspection, const Manifest& manifest) {
   }
 }
 
+/// The text of a config that the installation placed, without the entries that hosthook chained. Null if the
+/// config is somebody else's.
+const std::string* own_text_of(const Inspection& inspection, const Place& config) {
+  const auto list = inspection.bare.lists.find(config.path);
+  const bool converted =
+      list != inspection.bare.lists.end() && list->second.state == ChainedList::State::Converted;
+  const Place place = converted ? list->second.single.value_or(config) : config;
+  const Manifest& manifest = *inspection.manifest;
+  const auto* text = inspection.bare.text(place.path);
+  const bool is_ours =
+      manifest.files.contains(place.path) && !inspection.survey->doubt(manifest.name, place) &&
+      standing_of(inspection.bare, inspection.survey->stored.ledger, place.path) == Standing::Ours;
+  return is_ours && text != nullptr && *text ? &**text : nullptr;
+}
+
+/// Only the config that the runtime uses fails every pod, so for the others this is a warning.
+void check_called_plugins(Inspection& inspection, const Manifest& manifest) {
+  if (inspection.survey->doubt_about_base(manifest.name, manifest.bin_dir.path)) return;
+  Forecast with_its_bin_dir{*inspection.survey};
+  with_its_bin_dir.bin_dir = manifest.bin_dir.path;
+  const ConfigsInUse& configs = inspection.configs_in(manifest.net_dir);
+  for (const Place& config : configs.places) {
+    const std::string* text = own_text_of(inspection, config);
+    if (text == nullptr) continue;
+    const bool is_in_use = config.path == configs.places.front().path && !configs.doubt;
+    for (const Unrunnable& plugin : unrunnable_plugins_of(with_its_bin_dir, *text)) {
+      if (is_in_use) {
+        inspection.lines.push_back(plugin.line_for(config, true));
+      } else {
+        inspection.warnings.push_back(
+            fmt::format("{} would fail the pods that use it: {}", config.given.str(), plugin.why));
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void ChainKind::check(Inspection& inspection) {
@@ -89,6 +130,7 @@ void ChainKind::check(Inspection& inspection) {
     }
   }
   if (!manifest.chain.empty()) check_entries(inspection, manifest);
+  if (inspection.checks_called_plugins) check_called_plugins(inspection, manifest);
   std::ranges::move(
       warnings_of_order(inspection.real, manifest, inspection.configs_in(manifest.net_dir).places),
       std::back_inserter(inspection.warnings));

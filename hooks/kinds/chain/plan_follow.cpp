@@ -5,7 +5,7 @@
 #include "base/sha256.hpp"
 #include "cni/plugin_list.hpp"
 #include "cni/plugins.hpp"
-#include "kinds/chain/plan_guests.hpp"
+#include "kinds/chain/plan_own_configs.hpp"
 #include "plan/view.hpp"
 
 namespace hosthook {
@@ -100,7 +100,7 @@ void ChainKind::follow(Survey& survey) {
     if (survey.stored.ledger.at(name).chained.emplace(config.place.path, config).second)
       survey.stored.outdated.insert(name);
   }
-  follow_guests(survey);
+  follow_own_configs(survey);
 }
 
 }  // namespace hosthook

@@ -7,16 +7,11 @@
 
 #include "plan/draft.hpp"
 
-/// A *guest* is an entry that somebody chained into a config of ours without hosthook. Those that hosthook
-/// chained are in a manifest, and the view hides them.
+/// Keeping the guests in our configs (see plan_own_configs.hpp).
 ///
-/// The files kind knows nothing of guests. A config that has gained only guests is recorded as another
-/// version of our file, and what a recipe wants there is given the same guests before it is planned.
+/// The files kind knows nothing of guests. A config that has gained only guests counts as another version of
+/// our file, and what a recipe wants there is given the same guests before it is planned.
 namespace hosthook {
-
-/// Records each of our configs that differs from its recipe only by guests as ours, in the form that it has
-/// now (rule 14).
-void follow_guests(Survey& survey);
 
 /// What a recipe wants, with the guests that its configs have on this node.
 class Guests {
@@ -43,7 +38,7 @@ class Guests {
   std::map<HostPath, Hosted> hosted_;
 };
 
-/// A config of ours that leaves takes its guests along, so it is set aside (rule 13).
+/// Sets aside each config of ours whose edit or removal would lose what somebody else has added (rule 13).
 void set_aside_configs_with_guests(BareDraft& draft);
 
 }  // namespace hosthook

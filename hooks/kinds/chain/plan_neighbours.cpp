@@ -19,6 +19,19 @@ std::optional<std::string> why_no_runtime_loads(const Forecast& forecast, const 
   return cni::defect(config.path.name(), **text);
 }
 
+std::optional<std::string> why_it_takes_no_entries(const Forecast& forecast, const Place& config) {
+  const std::string text = readable_text(forecast, config);
+  if (cni::types_in(config.path.name(), text) == std::vector<std::string>{"loopback"})
+    return "it only sets up the loopback interface";
+  const auto has_no_chains = [](const std::string& version) {
+    return version.starts_with("0.1.") || version.starts_with("0.2.");
+  };
+  const std::set<std::string> versions = cni::versions_in(config.path.name(), text).offered;
+  if (!versions.empty() && std::ranges::all_of(versions, has_no_chains))
+    return "its cniVersion is older than 0.3.0, which brought chains of plugins";
+  return std::nullopt;
+}
+
 }  // namespace
 
 Neighbours::Neighbours(const Forecast& forecast, std::vector<Place> configs)
@@ -27,6 +40,7 @@ Neighbours::Neighbours(const Forecast& forecast, std::vector<Place> configs)
 }
 
 std::optional<std::string> Neighbours::reason_to_pass_over(const Place& config) const {
+  if (auto why = why_it_takes_no_entries(*forecast_, config)) return why;
   if (config.path == configs_.front().path) return std::nullopt;
   if (const auto why = why_no_runtime_loads(*forecast_, config)) return "no runtime loads it: " + *why;
   if (cni::is_list_name(config.path.str())) return std::nullopt;

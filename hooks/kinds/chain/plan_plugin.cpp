@@ -65,6 +65,19 @@ std::optional<Unrunnable> why_plugin_cannot_run(const Forecast& forecast, const 
                     .why = fmt::format("{} is not in {}", plugin, fmt::join(names, " or "))};
 }
 
+std::vector<Unrunnable> unrunnable_plugins_of(const Forecast& forecast, const std::string& config) {
+  const cni::Needs needs = cni::needs_of(config);
+  const auto is_another_dir = [&](const HostPath& dir) { return dir != forecast.bin_dir; };
+  std::vector<Unrunnable> plugins;
+  for (const std::string& plugin : needs.certain) {
+    // A config's own `binDir` was not looked at, and may have any plugin.
+    if (!is_file_name(plugin) || std::ranges::any_of(needs.dirs_for(plugin), is_another_dir)) continue;
+    const auto unrunnable = why_plugin_cannot_run(forecast, plugin);
+    if (unrunnable && unrunnable->certain) plugins.push_back(*unrunnable);
+  }
+  return plugins;
+}
+
 Line Unrunnable::line_for(const Place& config, bool is_chained) const {
   std::string reason = fmt::format("the entry for {} waits until that plugin can run: {}", plugin, why);
   if (is_chained)

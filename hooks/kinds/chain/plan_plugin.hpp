@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "engine/report.hpp"
 #include "plan/forecast.hpp"
@@ -22,5 +23,9 @@ struct Unrunnable {
 /// Empty if the plugin can run once the forecast's edits are made.
 [[nodiscard]] std::optional<Unrunnable> why_plugin_cannot_run(const Forecast& forecast,
                                                               const std::string& plugin);
+
+/// Those that a config calls, and that surely cannot run.
+[[nodiscard]] std::vector<Unrunnable> unrunnable_plugins_of(const Forecast& forecast,
+                                                            const std::string& config);
 
 }  // namespace hosthook

@@ -26,26 +26,20 @@ std::optional<std::string> beyond_limits_once_chained(const BareDraft& draft, co
   return cni::beyond_our_limits(config.text());
 }
 
-/// Why CRI-O would pass over a config once it has these entries, and those of other installations.
-std::optional<std::string> reason_to_skip_once_chained(const BareDraft& draft, const Place& config,
-                                                       const std::vector<ChainEntry>& entries) {
+/// Why CRI-O would pass over a config with other installations' entries. Ours wait for their plugins.
+std::optional<std::string> reason_to_skip_once_chained(const BareDraft& draft, const Place& config) {
   // Where we see only some of the bin dirs, a plugin may be in another.
   const NodeDirs& dirs = draft.survey->dirs;
   if (dirs.runtime != RuntimeKind::CriO || !dirs.sees_every_bin_dir) return std::nullopt;
   const HostPath list = config.path.parent() / cni::list_name_for(config.path.name());
-  const auto missing = [&](const std::vector<ChainEntry>& among) -> std::optional<std::string> {
-    for (const ChainEntry& entry : among) {
-      if (!will_have_plugin(draft, draft.bin_dir, entry.type))
-        return fmt::format("{} is not in {}", entry.type, draft.bin_dir.str());
-    }
-    return std::nullopt;
-  };
-  if (auto why = missing(entries)) return why;
   for (const auto& [name, manifest] : draft.after) {
     const auto theirs = manifest.chained.find(list);
     if (name == draft.name || theirs == manifest.chained.end()) continue;
-    if (const auto why = missing(theirs->second.entries))
-      return fmt::format("{}; {} chained that, so install or uninstall it first", *why, name);
+    for (const ChainEntry& entry : theirs->second.entries) {
+      if (!will_have_plugin(draft, draft.bin_dir, entry.type))
+        return fmt::format("{} is not in {}; {} chained that, so install or uninstall it first", entry.type,
+                           draft.bin_dir.str(), name);
+    }
   }
   return reason_to_skip(draft, config);
 }
@@ -152,7 +146,7 @@ class TargetChoice {
     if (const auto why = beyond_limits_once_chained(*draft_, target.spot, target.entries))
       return "with our entries, " + *why;
     if (config.path != configs_.front().path) return std::nullopt;
-    if (const auto why = reason_to_skip_once_chained(*draft_, config, target.entries))
+    if (const auto why = reason_to_skip_once_chained(*draft_, config))
       return "CRI-O would skip it, since " + *why;
     // With an entry in each config, it does not matter which one is in use.
     const auto doubt =
@@ -170,15 +164,15 @@ class TargetChoice {
 
 }  // namespace
 
-Result<Spot> spot_for(const BareDraft& draft, const Place& base) {
+Result<Spot> spot_for(const Forecast& forecast, const Place& base) {
   const auto refuse = [](std::string why) { return fail(Errc::Obstructed, {}, std::move(why)); };
-  if (!draft.edits.contains(base.path) && draft.view.at(base.path).blocked()) {
-    return refuse(draft.view.at(base.path).obstacle->cause);
+  if (!forecast.edits.contains(base.path) && forecast.view.at(base.path).blocked()) {
+    return refuse(forecast.view.at(base.path).obstacle->cause);
   }
-  const auto image = draft.image_after(base);
+  const auto image = forecast.image_after(base);
   if (!image || image->content.kind != FileType::File)
     return refuse(image ? "it is a symlink" : "it is not a regular file");
-  const std::string text = TRY(draft.text_after(base.path).value_or(refuse("it cannot be read")));
+  const std::string text = TRY(forecast.text_after(base.path).value_or(refuse("it cannot be read")));
   // A list that carries entries may have been renamed to anything.
   if (cni::is_list_name(base.path.str()) || !cni::is_config_name(base.path.str())) {
     auto config = TRY(cni::PluginList::parse(text));
@@ -188,17 +182,17 @@ Result<Spot> spot_for(const BareDraft& draft, const Place& base) {
   auto config = TRY(cni::PluginList::wrap(text));
   const Place list = base.parent() / cni::list_name_for(base.path.name());
   if (!HostPath::parse(list.path.str())) return refuse("as a list it would have too long a name");
-  const auto other = draft.view.lists.find(list.path);
-  const bool stands_for_another = other != draft.view.lists.end() &&
+  const auto other = forecast.view.lists.find(list.path);
+  const bool stands_for_another = other != forecast.view.lists.end() &&
                                   other->second.state == ChainedList::State::Converted &&
                                   other->second.single.value_or(base).path != base.path;
-  if (draft.exists_after(list.path) || stands_for_another)
+  if (forecast.exists_after(list.path) || stands_for_another)
     return refuse("the name " + list.path.name() + " is taken");
   if (const std::string dir = cni::parts_dir(list.path.name(), config.text()); !dir.empty()) {
-    const auto files = TRY(draft.configs_after(base.parent() / dir));
+    const auto files = TRY(forecast.configs_after(base.parent() / dir));
     // Our own conversion already stands, and a file that came later is meant for the list.
     const bool converted =
-        other != draft.view.lists.end() && other->second.state == ChainedList::State::Converted;
+        other != forecast.view.lists.end() && other->second.state == ChainedList::State::Converted;
     if (!converted &&
         std::ranges::any_of(files, cni::is_part_name, [](const Place& file) { return file.path.name(); }))
       return refuse(fmt::format("as a list it would also run the plugins in the directory {}", dir));

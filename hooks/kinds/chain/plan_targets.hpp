@@ -23,6 +23,6 @@ struct ChainTargets {
 [[nodiscard]] ChainTargets choose_targets(BareDraft& draft, const Wanted& wanted);
 
 /// The list that a config is, or would become. An error has only its `cause`.
-[[nodiscard]] Result<Spot> spot_for(const BareDraft& draft, const Place& base);
+[[nodiscard]] Result<Spot> spot_for(const Forecast& forecast, const Place& base);
 
 }  // namespace hosthook

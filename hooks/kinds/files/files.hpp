@@ -45,7 +45,10 @@ struct FileEntry {
   Place place;
   Content placed;
   std::vector<Content> earlier;  ///< Ours too, until the upgrade that replaces them finishes (rule 1).
-  Shared<Original> original;     ///< Every manifest that shares the path has the same one.
+  /// The hashes of those versions that somebody else has rewritten, to chain an entry. They count as ours in
+  /// this run only, and are left out of the stored manifest, where they would be a warrant to delete.
+  std::set<std::string> rewritten;
+  Shared<Original> original;  ///< Every manifest that shares the path has the same one.
   /// A file at this path that was born later is somebody else's. It is absent from the manifest that is
   /// written just after the file, whose own time then stands for it.
   std::optional<Timestamp> placed_by;
@@ -106,6 +109,9 @@ struct FilesKind {
     std::set<std::string> rename_suffixes;  ///< What known products add to the names of other configs.
     /// By wanted path: what is wrong with its `when`. It has no entry where that is met.
     std::map<HostPath, std::string> unmet;
+    /// Single-plugin configs of ours that are absent since they became lists. Each is still recorded for the
+    /// sake of the original that it displaced, which returns when the list leaves.
+    std::set<HostPath> living_on_as_lists;
   };
 
   static Result<> parse(const Yaml& value, const Variables& variables, Rules& rules);

@@ -16,8 +16,12 @@ Content read_placeable(const Json& json) {
 }
 
 void write_file(Json& json, const FileEntry& entry) {
-  write_content(json, entry.placed);
-  if (!entry.earlier.empty()) json["earlier"] = write_list(entry.earlier, write_content);
+  std::vector<Content> versions = entry.versions();
+  const auto is_rewritten = [&](const Content& version) { return entry.rewritten.contains(version.sha256); };
+  if (!std::ranges::all_of(versions, is_rewritten)) std::erase_if(versions, is_rewritten);
+  write_content(json, versions.front());
+  versions.erase(versions.begin());
+  if (!versions.empty()) json["earlier"] = write_list(versions, write_content);
   if (entry.original) {
     write_file_state(json["original"], entry.original->file);
     write_flag(json["original"], "adopted", entry.original->adopted);

@@ -60,7 +60,9 @@ void check_file(Inspection& inspection, const FileEntry& entry) {
       inspection.say(Verdict::Moved, copy.place,
                      "another product has renamed " + place.path.name() + " to this");
   }
-  if (inspection.manifest->waiting_files.contains(place.path)) return;
+  if (inspection.manifest->waiting_files.contains(place.path) ||
+      inspection.survey->living_on_as_lists.contains(place.path))
+    return;
   if (has_given_way(inspection, entry))
     return inspection.say(Verdict::Ok, place, "another file has taken the place of ours, and stays");
   Content expected = entry.placed;

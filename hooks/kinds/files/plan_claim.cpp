@@ -48,6 +48,7 @@ void record_file(Draft& draft, const WantedPath& want, const Shared<Original>& o
   draft.mine_after().files[path] = entry;
   if (recorded) {
     entry.earlier = old->second.versions();
+    entry.rewritten = old->second.rewritten;
     std::erase(entry.earlier, entry.placed);
   }
   draft.mine_ahead().files[path] = std::move(entry);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kinds/chain/plan_guests.hpp"
 #include "kinds/files/plan.hpp"
 
 namespace hosthook {
@@ -48,6 +49,7 @@ Result<std::optional<Planned>> plan_making_way(const Survey& survey, const Manif
     bare.mine_after().files.erase(path);
   }
   release_files(bare);
+  set_aside_configs_with_guests(bare);
 
   FinalDraft draft{std::move(bare)};
   remove_or_hold(draft);

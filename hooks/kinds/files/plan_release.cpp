@@ -292,6 +292,10 @@ void FilesKind::release(BareDraft& draft, const Wanted& wanted) {
     const auto want = wanted.paths.find(path);
     if (want != wanted.paths.end() && want->second.image->content.kind != FileType::Directory) continue;
     if (!entry.held && !draft.lets_go_of(entry.place, wanted.paths)) continue;
+    // Its original would come before the list, and be used instead.
+    if (draft.survey->living_on_as_lists.contains(path) &&
+        wanted.paths.contains(path.parent() / cni::list_name_for(path.name())))
+      continue;
     if (const auto why = awaited_successor(draft, entry)) {
       hold(draft, entry, *why);
       continue;

@@ -19,12 +19,7 @@ Result<std::string> source_value(const FileRule& rule, const Yaml& member, const
   const std::string text = TRY(text_of(member));
   if (rule.source == FileRule::Source::Content) {
     if (variables.paths_only) return "";
-    const std::string& path = rule.where.path.str();
-    const std::size_t first = text.find_first_not_of(" \t\r\n");
-    const bool json = path.ends_with(".json") ? text.find_first_of("{[") == first
-                                              : (path.ends_with(".conf") || path.ends_with(".conflist")) &&
-                                                    text.find('{') == first;
-    return json ? variables.expand_json(text, member.line) : variables.expand(text, member.line);
+    return variables.expand_content(rule.where.path, text, member.line);
   }
   auto value = variables.expand(text, member.line);
   if (!value && variables.paths_only) return "";

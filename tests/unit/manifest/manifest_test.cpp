@@ -31,8 +31,14 @@ Manifest full_manifest() {
   manifest.chain = {entry};
   manifest.chain_into = ChainInto::All;
   const std::string hash = some_file().content.sha256;
-  manifest.own_configs = {
-      {.name = "a.conf", .sha256 = hash, .meaning = hash, .network = "n", .plugins = {"p"}}};
+  manifest.own_configs = {{.name = "a.conf",
+                           .sha256 = hash,
+                           .meaning = hash,
+                           .network = "n",
+                           .version = "1.0.0",
+                           .plugins = {"p"},
+                           .entries = {hash}}};
+  manifest.made_lists = {"a.conflist"};
   manifest.bases[place.base] = "1@2";
   manifest.disks[place.base] = HostPath::literal("/on/its/disk");
   manifest.payload_hash = "a hash";
