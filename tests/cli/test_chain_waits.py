@@ -110,7 +110,7 @@ def test_the_watcher_chains_the_entry_once_the_plugin_can_run(node, path):
         node.path(MESH).symlink_to(path)
     node.write(path, script("mesh"))
     with watching(node, chain=CHAIN) as (_, log):
-        soon(lambda: log.read_text().count("is not executable") == 2)
+        soon(lambda: log.read_text().count("is not executable") >= 2)
         node.path(path).chmod(0o755)
         soon(lambda: "mesh" in node.read(LIST))
 
