@@ -10,7 +10,13 @@ Result<RollCall> RollCall::take(Session& session, const std::vector<NodeInfo>& n
   const auto is_containerd = [](const NodeInfo& node) {
     return !node.has_had_a_kubelet() || node.runtime.starts_with("containerd");
   };
-  if (std::ranges::all_of(nodes, is_containerd) && !has_definitions_kind(session).value_or(true)) return {};
+  constexpr std::size_t kManyNodes = 500;
+  if (nodes.size() > kManyNodes && std::ranges::all_of(nodes, is_containerd) &&
+      !has_definitions_kind(session).value_or(true)) {
+    return fail(Errc::Obstructed, "the pods were not listed",
+                "on so many nodes that is done only for CRI-O, or where Multus's API is installed",
+                "name a few nodes with --node");
+  }
 
   // A kubelet says that a pod has ended only once its network is gone.
   const std::string unended = "status.phase!=Succeeded,status.phase!=Failed";

@@ -22,7 +22,7 @@ struct AttachedPod {
 /// The pods of every namespace that are on the pod network of some nodes, and have not ended.
 class RollCall {
  public:
-  /// Empty on containerd without Multus, where no pod's cached config holds anything.
+  /// It does not try on many nodes that have containerd and no Multus, where no pod's cached config counts.
   /// It gives up after a tenth of the run's time, since a large cluster has far more pods than nodes.
   [[nodiscard]] static Result<RollCall> take(Session& session, const std::vector<NodeInfo>& nodes,
                                              bool is_every_node);

@@ -55,12 +55,12 @@ class Uninstaller {
     std::ranges::sort(report_->node_rows(), {}, &NodeRow::node);
     warn_of_results(result.has_value());
     advise();
-    if (!result && result.error().code == Errc::Unavailable) return result;
     if (const auto handed = coordinator_.writers().hand_over_the_rest(); !handed) {
       report_->warnings.push_back(
           fmt::format("the add-on's remaining pods may outlast the release; {}: {}; run again to stop them",
                       handed.error().what, handed.error().cause));
     }
+    if (!result && result.error().code == Errc::Unavailable) return result;
     if (!result) coordinator_.writers().await_detached();
     auto recorded = keeps_record_ ? keep_or_remove_record() : Result<>{};
     return result ? recorded : result;

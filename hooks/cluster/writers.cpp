@@ -58,9 +58,10 @@ Result<> Writers::hand_over(const kube::Resource& resource, const std::vector<st
   const auto patch = std::make_shared<Json>();
   // The list is merged by uid, so the controller stays.
   (*patch)["metadata"]["ownerReferences"] = owner_references(owners);
+  kube::RequestPool patches{session_->api};  // The other pool sends nothing more once a deletion has failed.
   for (const std::string& name : names)
-    requests_.send([resource, name, patch](kube::Client& api) { return api.patch(resource, name, *patch); });
-  return requests_.finish();
+    patches.send([resource, name, patch](kube::Client& api) { return api.patch(resource, name, *patch); });
+  return patches.finish();
 }
 
 Result<> Writers::watch(const WriterSet& set) { return followed_.emplace_back(*session_, set).pods.start(); }
@@ -94,8 +95,7 @@ Result<> Writers::hand_over_the_rest() {
     if (followed.later_owners.empty()) continue;
     std::vector<std::string> names;
     for (const Pod& pod : TRY(followed.pods.all())) {
-      const bool is_stopping = pod.being_deleted || std::ranges::count(met(pod.node), pod.uid) != 0;
-      if (followed.may_stop(pod) && !is_stopping) names.push_back(pod.name);
+      if (followed.may_stop(pod) && !pod.being_deleted) names.push_back(pod.name);
     }
     TRY(hand_over(followed.set.pods(), names, followed.later_owners));
   }

@@ -67,6 +67,55 @@ def test_a_value_is_set_checked_and_given_back(kernel, node):
     assert (kernel[KEY], kernel[RANGE], node.exists(STATE)) == ("0", before, False)
 
 
+def test_keys_that_limit_each_other_are_set_and_given_back_in_an_order_that_works(kernel):
+    lowest = "net.ipv4.ip_unprivileged_port_start"
+    kernel[RANGE] = "1024 60000"
+    kernel.install({RANGE: "20000 60000", lowest: 5000})
+    kernel.install({RANGE: "3000 60000", lowest: 2000})
+    assert (kernel[RANGE], kernel[lowest]) == ("3000 60000", "2000")
+    kernel.uninstall()
+    assert (kernel[RANGE], kernel[lowest]) == ("1024 60000", "1024")
+
+
+FORWARD = "net.ipv4.ip_forward"
+
+
+def test_what_the_kernel_changes_along_with_a_key_is_given_back_too(kernel):
+    kernel.run("ip", "link", "add", "e0", "type", "bridge")
+    before = {FORWARD: "0", "net.ipv4.conf.e0.forwarding": "1", "net.ipv4.conf.all.accept_redirects": "0"}
+    for key, value in before.items():
+        kernel[key] = value
+    kernel.install({FORWARD: 1})
+    kernel.install({"net.ipv4.conf.all.forwarding": 1, FORWARD: 1}, name="other")
+    kernel.uninstall()
+    assert kernel[FORWARD] == "1"
+    kernel.uninstall("other")
+    assert {key: kernel[key] for key in before} == before
+    assert kernel["net.ipv4.conf.lo.forwarding"] == "0"
+
+
+@pytest.mark.parametrize("name", ["demo", "other"])
+def test_a_value_for_one_link_wins_over_the_one_for_all(kernel, name):
+    one = "net.ipv4.conf.lo.forwarding"
+    kernel[FORWARD] = "0"
+    kernel.install({one: 0}, name=name)
+    kernel.install({FORWARD: 1} | ({one: 0} if name == "demo" else {}))
+    assert (kernel[FORWARD], kernel[one]) == ("1", "0")
+    kernel.uninstall()
+    assert (kernel[FORWARD], kernel[one]) == ("0", "0")
+
+
+def test_a_link_that_is_made_again_does_not_have_our_value(kernel):
+    key = "net.ipv4.conf.e0.proxy_arp"
+    kernel.run("ip", "link", "add", "e0", "type", "bridge")
+    kernel.install({key: 1})
+    kernel.run("ip", "link", "delete", "e0")
+    kernel.run("ip", "link", "add", "e0", "type", "bridge")
+    assert kernel.status(code=3) == ["missing"]
+    kernel[key] = "1"
+    assert (kernel.uninstall().objects("gone"), kernel[key]) == ([key], "1")
+
+
 def test_a_dry_run_sets_nothing(kernel, node):
     report = kernel.hosthook("install", node.recipe(sysctls={KEY: 1}), "--dry-run")
     assert (report.objects("updated"), kernel[KEY]) == ([KEY], "0")

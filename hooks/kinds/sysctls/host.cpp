@@ -2,10 +2,12 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <net/if.h>
 #include <sys/socket.h>
 #include <sys/vfs.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <iterator>
 #include <sstream>
@@ -64,7 +66,53 @@ std::vector<std::string> fields_of(std::string_view value) {
   return {std::istream_iterator<std::string>{stream}, {}};
 }
 
+/// The directory that has one for each link, such as `/proc/sys/net/ipv4/conf`.
+HostPath links_beside(const HostPath& path) {
+  return group_of(path) / path.names_below(group_of(path)).front() / "conf";
+}
+
+/// What a key that is for every link is called for one link.
+std::string name_for_one_link(const HostPath& path) {
+  return path.name() == "ip_forward" ? "forwarding" : path.name();
+}
+
+/// The kernel turns this off when a node begins to forward, and on when it stops.
+HostPath redirects_key() { return HostPath::literal("/proc/sys/net/ipv4/conf/all/accept_redirects"); }
+
+std::string index_of_link(const HostPath& path) {
+  const std::vector<std::string> names = path.names_below(HostPath::literal(kTop));
+  const bool is_of_a_link = names.size() == 5 && names[0] == "net" && (names[2] == "conf" || names[2] == "neigh");
+  const unsigned index = is_of_a_link ? ::if_nametoindex(names[3].c_str()) : 0;
+  return index != 0 ? std::to_string(index) : "";
+}
+
+Result<std::map<HostPath, std::string>> neighbours_of(const Root& root, const HostPath& path,
+                                                      const std::string& value) {
+  std::vector<HostPath> candidates{redirects_key()};
+  for (const std::string& link : TRY(root.list(links_beside(path))))
+    candidates.push_back(links_beside(path) / link / name_for_one_link(path));
+  std::map<HostPath, std::string> found;
+  for (const HostPath& other : candidates) {
+    // A pod's link may go at any moment.
+    const auto dir = overwrites(path, other) ? directory_of(root, other).value_or(std::nullopt) : std::nullopt;
+    const std::string own = dir ? value_in(*dir, other).value_or("") : "";
+    if (!own.empty() && (own != value || other == redirects_key())) found[other] = own;
+  }
+  return found;
+}
+
 }  // namespace
+
+bool is_for_every_link(const HostPath& path) {
+  constexpr std::array kKeys{"net.ipv4.ip_forward", "net.ipv6.conf.all.forwarding",
+                             "net.ipv6.conf.all.disable_ipv6", "net.ipv6.conf.all.ignore_routes_with_linkdown"};
+  return std::ranges::count(kKeys, key_of(path)) != 0;
+}
+
+bool overwrites(const HostPath& path, const HostPath& other) {
+  if (!is_for_every_link(path) || !links_beside(path).contains(other)) return false;
+  return other == redirects_key() || (other.name() == name_for_one_link(path) && other.parent().name() != "all");
+}
 
 std::string key_of(const HostPath& path) {
   std::vector<std::string> names = path.names_below(HostPath::literal(kTop));
@@ -87,12 +135,19 @@ Result<Reading> read(const Root& root, const HostPath& path) {
   if (found->kind != FileType::File) return fail(Errc::BadInput, what, "it is a group of keys");
   if ((found->mode & 0600U) != 0600U)
     return fail(Errc::BadInput, what, "the kernel does not let it be both read and set");
-  return Reading{.value = TRY(value_in(*dir, path)), .read_only = dir->read_only()};
+  const std::string value = TRY(value_in(*dir, path));
+  Reading reading{.value = value, .read_only = dir->read_only(), .link = index_of_link(path)};
+  if (is_for_every_link(path)) reading.neighbours = TRY(neighbours_of(root, path, value));
+  return reading;
 }
 
-Result<> change(const Root& root, const HostPath& path, const std::string& from, const std::string& to) {
+Result<> apply(const Root& root, const Change& change) {
+  const auto& [path, expected, to] = change;
   const std::optional<Dir> dir = TRY(directory_of(root, path));
-  if (!dir || value_in(*dir, path) != from) return changed_meanwhile("the sysctl " + key_of(path));
+  if (!dir) return expected ? changed_meanwhile("the sysctl " + key_of(path)) : Result<>{};
+  const std::string from = TRY(value_in(*dir, path));
+  if (same_value(from, to)) return {};
+  if (expected && from != *expected) return changed_meanwhile("the sysctl " + key_of(path));
   const auto written = write_value(*dir, path, to);
   const std::string shown = TRY(value_in(*dir, path));
   if (written && same_value(shown, to)) return {};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,6 +19,10 @@ inline constexpr const char* kTop = "/proc/sys";
 struct Reading {
   std::optional<std::string> value;  ///< Empty if the kernel has no such key.
   bool read_only = false;            ///< Its mount is.
+  /// For a link's key, the index of that link. One that is made again has another index, and new values.
+  std::string link;
+  /// The keys that it `overwrites`, as far as writing its own value back would not restore them.
+  std::map<HostPath, std::string> neighbours;
 };
 
 /// One life of the node's kernel state.
@@ -37,13 +42,23 @@ struct Boot {
 /// The kernel puts a tab between fields, however they were written.
 [[nodiscard]] bool same_value(std::string_view left, std::string_view right);
 
+/// Whether the kernel sets the key of every link along with this one, as it does with `net.ipv4.ip_forward`.
+[[nodiscard]] bool is_for_every_link(const HostPath& path);
+/// Whether setting `path` also sets `other`.
+[[nodiscard]] bool overwrites(const HostPath& path, const HostPath& other);
+
 /// Fails if the root has no real `/proc/sys` there. The error is `Errc::BadInput` if the path is not a
 /// setting that can be both read and written.
 [[nodiscard]] Result<Reading> read(const Root& root, const HostPath& path);
-/// Acts only if the value is still `from` (rule 4). Unless the kernel then shows `to`, `from` is put back,
-/// since no later run could tell that the value is ours.
-[[nodiscard]] Result<> change(const Root& root, const HostPath& path, const std::string& from,
-                              const std::string& to);
+
+struct Change {
+  HostPath path;
+  std::optional<std::string> from;  ///< Empty for a key that another change overwrites, and that may have gone.
+  std::string to;
+};
+/// Acts only if the value is still `from` (rule 4). Unless the kernel then shows `to`, the old value is put
+/// back, since no later run could tell that the value is ours.
+[[nodiscard]] Result<> apply(const Root& root, const Change& change);
 /// That of this process.
 [[nodiscard]] Result<Boot> current_boot();
 

@@ -12,6 +12,8 @@ void SysctlsKind::write(const Record& record, RecordWriter& writer) {
       json["boot"] = entry.boot;
       json["original"] = codec::write_bytes(entry.original);
     }
+    for (const auto& [path, value] : entry.neighbours)
+      json["neighbours"].push_back({{"path", codec::write_bytes(path.str())}, {"original", value}});
     for (const std::string& value : entry.earlier) json["earlier"].push_back(codec::write_bytes(value));
     codec::write_flag(json, "held", entry.held);
   });
@@ -26,6 +28,11 @@ void SysctlsKind::read(const Json& json, Record& record) {
     entry.value = codec::read_bytes(item.at("value"));
     entry.boot = item.value("boot", "");
     if (!entry.boot.empty()) entry.original = codec::read_bytes(item.at("original"));
+    for (const Json& other : codec::read_optional_list(item, "neighbours")) {
+      const HostPath key = codec::read_path(other.at("path"));
+      codec::require(HostPath::literal(sysctl::kTop).contains(key.parent()), "one of its sysctls is not in /proc/sys");
+      entry.neighbours[key] = codec::read_bytes(other.at("original"));
+    }
     for (const Json& value : codec::read_optional_list(item, "earlier"))
       entry.earlier.insert(codec::read_bytes(value));
     entry.held = item.value("held", false);

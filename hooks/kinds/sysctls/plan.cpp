@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include "cni/plugins.hpp"
-#include "plan/draft.hpp"
+#include "kinds/sysctls/plan_changes.hpp"
 #include "plan/inspection.hpp"
 
 namespace hosthook {
@@ -19,9 +19,10 @@ Line sysctl_line(Verdict verdict, const HostPath& path, std::string reason) {
           .object = Object{.kind = "sysctl", .name = sysctl::key_of(path)}};
 }
 
-KindAction sysctl_change(const HostPath& path, const std::string& from, const std::string& to) {
-  return {.object = sysctl_line({}, path, {}).subject(),
-          .perform = [=](const Root& root) { return sysctl::change(root, path, from, to); }};
+/// What `SysctlEntry::boot` is for a value that is set now. The key must have been seen.
+std::string boot_of(const Survey& survey, const HostPath& path) {
+  const std::string& link = survey.sysctls.at(path)->link;
+  return survey.boot->str() + (link.empty() ? "" : '/' + link);
 }
 
 /// A sysctl as it is now, and the installations that have set it since the node booted.
@@ -31,7 +32,7 @@ class LiveSysctl {
       : value{std::move(now)} {
     for (const auto& [name, manifest] : ledger) {
       const auto found = manifest.sysctls.find(path);
-      if (found != manifest.sysctls.end() && found->second.boot == survey.boot->str())
+      if (found != manifest.sysctls.end() && found->second.boot == boot_of(survey, path))
         setters.push_back({.name = name, .serial = manifest.serial, .entry = found->second});
     }
     std::ranges::sort(setters, std::greater{}, &Setter::serial);
@@ -61,17 +62,26 @@ class LiveSysctl {
 
 /// Records the value as set in this boot, and what it displaces.
 void record_setting(FinalDraft& draft, const HostPath& path, const LiveSysctl& live) {
-  const std::string original = live.showing() != nullptr ? live.showing()->entry.original : live.value;
+  const SysctlEntry first =
+      live.showing() != nullptr
+          ? live.showing()->entry
+          : SysctlEntry{.original = live.value, .neighbours = draft.survey->sysctls.at(path)->neighbours};
   for (Ledger* ledger : {&draft.ahead, &draft.after}) {
-    for (const LiveSysctl::Setter& each : live.setters)
-      ledger->at(each.name).sysctls.at(path).original = original;
+    for (const LiveSysctl::Setter& each : live.setters) {
+      SysctlEntry& theirs = ledger->at(each.name).sysctls.at(path);
+      theirs.original = first.original;
+      theirs.neighbours = first.neighbours;
+    }
     SysctlEntry& entry = ledger->at(draft.name).sysctls.at(path);
-    entry = {.value = entry.value, .boot = draft.survey->boot->str(), .original = original};
+    entry = {.value = entry.value,
+             .boot = boot_of(*draft.survey, path),
+             .original = first.original,
+             .neighbours = first.neighbours};
     if (ledger == &draft.ahead && !live.shows(entry)) entry.earlier = {live.value};
   }
 }
 
-Result<> set_sysctl(FinalDraft& draft, const HostPath& path, Stage& stage) {
+Result<> set_sysctl(FinalDraft& draft, const HostPath& path, std::vector<sysctl::Change>& changes) {
   const auto say = [&](Verdict verdict, std::string reason) {
     draft.lines.push_back(sysctl_line(verdict, path, std::move(reason)));
     return Result<>{};
@@ -88,7 +98,7 @@ Result<> set_sysctl(FinalDraft& draft, const HostPath& path, Stage& stage) {
     return say(Verdict::Missing, kNoSuchSysctl);
   }
   // A watcher takes no value back from whoever has changed it.
-  if (draft.goal == Goal::Upkeep && entry.boot == draft.survey->boot->str() && entry.earlier.empty())
+  if (draft.goal == Goal::Upkeep && entry.boot == boot_of(*draft.survey, path) && entry.earlier.empty())
     return {};
   const LiveSysctl live{*draft.survey, draft.after, path, *seen->value};
   const bool fits = sysctl::same_value(live.value, entry.value);
@@ -103,7 +113,7 @@ Result<> set_sysctl(FinalDraft& draft, const HostPath& path, Stage& stage) {
   }
   record_setting(draft, path, live);
   if (fits) return say(Verdict::Unchanged, fmt::format("it is '{}'", entry.value));
-  stage.emplace_back(sysctl_change(path, live.value, entry.value));
+  changes.push_back({.path = path, .from = live.value, .to = entry.value});
   return say(Verdict::Updated, fmt::format("from '{}' to '{}'", live.value, entry.value));
 }
 
@@ -117,7 +127,7 @@ std::optional<std::string> plugin_that_stays(FinalDraft& draft) {
 }
 
 /// The line says what becomes of the sysctl. The installation's entry is no longer in `draft.after`.
-Line give_back(FinalDraft& draft, const HostPath& path, const SysctlEntry& entry, Stage& stage) {
+Line give_back(FinalDraft& draft, const HostPath& path, const SysctlEntry& entry, std::vector<sysctl::Change>& changes) {
   const Survey& survey = *draft.survey;
   const auto& seen = survey.sysctls.at(path);
   const auto line = [&](Verdict verdict, std::string reason) {
@@ -125,21 +135,25 @@ Line give_back(FinalDraft& draft, const HostPath& path, const SysctlEntry& entry
   };
   if (entry.boot.empty()) return line(Verdict::Gone, "it was never set");
   // Even a run that cannot see the node's network knows when the kernel is another.
-  if (survey.boot && (seen ? entry.boot != survey.boot->str() : !entry.boot.starts_with(survey.boot->kernel)))
+  if (survey.boot && !(entry.boot + '/').starts_with(seen ? survey.boot->str() + '/' : survey.boot->kernel))
     return line(Verdict::Gone, "the node has rebooted since it was set");
   if (!seen) return line(Verdict::Held, "whether it is still set is unknown: " + seen.error().cause);
   if (!seen->value) return line(Verdict::Gone, "the kernel no longer has this key");
+  if (entry.boot != boot_of(survey, path)) return line(Verdict::Gone, "its link has been made again since");
 
   const LiveSysctl live{survey, draft.after, path, *seen->value};
   if (const auto* other = live.showing()) return line(Verdict::Shared, "it has the value of " + other->name);
   if (!live.shows(entry))
-    return line(Verdict::Kept, fmt::format("it is now '{}', which is not ours", live.value));
+    return line(Verdict::Kept, fmt::format("somebody else has set it to '{}'", live.value));
   const std::string& to = live.setters.empty() ? entry.original : live.setters.front().entry.value;
   if (sysctl::same_value(live.value, to)) return line(Verdict::Kept, "it had this value before the install");
   if (const auto plugin = plugin_that_stays(draft))
     return line(Verdict::Held, *plugin + " is held, and may need it");
   if (seen->read_only && !survey.disk.assumed_writable) return line(Verdict::Held, "its mount is read-only");
-  stage.emplace_back(sysctl_change(path, live.value, to));
+  changes.push_back({.path = path, .from = live.value, .to = to});
+  for (const auto& [other, original] : entry.neighbours) {
+    if (live.setters.empty()) changes.push_back({.path = other, .to = original});
+  }
   return line(Verdict::Restored, fmt::format("from '{}' to '{}'", live.value, to));
 }
 
@@ -155,7 +169,7 @@ Line check_sysctl(const Survey& survey, const HostPath& path, const SysctlEntry&
   if (sysctl::same_value(live.value, entry.value))
     return line(Verdict::Ok, fmt::format("it is '{}'", entry.value));
   const std::string differs = fmt::format("it is '{}', not '{}'", live.value, entry.value);
-  if (entry.boot != survey.boot->str() || live.is_earlier(entry))
+  if (entry.boot != boot_of(survey, path) || live.is_earlier(entry))
     return line(Verdict::Missing, differs + "; install sets it");
   if (const auto* other = live.showing()) return line(Verdict::Shared, "it has the value of " + other->name);
   return line(Verdict::Changed, differs);
@@ -191,21 +205,21 @@ Result<> SysctlsKind::adopt(BareDraft& draft, const Wanted& described) {
 }
 
 Result<> SysctlsKind::finish(FinalDraft& draft, const Wanted& wanted) {
-  Stage settings;
+  std::vector<sysctl::Change> settings;
   for (const auto& [path, value] : wanted.sysctls) TRY(set_sysctl(draft, path, settings));
   // A value arrives before the config that needs it. For a watcher, one that the kernel refuses must not keep
   // a token from being renewed.
-  (draft.goal == Goal::Upkeep ? draft.after_files : draft.before_files).push_back(std::move(settings));
+  (draft.goal == Goal::Upkeep ? draft.after_files : draft.before_files).push_back(stage_of_sysctls(draft, settings));
   if (draft.goal == Goal::Upkeep) return {};
 
-  Stage returns;
+  std::vector<sysctl::Change> returns;
   for (auto [path, entry] : std::map{draft.mine_after().sysctls}) {
     if (wanted.sysctls.contains(path)) continue;
     draft.mine_after().sysctls.erase(path);
     entry.held = draft.lines.emplace_back(give_back(draft, path, entry, returns)).verdict == Verdict::Held;
     if (entry.held) draft.mine_after().sysctls[path] = entry;
   }
-  draft.after_files.push_back(std::move(returns));
+  draft.after_files.push_back(stage_of_sysctls(draft, returns));
   return {};
 }
 

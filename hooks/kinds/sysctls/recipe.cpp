@@ -48,6 +48,9 @@ Result<HostPath> parse_sysctl_key(const Yaml& member, const Variables& variables
                     "write it like net.ipv4.conf.all.rp_filter, with no wildcard");
   }
   join_link_name(names);
+  // The kernel has two names for this one setting.
+  if (names == std::vector<std::string>{"net", "ipv4", "conf", "all", "forwarding"})
+    names = {"net", "ipv4", "ip_forward"};
   const auto path = HostPath::parse(fmt::format("{}/{}", sysctl::kTop, fmt::join(names, "/")));
   return path ? path : error_at(member.line, "this sysctl's key is unusable: " + path.error().cause);
 }
@@ -75,8 +78,8 @@ Result<> SysctlsKind::parse(const Yaml& value, const Variables& variables, Rules
     if (variables.paths_only && member.key.find("${") != std::string::npos) continue;
     const HostPath path = TRY(parse_sysctl_key(member, variables));
     const std::string wanted = variables.paths_only ? "" : TRY(parse_sysctl_value(member, variables));
-    if (!rules.sysctls.emplace(path, wanted).second)
-      return error_at(member.line, fmt::format("the sysctl {} is repeated", member.key));
+    if (rules.sysctls.emplace(path, wanted).first->second != wanted)
+      return error_at(member.line, fmt::format("the sysctl {} is repeated, with another value", member.key));
   }
   return {};
 }
