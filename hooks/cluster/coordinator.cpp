@@ -82,8 +82,6 @@ Result<> Coordinator::look(const std::vector<NodeInfo>& nodes, std::vector<NodeR
   };
   dry.follow_up = [](NodeRow& row) {
     row.outcome = NodeRow::Outcome::Planned;
-    // The product's agent does run now, and would have been stopped.
-    std::erase_if(row.lines, [](const Line& line) { return line.object && line.object->kind == "process"; });
     if (row.old_worker) {
       row.lines.clear();
       row.detail = "uninstall; to see what it would lose, give a newer --image than the add-on's";

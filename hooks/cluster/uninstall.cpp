@@ -206,7 +206,7 @@ class Uninstaller {
 
   Result<> preview(const Result<RollCall>& pods) {
     for (const WriterSet& set : to_delete_)
-      report_->warnings.push_back("the DaemonSet " + set.name + " would be deleted");
+      report_->warnings.push_back("the DaemonSet " + set.full_name() + " would be deleted");
     auto result = coordinator_.preview(nodes_);
     if (result) result = check_plugin_users(pods);
     skip_unselected_nodes();

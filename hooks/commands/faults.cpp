@@ -81,32 +81,29 @@ class FaultFinder {
       if (defect && !cni::beyond_our_limits(*text->second)) return "cannot be loaded: " + *defect;
     }
     if (!entry.plugin) return std::nullopt;
-    const bool is_elf = begins_with(path, "\177ELF");
+    const Source* source = source_of(entry);
+    const std::string head = source != nullptr ? head_of(*source).value_or("") : "";
+    const bool is_elf = head.starts_with("\177ELF");
     // A bin dir also holds licences and the like, with any mode.
-    const bool is_program =
-        (entry.placed.mode & 0111U) != 0 && (!intact || is_elf || begins_with(path, "#!"));
+    const bool is_program = (entry.placed.mode & 0111U) != 0 && (is_elf || head.starts_with("#!"));
     if (!is_program && !called_.contains(path.name())) return std::nullopt;
     if (auto why = why_it_cannot_run(*root_, path).value_or(std::nullopt)) return why;
     // Another product's build has another size, or is another file.
-    const bool corrupted = !intact && is_elf && has_its_size(entry, seen) &&
+    const auto* file = source != nullptr ? std::get_if<LocalSource>(source) : nullptr;
+    const bool corrupted = !intact && is_elf && file != nullptr && file->stamp.size == seen.stamp.size &&
                            is_changed_in_place(*survey_, inspection_.bare, survey_->stored.ledger, path);
     if (corrupted) return "is corrupted: some of its bytes have changed";
     return std::nullopt;
   }
 
-  [[nodiscard]] bool begins_with(const HostPath& path, std::string_view magic) const {
-    const auto file = root_->open_file(path).value_or(std::nullopt);
-    return file && file->read_head(magic.size()) == magic;
-  }
-
-  [[nodiscard]] bool has_its_size(const FileEntry& entry, const Seen& seen) const {
-    const auto is_its_source = [&](const Payload::Item& item) {
-      const auto* source = std::get_if<LocalSource>(&item.image->source);
-      return source != nullptr && item.image->content.same_bytes(entry.placed) &&
-             source->stamp.size == seen.stamp.size;
-    };
-    return std::ranges::any_of(payload_->items,
-                               [&](const auto& items) { return std::ranges::any_of(items, is_its_source); });
+  /// Null if the recipe no longer has these bytes.
+  [[nodiscard]] const Source* source_of(const FileEntry& entry) const {
+    for (const auto& items : payload_->items) {
+      for (const Payload::Item& item : items) {
+        if (item.image->content.same_bytes(entry.placed)) return &item.image->source;
+      }
+    }
+    return nullptr;
   }
 
   const Root* root_;

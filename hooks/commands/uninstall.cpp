@@ -149,7 +149,9 @@ Report uninstall(const RunOptions& options, const UninstallRequest& request) {
     }
     if (removal.to_adopt) {
       warn_of_default_paths(removal.to_adopt->recipe, *driver.report);
-      TRY(report_running_agent(*driver.node, removal.to_adopt->recipe, request.late, *driver.report));
+      // A cluster's dry run finds the agent running, and its real run stops the agent first.
+      if (!removal.request.assume_writable)
+        TRY(report_running_agent(*driver.node, removal.to_adopt->recipe, request.late, *driver.report));
     }
     if (driver.report->has(Verdict::Held)) {
       driver.report->next.emplace_back("To finish, once nothing holds them",

@@ -69,15 +69,6 @@ ProgramHead read_script_head(std::string_view head) {
   return {.interpreter = std::string{interpreter}};
 }
 
-Result<ProgramHead> head_of(const Source& source) {
-  if (const auto* text = std::get_if<std::string>(&source))
-    return read_program_head(std::string_view{*text}.substr(0, kHeadBytes), text->size());
-  const auto& local_source = std::get<LocalSource>(source);
-  const Fd file = TRY(local::open_regular(local_source.path));
-  const std::string head = TRY(file.read_head(kHeadBytes));
-  return read_program_head(head, local_source.stamp.size);
-}
-
 /// `on_its_mount` is the file, or its directory.
 Result<std::optional<std::string>> judge_program(const Root& root, unsigned mode, const Fd& on_its_mount,
                                                  const ProgramHead& head) {
@@ -100,6 +91,11 @@ ProgramHead read_program_head(std::string_view head, std::uint64_t size) {
   return {.defect = std::string{kUnknownFormat}};
 }
 
+Result<std::string> head_of(const Source& source) {
+  if (const auto* text = std::get_if<std::string>(&source)) return text->substr(0, kHeadBytes);
+  return TRY(local::open_regular(std::get<LocalSource>(source).path)).read_head(kHeadBytes);
+}
+
 Result<std::optional<std::string>> why_it_cannot_run(const Root& root, const HostPath& path) {
   const std::optional<Fd> file = TRY(root.open_file(path));
   if (!file) return os_error(ENOENT, "cannot read " + path.str());
@@ -113,8 +109,10 @@ Result<std::optional<std::string>> why_it_would_not_run(const Root& root, const 
   const Resolved parent = TRY(root.resolve(path.parent()));
   const std::optional<Dir> dir = TRY(root.open(Place::at(parent.deepest)));
   if (!dir) return os_error(ENOENT, "cannot open " + parent.deepest.str());
-  const ProgramHead head = TRY(head_of(image.source));
-  return judge_program(root, image.content.mode, dir->handle(), head);
+  const std::string head = TRY(head_of(image.source));
+  const auto* text = std::get_if<std::string>(&image.source);
+  const std::uint64_t size = text != nullptr ? text->size() : std::get<LocalSource>(image.source).stamp.size;
+  return judge_program(root, image.content.mode, dir->handle(), read_program_head(head, size));
 }
 
 }  // namespace hosthook

@@ -23,6 +23,9 @@ struct ProgramHead {
 /// `size` is that of the whole file.
 [[nodiscard]] ProgramHead read_program_head(std::string_view head, std::uint64_t size);
 
+/// As many of its first bytes as `read_program_head` needs.
+[[nodiscard]] Result<std::string> head_of(const Source& source);
+
 /// Why root cannot run this regular file, worded to follow its name. Empty if nothing shows that.
 [[nodiscard]] Result<std::optional<std::string>> why_it_cannot_run(const Root& root, const HostPath& path);
 /// The same for a recipe's file, once it is at `path`.

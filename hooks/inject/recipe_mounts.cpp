@@ -16,13 +16,26 @@
 namespace hosthook::inject {
 namespace {
 
-enum class PathUse : std::uint8_t { Required, Optional, Pattern, When, Sysctl };
+/// In the order of their names, as in the chart.
+enum class PathUse : std::uint8_t { Optional, Pattern, Required, Sysctl, When };
 
 struct UsedPath {
   std::string path;
   PathUse use;
 };
 
+std::string with_defaults(std::string path) {
+  for (std::size_t open = path.find("${env."); open != std::string::npos;
+       open = path.find("${env.", open + 1)) {
+    const std::size_t close = path.find('}', open);
+    const std::size_t colon = path.find(":-", open);
+    if (close != std::string::npos && colon < close)
+      path.replace(open, close + 1 - open, path.substr(colon + 2, close - colon - 2));
+  }
+  return path;
+}
+
+/// Required paths come first, and a path comes before those above it, since its mount may serve them too.
 /// A sysctl's group counts as the path of a file there.
 std::vector<UsedPath> paths_in(const Json& recipe) {
   std::vector<UsedPath> paths;
@@ -42,20 +55,31 @@ std::vector<UsedPath> paths_in(const Json& recipe) {
   groups.erase("");
   for (const std::string& group : groups)
     paths.push_back({.path = fmt::format("{}/{}/*", sysctl::kTop, group), .use = PathUse::Sysctl});
+  for (UsedPath& each : paths) each.path = with_defaults(each.path);
+  std::ranges::sort(paths, std::greater{}, [](const UsedPath& each) {
+    return std::tuple{each.use == PathUse::Required, each.path + ' ', each.use};
+  });
   return paths;
 }
 
 /// The kubelet makes a directory that is missing, and the pod never starts where it cannot. So unless the
 /// recipe requires the path, a tree that may be read-only is mounted from its top, which every node has.
-std::optional<HostPath> directory_for(std::string path, PathUse use) {
+/// But no mount may hold a usual directory, which could be a symlink that leads out of it.
+std::optional<HostPath> directory_for(std::string path, PathUse use, const cluster::WorkerSettings& usual) {
   if (const std::size_t open = std::min(path.find('*'), path.find("${")); open != std::string::npos)
     path.replace(open, std::string::npos, "x");
   const HostPath dir = HostPath{}.follow(path).parent();
   if (dir.is_root()) return std::nullopt;
   const std::string top = dir.names_below({}).front();
-  if (use == PathUse::Required || top == "var" || top == "run" || top == "tmp") return dir;
-  if (top == "usr" || top == "opt" || (use == PathUse::Optional && top == "etc")) return HostPath{} / top;
-  return use != PathUse::Optional ? std::optional{dir} : std::nullopt;
+  std::vector<HostPath> choices;
+  if (use != PathUse::Required && (top == "usr" || top == "opt" || top == "etc" || top == "sys")) {
+    choices = {HostPath{} / top, dir};
+  } else if (use != PathUse::Optional || top == "var" || top == "run" || top == "tmp") {
+    choices = {dir};
+  }
+  for (const std::string& own : {usual.bin_dir, usual.net_dir, usual.state_dir})
+    std::erase_if(choices, [&](const HostPath& choice) { return choice.contains(HostPath{}.follow(own)); });
+  return choices.empty() ? std::nullopt : std::optional{choices.front()};
 }
 
 }  // namespace
@@ -67,7 +91,7 @@ RecipeMounts mounts_for(const std::string& recipe, cluster::WorkerSettings mount
     found.sysctls = found.sysctls || use == PathUse::Sysctl;
     boost::replace_all(path, "${kubeletDir}", mounted.kubelet_dir);
     if (!path.starts_with('/') || cluster::is_mounted(mounted, HostPath{}.follow(path))) continue;
-    const std::optional<HostPath> dir = directory_for(path, use);
+    const std::optional<HostPath> dir = directory_for(path, use, mounted);
     if (!dir) continue;
     (use == PathUse::When ? found.read_only : found.writable).push_back(*dir);
     if (use != PathUse::When) mounted.host_paths.push_back(dir->str());

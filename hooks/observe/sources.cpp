@@ -10,6 +10,7 @@
 #include "base/yaml.hpp"
 #include "cni/config.hpp"
 #include "host/clock.hpp"
+#include "host/executable.hpp"
 #include "host/local.hpp"
 
 namespace hosthook {
@@ -141,7 +142,10 @@ class SourceFollower {
     const auto is_in = [](const Place& dir, const HostPath& inside) {
       return inside.parent() == dir.given || inside.parent() == dir.path;
     };
-    if (is_in(dirs_->bin, path) && stamp.size == 0) return "that is empty";
+    if (is_in(dirs_->bin, path)) {
+      const auto defect = read_program_head(head_of(image.source).value_or(""), stamp.size).defect;
+      if (defect && *defect != kUnknownFormat) return "that " + *defect;
+    }
     if (!cni::is_config_name(path.name())) return std::nullopt;
     // Below the net dir, a name does not tell a list's part from a plugin's own settings.
     const bool is_config =

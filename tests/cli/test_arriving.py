@@ -79,9 +79,8 @@ def test_the_old_credential_goes_but_a_plugin_that_the_old_config_did_not_call_r
     ("name", "main", "network", "old_name"),
     [
         ("flannel", "flannel", "cbr0", "10-flannel.conflist"),
-        ("flannel", "flannel", "cbr0", "20-flannel.conflist"),
         ("kube-router", "bridge", "mynet", "10-kuberouter.conflist"),
-        ("kindnet", "ptp", "kindnet", "10-pods.conflist"),
+        ("kindnet", "ptp", "kindnet", "10-kindnet.conflist"),
     ],
 )
 def test_a_product_with_no_plugin_of_its_own_is_known_by_its_name_and_network(
@@ -99,6 +98,21 @@ OTHERS = {
     "another network at our path": ("05-demo.conflist", conflist("bridge", name="demo"), DEMO),
     "a second network on our plugin": ("90-storage.conflist", conflist("demo", name="storage"), DEMO),
     "a config that chains our plugin": ("90-site.conflist", conflist("bridge", "demo", name="demo"), DEMO),
+    "the node's network at our path, with our plugin chained": (
+        "05-demo.conflist",
+        conflist("bridge", "demo", name="site"),
+        DEMO,
+    ),
+    "the node's network at our path, with our plugin for addresses": (
+        "05-demo.conflist",
+        conflist({"type": "bridge", "ipam": {"type": "demo"}}, name="site"),
+        DEMO,
+    ),
+    "a network with our name, on a reference plugin": (
+        "90-demo.conflist",
+        conflist("macvlan", name="demo"),
+        [config("20-demo.conflist", conflist({"type": "macvlan", "mtu": 1400}, name="demo"))],
+    ),
     "a config for a recipe that has none": ("05-demo.conflist", OLD, DEMO[:1]),
     "a config where ours gives way": ("05-demo.conflist", OLD, [DEMO[0], DEMO[1] | {"ifAbsent": True}]),
     "the node's network, which we only tune": (
@@ -124,6 +138,18 @@ def test_a_doubtful_config_stays_and_the_warning_says_how_to_adopt_it(node):
     node.install(DEMO, "--adopt", generated=[{"path": "${hostCNINetDir}/90-pods.conflist"}])
     node.uninstall()
     assert node.listdir(NET) == []
+
+
+def test_an_old_config_that_is_found_only_by_an_upgrade_is_named(node):
+    node.install(DEMO)
+    node.write(f"{NET}/06-demo.conflist", OLD)
+    assert "06-demo.conflist looks like a config of demo" in "".join(node.install(DEMO)["warnings"])
+
+
+def test_another_add_ons_entry_in_the_old_config_is_named(node):
+    copy_as_the_old_installer_did(node, text=conflist("demo", "portmap", "istio-cni", name="demo"))
+    [warning] = [each for each in node.install(DEMO)["warnings"] if "the earlier" in each]
+    assert "called istio-cni" in warning
 
 
 def test_another_installations_config_is_not_an_earlier_copy(node):

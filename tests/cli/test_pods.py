@@ -62,16 +62,40 @@ def install(pod, code=0):
 def test_the_mounts_come_from_the_recipe_as_a_map_or_as_text(rendered):
     objects = rendered({"hosthook": {"recipe": ELSEWHERE}})
     writable = [
-        *("/etc/demo", "/opt", "/usr", "/var/log/demo", "/var/lib/demo", "/var/lib/a 'b' {c}"),
-        *("/var/lib/kubelet/plugins/demo", "/proc/sys/fs", "/proc/sys/net"),
+        *("/etc/demo", "/var/log/demo", "/var/lib/demo", "/var/lib/a 'b' {c}", "/usr"),
+        *("/proc/sys/net", "/proc/sys/fs", "/opt/demo/bin", "/var/lib/kubelet/plugins/demo"),
     ]
-    assert mounts_of(objects) == dict.fromkeys([NET, STATE, *writable], False) | {
+    assert mounts_of(objects) == dict.fromkeys([BIN, NET, STATE, *writable], False) | {
         "/var/lib/cni": True,
         "/run/agent": True,
     }
     hook = objects["Job"]["spec"]["template"]["spec"]["containers"][0]["args"]
     assert [each for each in hook if "host-path" in each] == [f"--host-path={path}" for path in writable]
     assert mounts_of(rendered({"hosthook": {"recipe": yaml.safe_load(ELSEWHERE)}})) == mounts_of(objects)
+
+
+@pytest.mark.parametrize(
+    ("paths", "mounts"),
+    [
+        (["/run/demo", "/run/demo/*"], {"/run/demo"}),
+        (["/var/lib/${env.N:-demo}/x", "${env.DIR:-/run/demo}/y"], {"/var/lib/demo", "/run/demo"}),
+        (["/var/lib/demo", "/etc/demo.conf", "/opt/demo"], set()),
+    ],
+)
+def test_a_mount_is_no_wider_than_it_has_to_be(rendered, paths, mounts):
+    objects = rendered({"hosthook": {"recipe": {"generated": [{"path": path} for path in paths]}}})
+    assert set(mounts_of(objects)) == {BIN, NET, STATE, "/var/lib/cni", *mounts}
+
+
+def test_a_net_dir_that_is_a_symlink_keeps_its_own_mount(node, rendered):
+    node.path(NET).rename(node.path("/var/lib/net.d"))
+    node.path(NET).symlink_to("../../var/lib/net.d")
+    files = [
+        {"path": "${hostCNINetDir}/demo.d/key", "content": "a"},
+        {"path": "/etc/sysctl.d/90-demo.conf", "content": "b", "optional": True},
+    ]
+    install(pod_on(node, rendered({"hosthook": {"recipe": {"files": files}}})))
+    assert (node.read("/var/lib/net.d/demo.d/key"), node.read(files[1]["path"])) == ("a", "b")
 
 
 @pytest.mark.parametrize("recipe", ["multus", "{", "files: 7", "files: [7, {when: 7}]\nsysctls: []", "- a"])
@@ -84,7 +108,7 @@ def test_an_optional_file_in_a_missing_directory_is_placed_or_skipped_and_leaves
     node, rendered, read_only
 ):
     paths = ["/usr/local/demo/tool", "/etc/demo.d/tool"]
-    for folder in ("/usr", "/var/lib/cni", STATE):
+    for folder in ("/usr", "/etc/demo.d", "/var/lib/cni", STATE):
         node.path(folder).mkdir()
     if read_only:
         node.make_read_only("/usr")
@@ -136,7 +160,7 @@ def test_a_pattern_that_a_pod_of_the_released_chart_did_not_mount_is_cleaned_aft
     assert node.listdir("/var/lib/demo") == []
 
 
-@pytest.mark.parametrize("label", ['rack "7"', 'a", "b": {{ .c }}\n${env.MTU} $(HOME) $$ \\ \'', "007"])
+@pytest.mark.parametrize("label", ['rack "7"', 'a", "b": {{ .c }}\n${env.MTU} $(HOME) $$ \\ \'', "007", "a\x7fb\x85c"])
 def test_a_helm_value_reaches_the_node_as_one_value(node, rendered, label):
     values = yaml.safe_load(block("charts.md", "yaml", "envFromValues"))
     values["network"]["label"] = label

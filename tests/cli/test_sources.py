@@ -99,6 +99,7 @@ def test_a_directory_is_followed_at_any_depth(node):
         ("config", None, "No such file"),
         ("config", '{"mtu": {{ .Values.mtu }}}', "no runtime would load"),
         ("plugin", "", "that is empty"),
+        ("plugin", "\x7fELF\x02\x01", "that is cut short"),
     ],
 )
 def test_a_source_that_cannot_be_used_is_logged_and_holds_up_nothing(node, name, text, logged):

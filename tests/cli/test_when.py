@@ -33,6 +33,16 @@ def test_a_file_waits_and_every_command_says_for_what(node):
     assert node.tree() == before
 
 
+def test_a_config_waits_with_the_plugin_that_it_calls(node):
+    files = [DEMO[0] | WHEN, DEMO[1]]
+    node.install(files, code=3)
+    assert (node.listdir(BIN), node.listdir(NET)) == ([], [])
+    other = [files[0], DEMO[1] | {"when": {"file": "/etc"}}]
+    assert "the same 'when'" in node.install(other, code=2).error
+    with start_agent(node):
+        assert node.install(files).verdicts(CONFIG) == ["created"]
+
+
 def test_a_socket_has_to_accept_connections(node):
     node.write(SOCKET, "a plain file")
     node.install(FILES, code=3)

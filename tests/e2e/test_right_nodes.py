@@ -168,7 +168,7 @@ def test_a_dry_run_lists_each_nodes_loss_and_status_sees_an_unread_dir_and_a_los
 
     writers = release.writers()
     report = release.hosthook("uninstall", "demo", "--dry-run")
-    assert report["warnings"] == ["the DaemonSet demo would be deleted"]
+    assert report["warnings"] == [f"the DaemonSet {release.namespace}/demo would be deleted"]
     for row in report["nodes"]:
         lost = {line["path"] for line in row["paths"] if line["verdict"] == "removed"}
         assert (row["outcome"], lost >= {f"{BIN}/ptp", "/etc/cni/other.d/05-own.conflist"}) == (

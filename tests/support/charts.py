@@ -31,6 +31,8 @@ files:
 generated:
   - path: /var/lib/demo/*/lease
   - path: "/var/lib/a 'b' {c}/$(D)"
+  - path: /var/lib/${env.NAME:-demo}
+  - path: /etc/stray.conf
   - path: ${hostCNINetDir}/demo.d/*
 sockets:
   - path: ${kubeletDir}/plugins/demo/*.sock

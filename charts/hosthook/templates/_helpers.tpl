@@ -46,7 +46,12 @@ app.kubernetes.io/version: {{ toJson .Chart.AppVersion }}
 
 {{/* Takes any text, and quotes it for an argument or variable. The kubelet would expand $(NAME). */}}
 {{- define "hosthook.literal" -}}
-{{- replace "$" "$$" . | toJson }}
+{{- $json := replace "$" "$$" . | toJson }}
+{{- range untilStep 127 160 1 }}
+{{- /* JSON allows these control characters as they are, and YAML does not. */}}
+{{- $json = replace (printf "%c" .) (printf "\\u%04x" .) $json }}
+{{- end }}
+{{- $json }}
 {{- end }}
 
 {{/* The recipe travels in the pod's spec, so a change rolls the pods and each keeps its image's recipe. */}}

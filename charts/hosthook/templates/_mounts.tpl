@@ -9,6 +9,7 @@
 
 {{/*
 Takes the recipe. Gives each path in it with its use, and each sysctl's group as the path of a file there.
+Required paths come first, and a path comes before those above it, since its mount may serve them too.
 A built-in recipe's name has none. Whatever is malformed is left for the binary, which can name the line.
 */}}
 {{- define "hosthook.recipePaths" -}}
@@ -35,26 +36,42 @@ A built-in recipe's name has none. Whatever is malformed is left for the binary,
 {{- $paths = append $paths (dict "path" (printf "/proc/sys/%s/*" .) "use" "sysctl") }}
 {{- end }}
 {{- end }}
-{{- toJson $paths }}
+{{- $byRank := dict }}
+{{- range $paths }}
+{{- $path := regexReplaceAll "\\$\\{env\\.[^:}]*:-([^}]*)\\}" .path "${1}" }}
+{{- $_ := set $byRank (print (eq .use "required") " " $path " " .use) (dict "path" $path "use" .use) }}
+{{- end }}
+{{- $sorted := list }}
+{{- range $byRank }}
+{{- $sorted = prepend $sorted . }}
+{{- end }}
+{{- toJson $sorted }}
 {{- end }}
 
 {{/*
-Takes one of those. Gives the directory to mount for it, or nothing.
+Takes one of those, and the usual directories. Gives the directory to mount for it, or nothing.
 
 The kubelet makes a directory that is missing, and the pod never starts where it cannot. So unless the recipe
-requires the path, a tree that may be read-only is mounted from its top, which every node has.
+requires the path, a tree that may be read-only is mounted from its top, which every node has. But no mount
+may hold a usual directory, which could be a symlink that leads out of it.
 */}}
 {{- define "hosthook.dirFor" -}}
 {{- $dir := regexReplaceAll "(?s)(\\*|\\$\\{).*" .path "x" | clean | dir }}
 {{- $top := regexFind "^/[^/]*" $dir }}
-{{- if eq $dir "/" }}
-{{- else if or (eq .use "required") (has $top (list "/var" "/run" "/tmp")) }}
-{{- $dir }}
-{{- else if or (has $top (list "/usr" "/opt")) (and (eq .use "optional") (eq $top "/etc")) }}
-{{- $top }}
-{{- else if ne .use "optional" }}
-{{- $dir }}
+{{- $choices := list }}
+{{- if and (ne .use "required") (has $top (list "/usr" "/opt" "/etc" "/sys")) }}
+{{- $choices = list $top $dir }}
+{{- else if or (ne .use "optional") (has $top (list "/var" "/run" "/tmp")) }}
+{{- $choices = list $dir }}
 {{- end }}
+{{- range $choice := $choices }}
+{{- range $.usual }}
+{{- if hasPrefix (print $choice "/") (clean .) }}
+{{- $choices = without $choices $choice }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- without $choices "/" | first | default "" }}
 {{- end }}
 
 {{/* Takes this chart's values. Gives extraHostPaths with what the recipe needs besides, and what it only reads. */}}
@@ -66,7 +83,7 @@ requires the path, a tree that may be read-only is mounted from its top, which e
 {{- $covered := include "hosthook.isInside" (dict "path" (clean $path) "dirs" (concat $usual $found.writable)) }}
 {{- if and (isAbs $path) (not $covered) }}
 {{- $list := eq .use "when" | ternary "readOnly" "writable" }}
-{{- with include "hosthook.dirFor" (dict "path" $path "use" .use) }}
+{{- with include "hosthook.dirFor" (dict "path" $path "use" .use "usual" $usual) }}
 {{- $_ := set $found $list (append (get $found $list) .) }}
 {{- end }}
 {{- end }}

@@ -23,6 +23,26 @@ Result<> check_none_below_a_file(const FilesKind::Wishes& wishes, const std::map
   return {};
 }
 
+/// A config arrives after what it calls (rule 3), so it waits for whatever its plugin waits for.
+Result<> make_configs_wait(FilesKind::Wishes& wishes, const HostPath& bin_dir,
+                           const std::map<HostPath, int>& lines) {
+  for (auto& [path, want] : wishes.paths) {
+    const auto* text = std::get_if<std::string>(&want.image->source);
+    if (text == nullptr || !cni::is_config_name(path.name())) continue;
+    for (const std::string& name : cni::needs_of(*text).certain) {
+      const auto plugin = is_file_name(name) ? wishes.paths.find(bin_dir / name) : wishes.paths.end();
+      if (plugin == wishes.paths.end() || !plugin->second.when) continue;
+      if (want.when && *want.when != *plugin->second.when) {
+        return error_at(lines.at(path),
+                        fmt::format("{} calls {}, which waits for something else", path.str(), name),
+                        "give both the same 'when'");
+      }
+      want.when = plugin->second.when;
+    }
+  }
+  return {};
+}
+
 void see_backups(Surveyor& surveyor) {
   const Survey& survey = surveyor.survey;
   const Place folder = survey.dirs.state.backups();
@@ -122,6 +142,7 @@ Result<> FilesKind::locate(const Payload& payload, Locator& locator, Wishes& wis
       lines.emplace(place.path, rule.where.line);
     }
   }
+  TRY(make_configs_wait(wishes, locator.node().dirs.bin.path, lines));
   return check_none_below_a_file(wishes, lines);
 }
 

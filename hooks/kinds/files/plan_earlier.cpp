@@ -56,18 +56,19 @@ class EarlierInstaller {
     const auto* text = std::get_if<std::string>(&want.image->source);
     const auto ours = text != nullptr ? traits_of(want.place, want.image->content, *text) : std::nullopt;
     if (!ours) return;
-    if (const auto there = covered_config(want.place); there && is_copy_at_our_path(*there, *ours)) {
-      copies.insert(want.place.path);
-      add_what_it_names(*there);
-    }
-    // What appears beside our config later, or is restored there, is somebody's own decision.
     const auto& stored = draft_->survey->stored.ledger;
     const auto recorded = stored.find(draft_->name);
     const HostPath& path = want.place.path;
-    if (recorded == stored.end() ||
-        !(recorded->second.files.contains(path) || recorded->second.found.contains(path) ||
-          recorded->second.waiting_files.contains(path)))
-      look_beside(*ours);
+    const bool is_arriving = recorded == stored.end() || !(recorded->second.files.contains(path) ||
+                                                           recorded->second.found.contains(path) ||
+                                                           recorded->second.waiting_files.contains(path));
+    if (const auto there = covered_config(want.place); there && is_copy_at_our_path(*there, *ours)) {
+      copies.insert(path);
+      note_copy(*there, *ours);
+    } else if (there && is_arriving && calls_our_plugin(*there)) {
+      warn(*there, "will be given back by an uninstall", "install with --adopt");
+    }
+    look_beside(*ours, is_arriving);
   }
 
  private:
@@ -101,32 +102,36 @@ class EarlierInstaller {
            (ours == bare_name(config.needs.network) || ours == bare_name(file.substr(0, file.rfind('.'))));
   }
 
+  /// A node's own config may chain our plugin, or use it for addresses. It does not begin with it.
+  [[nodiscard]] bool runs_on_our_plugin(const ConfigTraits& config) const {
+    return own_plugins_.contains(config.main_plugin);
+  }
+
   /// A recipe may also mean to replace the node's own config for a while, so being the same network is not
   /// enough.
   [[nodiscard]] bool is_our_network(const ConfigTraits& config, const ConfigTraits& ours) const {
     return config.needs.network == ours.needs.network && config.main_plugin == ours.main_plugin &&
-           (calls_our_plugin(config) || bears_our_name(config));
+           (runs_on_our_plugin(config) || bears_our_name(config));
   }
 
-  /// True if it calls a plugin of ours that was on the node before any installation placed it.
+  /// True if its first plugin is ours, and was on the node before any installation placed it.
   [[nodiscard]] bool came_with_our_plugin(const ConfigTraits& config) const {
-    return std::ranges::any_of(config.needs.plugins, [&](const std::string& plugin) {
-      if (!own_plugins_.contains(plugin)) return false;
-      const HostPath binary = draft_->survey->dirs.bin.path / plugin;
-      const auto claims = draft_->claims(binary);
-      return claims.empty() ? draft_->view.at(binary).present()
-                            : static_cast<bool>(claims.front().entry->original);
-    });
+    if (!runs_on_our_plugin(config)) return false;
+    const HostPath binary = draft_->survey->dirs.bin.path / config.main_plugin;
+    const auto claims = draft_->claims(binary);
+    return claims.empty() ? draft_->view.at(binary).present()
+                          : static_cast<bool>(claims.front().entry->original);
   }
 
   /// One with our very bytes, and no plugin of ours, may have come with the node's image (rule 5).
   [[nodiscard]] bool is_copy_at_our_path(const ConfigTraits& config, const ConfigTraits& ours) const {
-    if (config.content.same_bytes(ours.content)) return calls_our_plugin(config);
+    if (config.content.same_bytes(ours.content)) return runs_on_our_plugin(config);
     return came_with_our_plugin(config) || is_our_network(config, ours);
   }
 
-  /// Anybody may write a config for another network on our plugin, so that alone proves nothing.
-  void look_beside(const ConfigTraits& ours) {
+  /// Anybody may write a config for another network on our plugin, or give theirs our name, so neither alone
+  /// proves anything. What appears beside our config later, or is restored there, is somebody's own decision.
+  void look_beside(const ConfigTraits& ours, bool is_arriving) {
     const auto configs =
         configs_in_runtime_order(*draft_, ours.place.parent()).value_or(std::vector<Place>{});
     for (const Place& place : configs) {
@@ -134,31 +139,43 @@ class EarlierInstaller {
       if (!config || config->main_plugin != ours.main_plugin ||
           recorded_owner(*draft_, draft_->ahead, place, {}))
         continue;
-      const bool runs_on_our_plugin = own_plugins_.contains(config->main_plugin);
-      if (is_our_network(*config, ours) || (runs_on_our_plugin && bears_our_name(*config))) {
+      const bool runs_on_ours = runs_on_our_plugin(*config);
+      const bool looks_like_ours = is_our_network(*config, ours) || (runs_on_ours && bears_our_name(*config));
+      if (is_arriving && runs_on_ours && looks_like_ours) {
         take_over(*config);
-      } else if (runs_on_our_plugin && place.path == configs.front().path && !draft_->adopting) {
-        draft_->warnings.push_back(
-            fmt::format("{} calls {} too, and will stay after an uninstall; if an earlier installer left it, "
-                        "list it under "
-                        "'generated' and install with --adopt",
-                        place.given.str(), config->main_plugin));
+        note_copy(*config, ours);
+      } else if (looks_like_ours || (is_arriving && runs_on_ours && place.path == configs.front().path)) {
+        warn(*config, "will stay after an uninstall", "list it under 'generated' and install with --adopt");
       }
     }
+  }
+
+  void warn(const ConfigTraits& config, const char* fate, const char* remedy) {
+    if (draft_->adopting) return;
+    draft_->warnings.push_back(
+        fmt::format("{} looks like a config of {}, and {}; if an earlier installer left it, {}",
+                    config.place.given.str(), draft_->name, fate, remedy));
   }
 
   void take_over(const ConfigTraits& config) {
     const FileState& file = draft_->view.at(config.place.path).file;
     draft_->mine_ahead().files[config.place.path] = {
         .place = config.place, .placed = file.content, .original = Original{.file = file, .adopted = true}};
-    add_what_it_names(config);
   }
 
   /// Its plugins and credentials came with it. Any other file at a path of ours may be the node's own.
-  void add_what_it_names(const ConfigTraits& config) {
+  void note_copy(const ConfigTraits& config, const ConfigTraits& ours) {
     const NodeDirs& dirs = draft_->survey->dirs;
     for (const std::string& plugin : config.needs.plugins) {
-      if (own_plugins_.contains(plugin)) copies.insert(dirs.bin.path / plugin);
+      if (own_plugins_.contains(plugin)) {
+        copies.insert(dirs.bin.path / plugin);
+      } else if (config.needs.certain.contains(plugin) && !ours.needs.plugins.contains(plugin) &&
+                 !cni::plugin_facts().reference.contains(plugin)) {
+        draft_->warnings.push_back(fmt::format(
+            "the earlier {} called {}, and the recipe's config does not; if another add-on had chained it, "
+            "restart that add-on's pod on this node",
+            config.place.given.str(), plugin));
+      }
     }
     for (const std::string& kubeconfig : config.needs.kubeconfigs) {
       const HostPath path = dirs.net.given.follow(kubeconfig).moved(dirs.net.given, dirs.net.path);

@@ -81,7 +81,8 @@ HostPath redirects_key() { return HostPath::literal("/proc/sys/net/ipv4/conf/all
 
 std::string index_of_link(const HostPath& path) {
   const std::vector<std::string> names = path.names_below(HostPath::literal(kTop));
-  const bool is_of_a_link = names.size() == 5 && names[0] == "net" && (names[2] == "conf" || names[2] == "neigh");
+  const bool is_of_a_link =
+      names.size() == 5 && names[0] == "net" && (names[2] == "conf" || names[2] == "neigh");
   const unsigned index = is_of_a_link ? ::if_nametoindex(names[3].c_str()) : 0;
   return index != 0 ? std::to_string(index) : "";
 }
@@ -94,7 +95,8 @@ Result<std::map<HostPath, std::string>> neighbours_of(const Root& root, const Ho
   std::map<HostPath, std::string> found;
   for (const HostPath& other : candidates) {
     // A pod's link may go at any moment.
-    const auto dir = overwrites(path, other) ? directory_of(root, other).value_or(std::nullopt) : std::nullopt;
+    const auto dir =
+        overwrites(path, other) ? directory_of(root, other).value_or(std::nullopt) : std::nullopt;
     const std::string own = dir ? value_in(*dir, other).value_or("") : "";
     if (!own.empty() && (own != value || other == redirects_key())) found[other] = own;
   }
@@ -105,13 +107,15 @@ Result<std::map<HostPath, std::string>> neighbours_of(const Root& root, const Ho
 
 bool is_for_every_link(const HostPath& path) {
   constexpr std::array kKeys{"net.ipv4.ip_forward", "net.ipv6.conf.all.forwarding",
-                             "net.ipv6.conf.all.disable_ipv6", "net.ipv6.conf.all.ignore_routes_with_linkdown"};
+                             "net.ipv6.conf.all.disable_ipv6",
+                             "net.ipv6.conf.all.ignore_routes_with_linkdown"};
   return std::ranges::count(kKeys, key_of(path)) != 0;
 }
 
 bool overwrites(const HostPath& path, const HostPath& other) {
   if (!is_for_every_link(path) || !links_beside(path).contains(other)) return false;
-  return other == redirects_key() || (other.name() == name_for_one_link(path) && other.parent().name() != "all");
+  return other == redirects_key() ||
+         (other.name() == name_for_one_link(path) && other.parent().name() != "all");
 }
 
 std::string key_of(const HostPath& path) {

@@ -53,7 +53,8 @@ struct Boot {
 
 struct Change {
   HostPath path;
-  std::optional<std::string> from;  ///< Empty for a key that another change overwrites, and that may have gone.
+  std::optional<std::string>
+      from;  ///< Empty for a key that another change overwrites, and that may have gone.
   std::string to;
 };
 /// Acts only if the value is still `from` (rule 4). Unless the kernel then shows `to`, the old value is put

@@ -30,7 +30,8 @@ void SysctlsKind::read(const Json& json, Record& record) {
     if (!entry.boot.empty()) entry.original = codec::read_bytes(item.at("original"));
     for (const Json& other : codec::read_optional_list(item, "neighbours")) {
       const HostPath key = codec::read_path(other.at("path"));
-      codec::require(HostPath::literal(sysctl::kTop).contains(key.parent()), "one of its sysctls is not in /proc/sys");
+      codec::require(HostPath::literal(sysctl::kTop).contains(key.parent()),
+                     "one of its sysctls is not in /proc/sys");
       entry.neighbours[key] = codec::read_bytes(other.at("original"));
     }
     for (const Json& value : codec::read_optional_list(item, "earlier"))

@@ -127,7 +127,8 @@ std::optional<std::string> plugin_that_stays(FinalDraft& draft) {
 }
 
 /// The line says what becomes of the sysctl. The installation's entry is no longer in `draft.after`.
-Line give_back(FinalDraft& draft, const HostPath& path, const SysctlEntry& entry, std::vector<sysctl::Change>& changes) {
+Line give_back(FinalDraft& draft, const HostPath& path, const SysctlEntry& entry,
+               std::vector<sysctl::Change>& changes) {
   const Survey& survey = *draft.survey;
   const auto& seen = survey.sysctls.at(path);
   const auto line = [&](Verdict verdict, std::string reason) {
@@ -209,7 +210,8 @@ Result<> SysctlsKind::finish(FinalDraft& draft, const Wanted& wanted) {
   for (const auto& [path, value] : wanted.sysctls) TRY(set_sysctl(draft, path, settings));
   // A value arrives before the config that needs it. For a watcher, one that the kernel refuses must not keep
   // a token from being renewed.
-  (draft.goal == Goal::Upkeep ? draft.after_files : draft.before_files).push_back(stage_of_sysctls(draft, settings));
+  (draft.goal == Goal::Upkeep ? draft.after_files : draft.before_files)
+      .push_back(stage_of_sysctls(draft, settings));
   if (draft.goal == Goal::Upkeep) return {};
 
   std::vector<sysctl::Change> returns;

@@ -51,8 +51,9 @@ Stage stage_of_sysctls(const FinalDraft& draft, std::vector<sysctl::Change> chan
   }
   Stage stage;
   for (std::size_t index = 0; index < ordered->size(); ++index) {
-    stage.emplace_back(KindAction{.object = {.kind = "sysctl", .name = sysctl::key_of((*ordered)[index].path)},
-                                  .perform = [=](const Root& root) { return apply_among(root, *ordered, index); }});
+    stage.emplace_back(
+        KindAction{.object = {.kind = "sysctl", .name = sysctl::key_of((*ordered)[index].path)},
+                   .perform = [=](const Root& root) { return apply_among(root, *ordered, index); }});
   }
   return stage;
 }

@@ -12,10 +12,10 @@ namespace hosthook {
 /// One sysctl that an installation wants.
 struct SysctlEntry {
   std::string value;
-  /// The boot in which we set it, and for a link's key that link's index. Empty if we never did. After another
-  /// boot, no value there is ours.
+  /// The boot in which we set it, and for a link's key that link's index. Empty if we never did. After
+  /// another boot, no value there is ours.
   std::string boot;
-  std::string original;  ///< What it was in that boot, before any installation set it.
+  std::string original;                        ///< What it was in that boot, before any installation set it.
   std::map<HostPath, std::string> neighbours;  ///< The same, of the keys that setting it overwrote.
   /// What it may still be, since the run that was to set `value` has not been seen to finish.
   std::set<std::string> earlier;
