@@ -342,3 +342,21 @@ def test_status_names_a_guest_whose_plugin_is_gone(node):
     join(node)
     node.path(f"{BIN}/istio-cni").unlink()
     assert "istio-cni is not in" in node.run("status", code=3).reason(OWN)
+
+
+def test_a_guest_survives_a_source_that_the_watcher_follows(node):
+    source = node.home / "source.conflist"
+    source.write_text(conflist("demo", "portmap", name="demo"))
+    with watching(node, files=[{"path": OWN, "from": source.name}]):
+        join(node)
+        source.write_text(conflist(NEWER, name="demo"))
+        soon(lambda: entries(node) == [NEWER, ISTIO])
+
+
+def test_a_config_that_was_there_first_has_no_guests_of_ours(node):
+    node.write(OWN, conflist("demo", ISTIO, name="demo"))
+    for _ in range(2):
+        report = node.install(
+            [config("05-demo.conflist", conflist("demo", name="demo")) | {"ifAbsent": True}]
+        )
+    assert "istio-cni" not in report.reason(OWN)

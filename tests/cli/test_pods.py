@@ -160,7 +160,9 @@ def test_a_pattern_that_a_pod_of_the_released_chart_did_not_mount_is_cleaned_aft
     assert node.listdir("/var/lib/demo") == []
 
 
-@pytest.mark.parametrize("label", ['rack "7"', 'a", "b": {{ .c }}\n${env.MTU} $(HOME) $$ \\ \'', "007", "a\x7fb\x85c"])
+@pytest.mark.parametrize(
+    "label", ['rack "7"', 'a", "b": {{ .c }}\n${env.MTU} $(HOME) $$ \\ \'', "007", "a\x7fb\x85c"]
+)
 def test_a_helm_value_reaches_the_node_as_one_value(node, rendered, label):
     values = yaml.safe_load(block("charts.md", "yaml", "envFromValues"))
     values["network"]["label"] = label

@@ -190,7 +190,9 @@ Guests::Guests(const Survey& survey, const Manifest& mine, const Wanted& by_reci
     const auto own = survey.is_config(path) ? outline_of(want) : std::nullopt;
     if (!own) continue;
     own_configs_.push_back(*own);
-    keep_guests_of(view, want, *own);
+    // A config that `ifAbsent` found in its place is not ours, so it has no guests.
+    const bool gives_way = want.if_absent && !mine.files.contains(path) && view.at(path).present();
+    if (!gives_way) keep_guests_of(view, want, *own);
   }
 }
 
