@@ -75,7 +75,7 @@ void Command::flag(const char* name, bool& value, const char* help) {
 void Command::needs(const char* name, const char* other) { app_->get_option(name)->needs(other); }
 
 void Command::doctor_options(bool& fix, std::vector<std::string>& only) {
-  flag("--fix", fix, "Repair what can be, setting files aside");
+  flag("--fix", fix, "Make the safe repairs. Files are set aside, so restore can bring them back");
   list("--only", only, "CHECK,...",
        "configs, renamed, primary, leases, bridges, temp-files, caches, sockets, runtime, installations");
 }
@@ -93,9 +93,11 @@ void Command::run_options(bool& dry_run, Duration& timeout, const char* timeout_
   option("--timeout", timeout, timeout_help);
   output_options();
   flag("-v,--verbose", verbose, "Log each change or request as it is made");
-  flag("--hook", hook, "Exit 0 instead of 3, so as not to block the caller");
-  flag("--strict", strict, "Keep the 3 all the same");
-  option("--termination-log", termination_log, "FILE", "Also write a short result over this file");
+  flag("--hook", hook, "Exit 0 instead of 3, so that a hook or a package's script does not fail");
+  flag("--strict", strict,
+       "Exit 3 even with --hook. A cluster uninstall then also refuses to leave any node for later");
+  option("--termination-log", termination_log, "FILE",
+         "Also write a short result over this existing file, as a pod's termination message");
 }
 
 const Command& Command::chosen() const {

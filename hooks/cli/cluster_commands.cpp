@@ -19,27 +19,29 @@ struct ClusterValues {
 void add_connection_options(Command& command, cluster::Options& options, const char* namespace_help) {
   command.group("The cluster", false);
   command.option("--kubeconfig", options.kubeconfig, "FILE",
-                 "Default: as kubectl, or the pod's service account");
+                 "Default: the one that kubectl uses, or the pod's service account");
   command.option("--context", options.context, "NAME", "Default: the current one");
   command.option("-n,--namespace", options.namespace_name, "NAME", namespace_help);
 }
 
 void add_cluster_options(Command& command, cluster::Options& options) {
-  add_connection_options(command, options, "Where the product is, and the workers run");
+  add_connection_options(command, options, "The add-on's namespace, in which the worker pods run too");
   command.option("--node", options.nodes, "NAME", "Only this node; may be repeated");
-  command.run_options(options.dry_run, options.timeout, "For the whole run. Default: 4m");
+  command.run_options(options.dry_run, options.timeout, "The time limit for the whole run. Default: 4m");
 }
 
 /// All but the directories.
 void add_worker_pod_options(Command& command, cluster::Options& options) {
   cluster::WorkerSettings& worker = options.worker;
-  command.option("--parallel", options.parallel, "Nodes at once. Default: a tenth of them, and at least 50");
-  command.option("--node-timeout", options.node_timeout, "For one node. Default: 90s");
-  command.option("--image", worker.image, "IMAGE", "One that holds /hosthook");
+  command.option("--parallel", options.parallel,
+                 "How many nodes to work on at once. Default: a tenth of them, and at least 50");
+  command.option("--node-timeout", options.node_timeout, "The time limit for one node. Default: 90s");
+  command.option("--image", worker.image, "IMAGE", "An image that has hosthook at /hosthook");
   command.option("--pull-policy", worker.pull_policy, "POLICY", "Default: IfNotPresent");
-  command.option("--pull-secret", worker.pull_secrets, "NAME", "May be repeated");
+  command.option("--pull-secret", worker.pull_secrets, "NAME",
+                 "A Secret for pulling the image; may be repeated");
   command.option("--selinux-type", worker.selinux_type, "TYPE", "Default: spc_t");
-  command.option("--resources", worker.resources, "JSON", "Requests and limits. Default: none");
+  command.option("--resources", worker.resources, "JSON", "Each worker's requests and limits. Default: none");
   command.option("--priority-class", worker.priority_class, "NAME", "Default: none");
 }
 
@@ -47,13 +49,16 @@ void add_worker_pod_options(Command& command, cluster::Options& options) {
 void add_subject_options(Command& command, ClusterValues& values) {
   cluster::Uninstall& request = values.uninstall;
   command.required("NAME", request.name, "The installation; for a chart, its release's name");
-  command.flag("--adopt", request.adopt, "Also set aside what a recipe describes, recorded or not");
-  command.option("--recipe", request.recipe, "RECIPE", "That recipe. Default: the built-in NAME");
+  command.flag("--adopt", request.adopt,
+               "Also set aside the files that a recipe describes, even if hosthook did not install them");
+  command.option("--recipe", request.recipe, "RECIPE",
+                 "The recipe for --adopt. Default: the built-in recipe called NAME");
   command.needs("--recipe", "--adopt");
   command.option("--release", request.release, "NAME",
-                 "The Helm release; with --adopt, its DaemonSets are the writers. Default: the owner's");
-  command.flag("--host-network", values.options.worker.host_network,
-               "Let workers remove a recorded network. Default: if the recipe has one");
+                 "The add-on's Helm release. With --adopt, only its DaemonSets are stopped");
+  command.flag(
+      "--host-network", values.options.worker.host_network,
+      "Let workers remove the add-on's links, routes and rules. Default: only if its recipe names any");
 }
 
 void add_cluster_uninstall(Command& command) {
@@ -61,14 +66,15 @@ void add_cluster_uninstall(Command& command) {
   cluster::Uninstall& request = values->uninstall;
   add_subject_options(command, *values);
   command.flag("--require-helm-record", request.require_helm_record,
-               "Act only if Helm is uninstalling that release");
+               "Act only if Helm is uninstalling the release");
   command.option("--helm-record-namespace", request.helm_record_namespace, "NAME",
-                 "Where Helm keeps its record, if not with the release");
+                 "The namespace of Helm's record, if that is not the release's own");
   command.option("--owner", request.owner, "NAME",
-                 "A ServiceAccount whose deletion takes the detached pods along");
+                 "A ServiceAccount of the release. The add-on's remaining pods are deleted with it");
   command.option("--deferred-namespace", values->options.deferred_namespace, "NAME",
-                 "Where Jobs wait for unreachable nodes");
-  command.flag("--no-probe", values->options.no_probe, "Do not try a pod on the first node afterwards");
+                 "The namespace for the Jobs that clean unreachable nodes later");
+  command.flag("--no-probe", values->options.no_probe,
+               "Do not start a test pod on the first node that is cleaned");
   add_worker_options(command, values->options);
   command.action = [values, &command](const Announce& /*announce*/) {
     values->uninstall.strict = command.strict;
@@ -94,11 +100,11 @@ void add_cluster_watch(Command& command) {
   command.flag("--remove-network", request.remove_network,
                "Also remove links, routes and rules, which cannot be restored");
   command.option("--owner", request.owner, "NAME",
-                 "A ServiceAccount whose deletion takes the ConfigMaps and workers along");
+                 "A ServiceAccount. The janitor's ConfigMaps and workers are deleted with it");
   command.group("The workers", false);
   add_worker_pod_options(command, options);
-  add_connection_options(command, options, "Where the workers, ConfigMaps and Events go");
-  command.run_options(options.dry_run, options.timeout, "For one cleanup. Default: 4m");
+  add_connection_options(command, options, "The namespace for the worker pods, ConfigMaps and Events");
+  command.run_options(options.dry_run, options.timeout, "The time limit for one cleanup. Default: 4m");
   command.action = [values](const Announce& announce) {
     return janitor::run(values->options, values->janitor, announce);
   };
@@ -115,8 +121,9 @@ void add_cluster_status(Command& command) {
 
 void add_cluster_restore(Command& command) {
   const auto values = std::make_shared<ClusterValues>();
-  command.option("ID", values->subject, "", "What to put back");
-  command.flag("--discard", values->destroy, "Delete it for good instead");
+  command.option("ID", values->subject, "",
+                 "The id of the files to put back. Without it, every id is listed");
+  command.flag("--discard", values->destroy, "Delete those files for good instead");
   command.needs("--discard", "ID");
   add_worker_options(command, values->options);
   command.action = [values](const Announce& /*announce*/) {
@@ -127,7 +134,7 @@ void add_cluster_restore(Command& command) {
 void add_cluster_doctor(Command& command) {
   const auto values = std::make_shared<ClusterValues>();
   command.doctor_options(values->fix, values->only);
-  command.flag("--no-probe", values->options.no_probe, "Do not try a pod on each node");
+  command.flag("--no-probe", values->options.no_probe, "Do not start a test pod on each node");
   add_worker_options(command, values->options);
   command.action = [values](const Announce& /*announce*/) {
     return cluster::doctor(values->options, values->fix, values->only);
@@ -136,8 +143,8 @@ void add_cluster_doctor(Command& command) {
 
 void add_cluster_deferred(Command& command) {
   const auto values = std::make_shared<ClusterValues>();
-  command.option("NAME", values->subject, "", "Only this installation's");
-  command.flag("--cancel", values->destroy, "Delete them, so that their nodes keep the files");
+  command.option("NAME", values->subject, "", "Only the Jobs of this installation");
+  command.flag("--cancel", values->destroy, "Delete the Jobs, so that their nodes keep the files");
   add_cluster_options(command, values->options);
   command.action = [values](const Announce& /*announce*/) {
     return cluster::deferred(values->options, values->subject, values->destroy);
@@ -148,15 +155,16 @@ void add_cluster_deferred(Command& command) {
 
 void add_worker_options(Command& command, cluster::Options& options) {
   cluster::WorkerSettings& worker = options.worker;
-  command.group("The workers. Default: as in the product's DaemonSet", false);
+  command.group("The workers, which are one pod on each node. Default: as in the add-on's DaemonSet", false);
   command.option("-l,--selector", options.selector, "LABELS", "Only on nodes with these labels");
   command.option("--max-failures", options.max_failures,
                  "Start no further node after this many fail. Default: 3");
   add_worker_pod_options(command, options);
-  command.option("--cni-bin-dir", worker.bin_dir, "DIR", "The nodes' CNI plugins");
-  command.option("--cni-net-dir", worker.net_dir, "DIR", "The nodes' CNI configs");
-  command.option("--kubelet-dir", worker.kubelet_dir, "DIR", "For a recipe that uses it");
-  command.option("--state-dir", worker.state_dir, "DIR", "The nodes' manifests");
+  command.option("--cni-bin-dir", worker.bin_dir, "DIR", "The directory of the nodes' CNI plugins");
+  command.option("--cni-net-dir", worker.net_dir, "DIR", "The directory of the nodes' CNI configs");
+  command.option("--kubelet-dir", worker.kubelet_dir, "DIR",
+                 "The kubelet's directory, for a recipe that uses it");
+  command.option("--state-dir", worker.state_dir, "DIR", "The directory of hosthook's records on the nodes");
   command.option("--host-path", worker.host_paths, "DIR", "Another directory to mount; may be repeated");
   add_cluster_options(command, options);
 }

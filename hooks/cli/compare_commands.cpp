@@ -15,12 +15,13 @@ void add_snapshot_arguments(Command& command, compare::Request& request) {
 
 void add_diff_arguments(Command& command, compare::Request& request) {
   command.required("BEFORE", request.before, "A snapshot");
-  command.option("AFTER", request.after, "", "A later one. Default: how things are now");
+  command.option("AFTER", request.after, "", "A later snapshot. Default: how things are now");
 }
 
 void add_learn_arguments(Command& command, compare::Request& request) {
   command.option("BEFORE", request.before, "", "A snapshot from before the install");
-  command.option("AFTER", request.after, "", "One from after it. Default: how things are now");
+  command.option("AFTER", request.after, "",
+                 "A snapshot from after the install. Default: how things are now");
   command.required("--name", request.name, "The recipe's name");
   command.option("--plugin", request.plugin, "TYPE", "With no snapshot: start from this plugin's binary");
 }

@@ -28,14 +28,14 @@ inline constexpr Page kInstall{.summary = "Place a recipe's files; run again to 
   hosthook install demo.yaml --cni-bin-dir /var/lib/rancher/k3s/data/cni \
     --cni-net-dir /var/lib/rancher/k3s/agent/etc/cni/net.d)"};
 
-inline constexpr Page kUninstall{.summary = "Undo what an installation's manifest lists",
+inline constexpr Page kUninstall{.summary = "Remove what an install placed, and give back what it replaced",
                                  .details = R"(Examples:
   hosthook uninstall demo --dry-run
   hosthook uninstall demo --output json
   hosthook uninstall multus --adopt                     clear files that nobody recorded
   hosthook uninstall demo --adopt --recipe demo.yaml    the same, for a product of your own)"};
 
-inline constexpr Page kStatus{.summary = "List installations and check the disk against them",
+inline constexpr Page kStatus{.summary = "List what is installed, and check that it is still in place",
                               .details = R"(Examples:
   hosthook status
   hosthook status demo --output json)"};

@@ -44,15 +44,18 @@ void add_inject_command(Command& program) {
   const auto request = std::make_shared<inject::Request>();
   command.required("--recipe", request->recipe.origin, "What the product writes: a built-in name, or a file");
   command.flag("--hooks", request->hooks, "Also add the pre-delete hook. Not for Helm 3");
-  command.flag("--no-adopt", request->no_adopt, "Leave the product's files that are older than the record");
-  command.option("--image", request->image, "IMAGE", "One that holds /hosthook");
+  command.flag("--no-adopt", request->no_adopt,
+               "On uninstall, leave the add-on's files that were there before hosthook was");
+  command.option("--image", request->image, "IMAGE", "An image that has hosthook at /hosthook");
   command.option("--values", request->values.origin, "FILE", "Values of the hosthook chart");
   command.group("Default: from the DaemonSets", false);
-  command.option("--daemonset", request->daemon_sets, "NAME", "Only this one; may be repeated");
+  command.option("--daemonset", request->daemon_sets, "NAME",
+                 "Add hosthook only to this DaemonSet; may be repeated");
   command.option("--name", request->name, "NAME", "The installation's name on the nodes");
-  command.option("-n,--namespace", request->namespace_name, "NAME", "Where they go, if they do not say");
-  command.option("--cni-bin-dir", request->bin_dir, "DIR", "The nodes' CNI plugins");
-  command.option("--cni-net-dir", request->net_dir, "DIR", "The nodes' CNI configs");
+  command.option("-n,--namespace", request->namespace_name, "NAME",
+                 "The namespace of the objects that name none");
+  command.option("--cni-bin-dir", request->bin_dir, "DIR", "The directory of the nodes' CNI plugins");
+  command.option("--cni-net-dir", request->net_dir, "DIR", "The directory of the nodes' CNI configs");
   command.option("--host-path", request->host_paths, "DIR", "Another directory to mount; may be repeated");
   command.action = [request](const Announce& /*announce*/) {
     Report report{.command = "inject"};

@@ -89,9 +89,10 @@ int main(int argc, char** argv) {
   try {
     return static_cast<int>(hosthook::run(hosthook::words_of({argv, static_cast<std::size_t>(argc)})));
   } catch (const std::exception& error) {
-    hosthook::log::error({.what = "hosthook met a fault of its own",
-                          .cause = error.what(),
-                          .remedy = "report it; the manifest still covers everything that is ours"});
+    hosthook::log::error(
+        {.what = "hosthook met a fault of its own",
+         .cause = error.what(),
+         .remedy = "report it; every file that hosthook has placed is still in its records"});
     return static_cast<int>(hosthook::ExitCode::Failed);
   }
 }

@@ -37,23 +37,26 @@ void add_uninstall(Command& command) {
   const auto values = std::make_shared<NodeValues<UninstallRequest>>();
   UninstallRequest& request = values->request;
   command.required("NAME", request.name, "The installation");
-  command.flag("--adopt", request.adopt, "Also set aside what a recipe describes, recorded or not");
-  command.option("--recipe", request.recipe, "RECIPE", "That recipe. Default: the built-in NAME");
+  command.flag("--adopt", request.adopt,
+               "Also set aside the files that a recipe describes, even if hosthook did not install them");
+  command.option("--recipe", request.recipe, "RECIPE",
+                 "The recipe for --adopt. Default: the built-in recipe called NAME");
   command.needs("--recipe", "--adopt");
-  command.flag("--no-adopt", request.no_adopt, "Leave the generated files that install --adopt found there");
-  command.option("--set-aside-id", request.set_aside_id, "ID", "The id for whatever is set aside");
+  command.flag("--no-adopt", request.no_adopt,
+               "Leave the add-on's older files, even if the install adopted them");
+  command.option("--set-aside-id", request.set_aside_id, "ID", "The id under which files are set aside");
   command.group("For a cleanup that may run late", false);
   command.option("--installed-before", request.late.installed_before, "TIME",
-                 "Leave a later installation alone, and wait for install --watch to end");
+                 "Leave alone what was installed after this time, and wait for install --watch to end");
   command.option("--writer", request.late.writers, "ID",
-                 "What this writer installed is not a later installation");
+                 "Remove what this pod installed, even after that time");
   command.option("--changed-before", request.late.changed_before, "TIME",
-                 "Adopt nothing if any of it has changed since");
+                 "Adopt no file if any of them has changed after this time");
   command.group("What cluster uninstall tells its workers", true);
   command.flag("--assume-writable", request.assume_writable,
                "In a dry run, plan as if no mount were read-only");
   command.option("--live-pods", values->run.node.live_pods, "JSON",
-                 "This node's pods, so that the cached configs of others hold nothing");
+                 "This node's pods. The cached config of any other pod keeps no file in place");
   add_node_options(command, values->run);
   command.action = [values](const Announce& /*announce*/) { return uninstall(values->run, values->request); };
 }
@@ -67,8 +70,9 @@ void add_status(Command& command) {
 
 void add_restore(Command& command) {
   const auto values = std::make_shared<NodeValues<RestoreRequest>>();
-  command.option("ID", values->request.id, "", "What to put back");
-  command.flag("--discard", values->request.discard, "Delete it for good instead");
+  command.option("ID", values->request.id, "",
+                 "The id of the files to put back. Without it, every id is listed");
+  command.flag("--discard", values->request.discard, "Delete those files for good instead");
   command.needs("--discard", "ID");
   command.flag("--missing-ok", values->request.missing_ok, "Exit 0 if nothing has that id");
   add_node_options(command, values->run);
@@ -78,7 +82,8 @@ void add_restore(Command& command) {
 void add_doctor(Command& command) {
   const auto values = std::make_shared<NodeValues<doctor::Request>>();
   command.doctor_options(values->request.fix, values->request.only);
-  command.option("--set-aside-id", values->request.set_aside_id, "ID", "The id for whatever is set aside");
+  command.option("--set-aside-id", values->request.set_aside_id, "ID",
+                 "The id under which files are set aside");
   command.group("What cluster doctor tells its workers", true);
   command.list("--departed", values->request.departed, "NAME,...",
                "Products that have left this node for good");
@@ -156,18 +161,22 @@ void add_node_options(Command& command, RunOptions& run) {
   NodeFlags& node = run.node;
   command.group("The node", true);
   command.option("--root", node.root, "DIR", "Where the host's / is. Default: /");
-  command.option("--cni-bin-dir", node.bin_dir, "DIR", "The node's CNI plugins. Default: discovered");
-  command.option("--cni-net-dir", node.net_dir, "DIR", "The node's CNI configs. Default: discovered");
+  command.option("--cni-bin-dir", node.bin_dir, "DIR",
+                 "The directory of the node's CNI plugins. Default: discovered");
+  command.option("--cni-net-dir", node.net_dir, "DIR",
+                 "The directory of the node's CNI configs. Default: discovered");
   command.option("--kubelet-dir", node.kubelet_dir, "DIR", "Default: discovered");
-  command.option("--state-dir", node.state_dir, "DIR", "Manifests and backups. Default: /var/lib/hosthook");
+  command.option("--state-dir", node.state_dir, "DIR",
+                 "The directory of hosthook's records and backups. Default: /var/lib/hosthook");
   command.option("--cri-socket", node.cri_socket, "PATH",
                  "The container runtime's socket. Default: every known one");
-  command.option("--runtime", node.runtime, "NAME", "containerd or cri-o, where its socket is out of sight");
+  command.option("--runtime", node.runtime, "NAME",
+                 "containerd or cri-o, for when the runtime's socket cannot be reached");
   command.flag("--host-network", node.host_network,
-               "With --root: this is the host's network, and may be changed");
+               "With --root: this process is in the host's network, and may change it");
   command.flag("--host-sysctls", node.host_sysctls, "The same, for a recipe's sysctls alone");
   command.option("--node-address", node.addresses, "IP",
-                 "One of the node's own, whose link must stay; may be repeated");
+                 "An address of the node. Its link is never removed; may be repeated");
   command.run_options(run.dry_run, run.timeout, "How long to wait for another run, or for pods. Default: 2m");
 }
 

@@ -39,7 +39,8 @@ void add_hook(Command& command, PackageFormat format) {
   command.required("PHASE", call.phase, "The script's name");
   command.option("ARGS", call.arguments, "", "The script's own arguments, after --");
   command.required("--name", call.name, "The installation");
-  command.option("--recipe", call.recipe, "RECIPE", "Read only to install. Default: the built-in NAME");
+  command.option("--recipe", call.recipe, "RECIPE",
+                 "The recipe, which only an install reads. Default: the built-in recipe called NAME");
   command.option("--package", call.package, "NAME", "The package. Default: what dpkg or snapd says, or NAME");
   command.flag("--adopt", call.adopt,
                "Take files that an earlier version copied by hand as the package's own");
@@ -57,7 +58,7 @@ void add_pin(Command& command) {
   const auto values = std::make_shared<NodeValues<packages::PinRequest>>();
   packages::PinRequest& request = values->request;
   command.option("PACKAGES", request.packages, "", "Each as PACKAGE=VERSION; 1.18.6 matches any revision");
-  command.required("--name", request.name, "What status and uninstall call these pins");
+  command.required("--name", request.name, "The name of these pins, for status and uninstall");
   command.option("--manager", request.manager, "NAME", "apt, dnf, dnf5 or yum. Default: the host's own");
   command.option("--transaction-timeout", request.transaction_timeout,
                  "When to kill the package manager. Default: 30m");

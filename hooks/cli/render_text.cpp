@@ -154,8 +154,8 @@ std::string render_text(const Report& report, bool colour) {
   for (const std::string& warning : report.warnings) page.line("Warning: " + warning);
   if (const auto& primary = report.primary) {
     page.line(describe(*primary));
-    page.pods(primary->stranded, "stranded, since the runtime stops no sandbox while it has no config");
-    page.pods(primary->restart, "to restart, for a network without what has gone");
+    page.pods(primary->stranded, "cannot be stopped until the node has a CNI config again");
+    page.pods(primary->restart, "must be restarted to leave the old network");
   }
   for (const auto& [purpose, command] : report.next) page.line(fmt::format("{}: {}", purpose, command));
   return std::move(page.text);

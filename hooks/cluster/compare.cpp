@@ -121,7 +121,8 @@ void learn_daemon_sets(const TwoStates& states, compare::Lesson& lesson) {
     };
     const std::string label = "the DaemonSet " + full_name;
     if (std::ranges::any_of(*after, is_named_too)) {
-      lesson.leave_out(label, "its name fits another one too, so delete it before you uninstall");
+      lesson.leave_out(
+          label, "another DaemonSet has a name that would match too, so delete it before you uninstall");
     } else if (std::ranges::none_of(writable, is_telling)) {
       lesson.leave_out(
           label,
@@ -141,7 +142,8 @@ Result<> learn_from_states(const TwoStates& states, Report& report) {
   compare::Lesson lesson = compare::common_lesson(lessons);
   for (const auto& [node, why] : states.unknown()) lesson.note_gap("The node " + node, why);
   if (lessons.size() == 1)
-    report.warnings.emplace_back("only one node was compared, so all that appeared on it is claimed");
+    report.warnings.emplace_back(
+        "only one node was compared, so the recipe lists everything that appeared on it");
   learn_daemon_sets(states, lesson);
   return compare::print_recipe(lesson, report.name, report);
 }

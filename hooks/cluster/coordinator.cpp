@@ -56,15 +56,16 @@ void Coordinator::warn_if_pods_were_unknown() {
   };
   if (roll_call_ || std::ranges::none_of(report_->node_rows(), holds_files)) return;
   const Error& error = roll_call_.error();
-  report_->warnings.push_back(
-      fmt::format("the cached configs of pods that are gone may hold files too; {}: {}; {}", error.what,
-                  error.cause, error.remedy));
+  report_->warnings.push_back(fmt::format(
+      "some files may be held for pods that no longer exist, since the pods could not be listed; {}: {}; {}",
+      error.what, error.cause, error.remedy));
 }
 
 Result<> Coordinator::preview(const std::vector<NodeInfo>& nodes) {
   if (subject_->target.worker.host_network)
     report_->warnings.emplace_back(
-        "the network state that the recipe names would go, and cannot be restored");
+        "the links, routes and firewall rules that the recipe names would be removed, and cannot be "
+        "restored");
   auto result = look(nodes, report_->node_rows());
   report_leaves();
   warn_if_pods_were_unknown();
@@ -84,7 +85,7 @@ Result<> Coordinator::look(const std::vector<NodeInfo>& nodes, std::vector<NodeR
     row.outcome = NodeRow::Outcome::Planned;
     if (row.old_worker) {
       row.lines.clear();
-      row.detail = "uninstall; to see what it would lose, give a newer --image than the add-on's";
+      row.detail = "it would be cleaned; to see what it would lose, give a newer --image than the add-on's";
     }
     return true;
   };
@@ -181,7 +182,7 @@ Result<std::vector<Owner>> Coordinator::defer_the_rest(const std::vector<NodeInf
     task.changed_before = utc_time(std::time(nullptr) + (nodes[index].reachable ? 60 : 0));
     jobs.push_back(TRY(deferrer.defer(task, nodes[index])));
     row.outcome = NodeRow::Outcome::Deferred;
-    row.detail += fmt::format("; job/{} cleans it when it can", jobs.back().name);
+    row.detail += fmt::format("; job/{} will clean it later", jobs.back().name);
   }
   TRY(writers_.finish());
   return jobs;

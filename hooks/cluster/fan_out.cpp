@@ -41,9 +41,10 @@ class Run {
         most_reserve_{session.deadline.left() / 2},
         canary_passed_{!work.canary_first} {
     for (const NodeInfo& node : nodes) {
-      rows.push_back({.node = node.name,
-                      .outcome = node.reachable ? Outcome::Untouched : Outcome::Unknown,
-                      .detail = node.reachable ? "the run stopped before it" : kUnreachable});
+      rows.push_back(
+          {.node = node.name,
+           .outcome = node.reachable ? Outcome::Untouched : Outcome::Unknown,
+           .detail = node.reachable ? "the run stopped before it reached this node" : kUnreachable});
     }
   }
 
@@ -76,7 +77,7 @@ class Run {
     bool pod_was_seen = false;
     bool worker_has_run = false;
     bool worker_is_done = false;  ///< Its row is filled in, and only the follow-up remains.
-    std::string state = "its writer did not stop";
+    std::string state = "the add-on's pod there had not stopped";
   };
 
   [[nodiscard]] bool time_is_up() const {
@@ -177,13 +178,13 @@ class Run {
     const Pod& pod = pods.front();
     if (pod.turned_away)
       return NodeRow{.outcome = Outcome::Unknown,
-                     .detail = "its kubelet turned the worker away: " + pod.message};
+                     .detail = "its kubelet refused the worker pod: " + pod.message};
     visit.worker_has_run = pod.exit_code || pod.running;
     if (pod.exit_code) return result_of(pod, *pod.exit_code);
     if (pod.ended || pod.will_not_start())
       return failed(fmt::format("its worker cannot start: {} {}", pod.waiting_reason, pod.message));
     if (visit.node->unselected && !pod.taken_up && visit.kubelet_is_late.passed())
-      return failed("no kubelet took up its worker");
+      return failed("no kubelet started its worker pod");
     visit.state = pod.waiting_reason.empty() ? "its worker had not finished"
                                              : fmt::format("its worker was in {}; see the events of pod/{}",
                                                            pod.waiting_reason, pod.name);
@@ -197,8 +198,8 @@ class Run {
     if (omitted == 0) return row;
     const std::string log = session_->api.log_of(session_->options.namespace_name, pod.name).value_or("");
     if (!read_worker_log(log, row))
-      row.detail +=
-          fmt::format("; {} missing here, since its worker's log cannot be read", counted(omitted, "line"));
+      row.detail += fmt::format("; {} of its report cannot be shown, since its worker's log cannot be read",
+                                counted(omitted, "line"));
     return row;
   }
 
@@ -242,7 +243,7 @@ class Run {
       row = *std::move(result);
       row.node = visit.node->name;
       visit.worker_is_done = true;
-      visit.state = "its worker had finished, but the check after that had not";
+      visit.state = "its worker had finished, but the probe pod had no result yet";
     }
     if (row.did_its_task() && work_->follow_up && !work_->follow_up(row)) return false;
     ++finished_;
@@ -255,7 +256,8 @@ class Run {
 
   Result<> conclude() {
     if (interrupted_)
-      return fail(Errc::Interrupted, "the run was stopped", "it got a signal", "run it again to continue");
+      return fail(Errc::Interrupted, "the run was stopped", "hosthook got a signal to stop",
+                  "run it again to continue");
     if (failures_ > 0) {
       return fail(Errc::System,
                   canary_passed_ ? counted(failures_, "node") + " failed"
@@ -269,7 +271,9 @@ class Run {
     }
     for (NodeRow& row : *rows_) {
       if (row.outcome == Outcome::Untouched)
-        row = {.node = row.node, .outcome = Outcome::Unknown, .detail = "the time ran out before it"};
+        row = {.node = row.node,
+               .outcome = Outcome::Unknown,
+               .detail = "the time ran out before the run reached this node"};
     }
     return {};
   }

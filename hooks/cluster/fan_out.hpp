@@ -9,7 +9,7 @@
 
 namespace hosthook::cluster {
 
-inline constexpr const char* kUnreachable = "its kubelet is not heard from";
+inline constexpr const char* kUnreachable = "its kubelet does not report to the cluster";
 
 /// Whether a node's worker may start.
 struct Readiness {

@@ -53,10 +53,10 @@ class Inventory {
     } else if (presence_on(keepers->coverage, node.name) != Presence::NoPod) {
       return;
     } else if (!all_complete(keepers->coverage)) {
-      warn(fmt::format(
-          "the DaemonSet of {} does not have every pod that it wants, so whether it still selects "
-          "the nodes without one is unknown",
-          installation.name));
+      warn(
+          fmt::format("the DaemonSet of {} does not have every pod that it wants, so hosthook cannot tell "
+                      "whether it still selects the nodes that have none",
+                      installation.name));
     } else if (const auto kept_away = why_kept_away(keepers->coverage, node)) {
       flag(installation, *kept_away, row);
     } else {

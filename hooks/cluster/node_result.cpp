@@ -26,10 +26,12 @@ std::string detail_of(const Report& report) {
   for (const StoredSet& set : report.part<RestoreBody>().sets) names.push_back(set.id);
   if (!names.empty()) detail += fmt::format(" in {}", fmt::join(names, ", "));
   if (const auto& primary = report.primary) {
-    detail += primary->config ? "; the runtime will use " + primary->config->name() : "; there is no config";
+    detail += primary->config ? "; the runtime will use " + primary->config->name()
+                              : "; the node now has no CNI config";
     if (!primary->problem.empty()) detail += ", but " + primary->problem;
     if (!primary->stranded.empty())
-      detail += fmt::format("; {} stranded", counted(primary->stranded.size(), "pod"));
+      detail += fmt::format("; {} cannot be stopped until a network is installed",
+                            counted(primary->stranded.size(), "pod"));
     if (!primary->restart.empty())
       detail += fmt::format("; {} to restart", counted(primary->restart.size(), "pod"));
   }

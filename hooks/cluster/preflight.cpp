@@ -25,7 +25,8 @@ Result<> check_permissions(Session& session, const std::vector<Permission>& need
   }
   if (missing.empty()) return {};
   return fail(Errc::System, "cannot start; nothing was changed",
-              fmt::format("RBAC does not let us {}", fmt::join(missing, ", ")), "grant that, then run again");
+              fmt::format("RBAC does not let us {}", fmt::join(missing, ", ")),
+              "grant those rights, then run again");
 }
 
 Result<Json> check_admission(Session& session, const std::string& namespace_name, Json pod) {

@@ -149,10 +149,10 @@ void Probes::clear_up() {
 
 void Probes::add_warnings_to(Report& report) const {
   if (!may_read_events_) {
-    report.warnings.push_back(fmt::format(
-        "the probe pods' Events, which say why a pod fails, could not be read; that takes the right to "
-        "list events in {}",
-        session_->options.namespace_name));
+    report.warnings.push_back(
+        fmt::format("the probe pods' Events, which say why a pod fails, could not be read; hosthook needs "
+                    "the right to list events in {}",
+                    session_->options.namespace_name));
   }
   for (const auto& [name, node] : leaving_)
     report.warnings.push_back(fmt::format("the probe pod {} could not be deleted", name));

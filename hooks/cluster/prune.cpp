@@ -24,8 +24,8 @@ Result<std::vector<Coverage>> await_settled(Session& session, const Subject& sub
     if (std::ranges::none_of(coverage, [](const Coverage& each) { return each.live.has_value(); })) {
       return fail(Errc::BadInput, fmt::format("cannot prune {}", subject.name),
                   fmt::format("no DaemonSet in {} installs it", subject.namespace_name),
-                  "check the namespace; an add-on without hosthook's containers takes --adopt; one that was "
-                  "deleted takes cluster uninstall");
+                  "check the namespace; for an add-on without hosthook's containers, add --adopt; if the "
+                  "DaemonSet was deleted, run cluster uninstall instead");
     }
     const bool out_of_time = patience.passed() || process::stop_requested();
     const bool is_leaving = std::ranges::any_of(nodes, [&](const NodeInfo& node) {
@@ -58,7 +58,7 @@ std::vector<NodeRow> keep_only_vacated(const Options& options, const std::vector
     if (kept_away) {
       in_doubt.push_back({.node = node.name,
                           .outcome = NodeRow::Outcome::Skipped,
-                          .detail = *kept_away + "; to clean the node all the same, name it with --node"});
+                          .detail = *kept_away + "; to clean the node anyway, name it with --node"});
     }
     return kept_away.has_value();
   });

@@ -70,10 +70,10 @@ class CheckedRepair {
       const auto present = has_a_pod_on(*session_, product, row.node);
       if (present == false) task.departed.push_back(product);
       if (present || !undecided_.insert(product).second) continue;
-      report_->warnings.push_back(fmt::format(
-          "{} stays, since we cannot tell whether it still has a pod; that takes the right to list pods "
-          "in every namespace: {}",
-          product, present.error().cause));
+      report_->warnings.push_back(
+          fmt::format("{} stays, since hosthook cannot tell whether it still has a pod; hosthook needs the "
+                      "right to list pods in every namespace: {}",
+                      product, present.error().cause));
     }
     return task;
   }
@@ -104,7 +104,8 @@ class CheckedRepair {
     if (failed) shown.outcome = row.outcome;
     shown.set_aside_id = row.set_aside_id;
     shown.detail +=
-        "; it was not repaired: " + (failed || worsened_.empty() ? row.detail : "the run stopped before it");
+        "; it was not repaired: " +
+        (failed || worsened_.empty() ? row.detail : "the run stopped before it reached this node");
   }
 
   /// Gives each node that got worse its files back, and probes it once more.

@@ -37,7 +37,7 @@ Result<RollCall> RollCall::take(Session& session, const std::vector<NodeInfo>& n
     if (listed) continue;
     if (!patience.passed()) return Failure{listed.error()};
     return fail(Errc::Timeout, "cannot list pods", "that takes more than a tenth of --timeout",
-                "give a longer one, or name a few nodes with --node");
+                "give a longer --timeout, or name a few nodes with --node");
   }
   return call;
 }

@@ -79,7 +79,7 @@ class Uninstaller {
     if (!subject_.outsiders.empty()) {
       report_->warnings.push_back(
           subject_.why_not_adopted() +
-          "; if that stays, restart its pods, so that they write their own files again");
+          "; if that DaemonSet is to stay, restart its pods, so that they write their own files again");
     } else if (request_->adopt && writers.empty()) {
       report_->warnings.emplace_back(
           "no DaemonSet of this product was found to stop; if one runs, it will write the files again");
@@ -215,7 +215,8 @@ class Uninstaller {
       NodeRow& row = report_->node_rows()[index];
       if (row.outcome != Outcome::Unknown || nodes_[index].reachable) continue;
       row.outcome = Outcome::Planned;
-      row.detail = fmt::format("defer, since {}; what it would lose is unknown", row.detail);
+      row.detail =
+          fmt::format("a Job would clean it later, since {}; what it would lose is unknown", row.detail);
     }
     std::ranges::sort(report_->node_rows(), {}, &NodeRow::node);
     return result;
@@ -290,13 +291,14 @@ class Uninstaller {
   void warn_of_results(bool succeeded) {
     if (succeeded && count(Outcome::Done) > 0 && std::ranges::all_of(report_->node_rows(), &NodeRow::idle)) {
       report_->warnings.push_back(
-          fmt::format("no node had anything of {}; cluster status lists the names that they have, and files "
-                      "with no manifest take --adopt",
+          fmt::format("no node had anything of {}; cluster status lists what is installed; for files that "
+                      "hosthook did not install, add --adopt",
                       subject_.name));
     }
     if (count(Outcome::Skipped) > 0) {
       report_->warnings.emplace_back(
-          "no worker has looked at the skipped nodes; if the add-on once ran on one, clean that with --node");
+          "no worker has looked at the skipped nodes; if the add-on once ran on one of them, clean that node "
+          "with --node");
     }
     if (covers_every_node()) return;
     for (const std::string& name : report_->cluster_body().deleted_daemon_sets) {
@@ -312,7 +314,7 @@ class Uninstaller {
     auto& next = report_->next;
     if (count(Outcome::Attention) > 0 && subject_.outsiders.empty() && !misaimed_) {
       next.emplace_back(
-          "To finish, once what needs attention is dealt with",
+          "To finish, once you have dealt with what needs attention",
           keeps_record_ ? session_->command_line({"uninstall", subject_.name}) : "run this command again");
     }
     if (!subject_.outsiders.empty()) {

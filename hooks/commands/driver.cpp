@@ -27,7 +27,7 @@ void keep_done(Report& report, const Applied& applied) {
 std::pair<std::string, std::string> advice_on_set_aside(const NodeFlags& flags, const std::string& id,
                                                         bool restorable) {
   if (restorable) return {"To put back what was set aside", command_line(flags, {"restore", id})};
-  return {"Another file has the place of one that was set aside. To list what is stored",
+  return {"A file was set aside, and another is now in its place. To list what is set aside",
           command_line(flags, {"restore"})};
 }
 
@@ -66,7 +66,8 @@ Result<bool> Driver::attempt(const StateLock& held, const Planner& planner) {
   // With no STATE there is nothing to change, and no lock under which to change it.
   if (!held.exclusive() || !held.held()) {
     if (again)
-      part.warnings.emplace_back("this only makes way; the rest of the plan follows once it is done");
+      part.warnings.emplace_back(
+          "this plan only clears the way for the install; the rest can be planned once that is done");
     add_to_report(std::move(part));
     return false;
   }

@@ -87,9 +87,9 @@ Result<Planned> observe_and_plan_uninstall(const Node& node, StoredState stored,
     const Line line{
         .verdict = Verdict::Blocked,
         .place = node.dirs.state.manifest(other),
-        .reason = fmt::format("it also has the name {}, but is another namespace's; to remove it all the "
-                              "same, uninstall {}",
-                              request.name, other)};
+        .reason = fmt::format(
+            "it also has the name {}, but belongs to another namespace; to remove it anyway, uninstall {}",
+            request.name, other)};
     return Planned{.report = {.lines = {line}}};
   }
   const bool recorded = stored.ledger.contains(request.name);
@@ -154,7 +154,7 @@ Report uninstall(const RunOptions& options, const UninstallRequest& request) {
         TRY(report_running_agent(*driver.node, removal.to_adopt->recipe, request.late, *driver.report));
     }
     if (driver.report->has(Verdict::Held)) {
-      driver.report->next.emplace_back("To finish, once nothing holds them",
+      driver.report->next.emplace_back("To finish, once nothing needs the held files",
                                        command_line(options.node, {"uninstall", request.name}));
     }
     return {};

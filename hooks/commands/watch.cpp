@@ -232,7 +232,7 @@ std::optional<Report> install_and_watch(const RunOptions& options, const Install
   state.reset();
   // Exiting would have the kubelet start us again, and install again.
   if (!process::stop_requested())
-    log::info(first.name + " was uninstalled or taken over, so nothing more is written");
+    log::info(first.name + " was uninstalled, or taken over by another install, so nothing more is written");
   request.ready_file.empty() ? process::idle() : watcher.look_on();
   return std::nullopt;
 }

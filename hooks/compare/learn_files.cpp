@@ -79,7 +79,7 @@ class FileLearner {
         continue;
       const std::string label = fmt::format("the entry {} in {}", entry.type, path);
       if (is_reference_plugin(entry.type)) {
-        lesson_->leave_out(label, "anyone may chain a reference plugin");
+        lesson_->leave_out(label, "it is a reference plugin, which any product may have chained");
       } else if (was_called(entry.type) || !is_file_name(entry.type)) {
         lesson_->leave_out(label, "that plugin was in use before");
       } else {

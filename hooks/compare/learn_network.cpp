@@ -116,7 +116,8 @@ class NetworkLearner {
     for (const net::Part& part : now_.parts) {
       if (appeared.erase(part.object) != 0) new_.push_back(&part);
     }
-    for (const Object& object : appeared) lesson_->leave_out(label_of(object), "no claim can name it");
+    for (const Object& object : appeared)
+      lesson_->leave_out(label_of(object), "a recipe has no way to name it");
     // Most routes and rules go with a link, chain or set, and need no claim of their own.
     claim_the_rest(
         [](const std::string& kind) { return kind != kinds::kRoute && kind != kinds::kFirewallRule; });
@@ -139,9 +140,10 @@ class NetworkLearner {
     if (!part.vital.empty()) return "the node depends on it";
     if (!may_be_claimed(part)) return "Kubernetes, the kernel or another product may have made it";
     if (!candidates_for(part).empty())
-      return "a claim for it would also take something that was there before";
-    return part.object.kind == kinds::kFirewallRule ? "it has no comment that a recipe could name it by"
-                                                    : "no claim can name it alone";
+      return "a recipe that named it would also remove something that was there before";
+    return part.object.kind == kinds::kFirewallRule
+               ? "it has no comment that a recipe could name it by"
+               : "a recipe cannot name it without naming other things too";
   }
 
   [[nodiscard]] bool spares_others(const NetworkClaim& claim) const {

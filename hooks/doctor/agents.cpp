@@ -61,11 +61,13 @@ std::optional<std::string> doubt_about(const SeenAgents& agents, const std::stri
       fmt::format("whether the agent of {} has gone was not checked, since ", product);
   if (!agents.visible) return unchecked + "the root has no /proc";
   if (!agents.running.contains(product))
-    return need.port != 0 && !sees_network ? std::optional{unchecked + "that takes --read-network"}
+    return need.port != 0 && !sees_network ? std::optional{unchecked + "it needs --read-network"}
                                            : std::nullopt;
   const auto why = why_unmet(agents, need, needs);
   if (!why) return std::nullopt;
-  return fmt::format("the agent of {} runs, but {}; pods fail until it has finished starting", product, *why);
+  return fmt::format(
+      "the agent of {} runs, but {}; if the agent is still starting, pods fail until it has finished",
+      product, *why);
 }
 
 }  // namespace

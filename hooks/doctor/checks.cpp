@@ -156,9 +156,10 @@ void check_sockets(Examination& exam) {
     if (!socket.state) exam.unknown(socket.place, socket.state.error().cause);
     if (socket.state != Liveness::Dead) continue;
     exam.draft.dead_sockets[path] = socket.place;
-    exam.repairable(Verdict::Removed, socket.place, "a socket that refused two connections",
-                    {.effect = "the kubelet or its clients keep dialling it, which delays other plugins",
-                     .fix = "removes it"});
+    exam.repairable(
+        Verdict::Removed, socket.place, "a socket that refused two connections",
+        {.effect = "the kubelet or its clients keep trying to connect to it, which delays other plugins",
+         .fix = "removes it"});
   }
 }
 
@@ -172,7 +173,7 @@ void check_installations(Examination& exam) {
   for (const auto& [name, manifest] : survey.stored.ledger) {
     const Place record = survey.dirs.state.manifest(name);
     if (manifest.phase == Phase::Uninstalling) {
-      exam.report(Verdict::Held, record, "its uninstall holds files",
+      exam.report(Verdict::Held, record, "its uninstall had to leave files that are still needed",
                   {.effect = "none",
                    .fix = "doctor --fix finishes it once nothing needs them",
                    .repair = Repair::Automatic});

@@ -14,7 +14,7 @@ namespace {
 
 using Diagnoses = std::vector<Diagnosis>;
 
-constexpr const char* kRestoreOrInstall = "restore what is missing, or install a network";
+constexpr const char* kRestoreOrInstall = "put the missing file back, or install a pod network";
 
 /// Without a config that another hands its pods to, that one would be dead as well.
 void keep_delegates(Diagnoses& configs) {
@@ -109,17 +109,19 @@ Finding effect_of_a_fault(const Examination& exam, const Diagnoses& configs, std
   const Diagnosis& config = configs[rank];
   const bool skipped = reason_to_skip(exam.draft, config.place).has_value();
   if (rank == 0)
-    return stops_pods(skipped ? "the runtime passes over it and has no other" : "it is the primary");
-  if (configs.front().hands_pods_to(config)) return stops_pods("the primary hands pods to it");
+    return stops_pods(skipped ? "the runtime skips it and has no other config"
+                              : "it is the config that the runtime uses");
+  if (configs.front().hands_pods_to(config))
+    return stops_pods("the config that the runtime uses hands pods to it");
   if (skipped && has_given_way_to_a_sample(configs, config)) {
-    return {.effect = fmt::format("the runtime passes over it and uses {}, on which pods reach no other node",
+    return {.effect = fmt::format("the runtime skips it and uses {}, on which pods reach no other node",
                                   configs.front().place.path.name()),
             .harm = Harm::NoTraffic};
   }
-  if (skipped) return {.effect = "the runtime passes over it"};
+  if (skipped) return {.effect = "the runtime skips it"};
   if (rank < exam.evidence->survey.dirs.configs_loaded)
     return stops_pods("max_conf_num makes pods join it too");
-  return {.effect = "none now, but new pods would fail if it came to be the primary"};
+  return {.effect = "none now, but new pods would fail if the runtime came to use it"};
 }
 
 /// Drafts a config's new text and name. The original is set aside, so that `restore` can undo it.

@@ -113,7 +113,8 @@ std::string obstacle_to_fixing(const Examination& exam, const Diagnosis& config,
         *owner);
   }
   if (fault.of_binary && survey.dirs.bin_is_a_guess)
-    return "the bin dir is only a guess; give --cni-bin-dir, and --fix will act";
+    return "the bin dir is only a guess, since nothing says where this node's plugins are; give "
+           "--cni-bin-dir, and --fix will repair this";
   if (!fault.remedy.empty()) return fault.remedy;
   if (const auto owner = running_owner(*exam.evidence, config))
     return fmt::format("restart or remove {0} first; {0} is running here, and relies on this config", *owner);
@@ -165,7 +166,8 @@ void diagnose_parts(const Examination& exam, Diagnosis& config, const std::vecto
     }
     if (!part.parses && part.obstacle.empty() && !exam.evidence->survey.dirs.loads_parts)
       part.obstacle =
-          "a runtime as old as containerd 1.7 does not load it, so it may have another use; move it by hand";
+          "containerd 1.7 and older do not load this file, so it may have another use; if not, move it away "
+          "by hand";
     config.faulty_parts.push_back(std::move(part));
   }
 }

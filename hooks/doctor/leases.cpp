@@ -86,7 +86,7 @@ void check_network(Examination& exam, const cni::Addressing& addressing, const S
   const auto dead = may_free ? dead_leases(exam.evidence->survey, leases) : std::map<IpAddress, Place>{};
   std::set<IpAddress> remaining = leases.addresses;
   for (const auto& [address, place] : dead) {
-    exam.set_aside(place, "the lease of a sandbox that is gone");
+    exam.set_aside(place, "the address lease of a pod that is gone");
     remaining.erase(address);
   }
   if (!dead.empty()) {

@@ -22,8 +22,8 @@ const char* reason_for(const Report& report) {
 std::string message_for(const Sighting& sighting, const Report& report) {
   constexpr std::size_t kMostNodes = 5;
   constexpr std::size_t kLongestCommand = 1000;
-  std::string text =
-      fmt::format("The DaemonSet {} has left nodes. {}", sighting.set.full_name(), report.summary());
+  std::string text = fmt::format("The DaemonSet {} no longer runs on some nodes. {}",
+                                 sighting.set.full_name(), report.summary());
   std::vector<NodeRow> rows = report.part<ClusterBody>().nodes;
   std::ranges::stable_sort(rows, std::greater{}, &NodeRow::outcome);
   rows.resize(std::min(rows.size(), kMostNodes));

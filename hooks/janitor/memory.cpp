@@ -22,7 +22,7 @@ std::optional<Sighting> read_sighting(const Json& object) {
     return sighting;
   } catch (const nlohmann::json::exception&) {
     log::warn("the ConfigMap " + string_at(object, "/metadata/name") +
-              " is damaged, so nothing is cleaned by it; delete it");
+              " is damaged, so the janitor cannot clean up after its DaemonSet; delete the ConfigMap");
     return std::nullopt;
   }
 }

@@ -7,9 +7,9 @@ namespace hosthook {
 const Seen& Snapshot::at(const HostPath& path) const {
   static const Seen absent;
   static const Seen absent_and_read_only{.read_only = true};
-  static const Seen unseen{
-      .state = Seen::State::Blocked,
-      .obstacle = Error{.what = "cannot judge a path", .cause = "it could not be inspected"}};
+  static const Seen unseen{.state = Seen::State::Blocked,
+                           .obstacle = Error{.what = "cannot decide what to do with a path",
+                                             .cause = "it could not be inspected"}};
   if (const auto seen = paths.find(path); seen != paths.end()) return seen->second;
   if (const auto nothing = missing.find(path); nothing != missing.end())
     return nothing->second ? absent_and_read_only : absent;

@@ -167,7 +167,7 @@ Result<> uninstall_for(Driver& driver, const HookCall& call) {
   // By then, the copy may be the only hosthook on the node.
   const std::string root = node.root.is_own() ? "" : driver.options.node.root;
   const std::string copy = root + node.dirs.state.own_copy().given.str();
-  report.next.emplace_back("To finish, once nothing holds them",
+  report.next.emplace_back("To finish, once nothing needs the held files",
                            command_line(driver.options.node, {"uninstall", call.name}, copy));
   return {};
 }

@@ -69,9 +69,10 @@ Result<> check_can_pin(const Ledger& ledger, const std::string& name, const Data
     }
     if (!database.list) continue;
     if (const auto line = database.list->wildcard_for(package)) {
-      return refuse(package,
-                    fmt::format("'{}' in {} would still let it move", *line, database.list->place.path.str()),
-                    "replace that lock with one for each package");
+      return refuse(
+          package,
+          fmt::format("'{}' in {} would still allow another version", *line, database.list->place.path.str()),
+          "replace that lock with one for each package");
     }
   }
   return {};

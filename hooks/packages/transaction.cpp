@@ -91,7 +91,8 @@ class Chooser {
     const Dialect& dialect = dialect_of(database_->manager);
     auto found = dialect.read_offers(TRY(ask(*root_, dialect.query(database_->manager, names), timeout_)));
     if (!found)
-      return fail(Errc::System, "cannot list what is on offer; nothing was changed", found.error().cause);
+      return fail(Errc::System, "cannot list the available versions; nothing was changed",
+                  found.error().cause);
     for (auto& [name, releases] : *found) {
       std::ranges::sort(releases, [&](const Release& left, const Release& right) {
         return std::is_gt(pkgdb::compare(database_->manager, left.version, right.version));
@@ -119,7 +120,7 @@ class Chooser {
     return fail(Errc::BadInput, fmt::format("cannot find {}={}; nothing was changed", name, wish),
                 versions.empty()
                     ? "no repository has that package"
-                    : fmt::format("the nearest versions on offer are {}", fmt::join(versions, ", ")),
+                    : fmt::format("the nearest available versions are {}", fmt::join(versions, ", ")),
                 fmt::format("check the spelling and the repositories, or run {} {} first", to_string(manager),
                             dialect_of(manager).refresh));
   }

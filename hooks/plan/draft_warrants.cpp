@@ -21,7 +21,7 @@ Warrant Draft::warrant_for(const Place& place, const FileEntry* unrecorded) {
   for (const Claim& claim : evidence) {
     if (auto warrant = warrant_from(*claim.entry, content)) return *std::move(warrant);
   }
-  const std::string reason = "nothing proves that this file is ours";
+  const std::string reason = "nothing proves that hosthook or the add-on made this file";
   say(Verdict::SetAside, place, reason);
   return set_aside(place, view.image(place), reason);
 }

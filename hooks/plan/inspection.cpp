@@ -16,7 +16,8 @@ InstallationStatus Inspection::inspect(const Manifest& installation) {
     const auto now = survey->leads_to.find(base.given);
     if (now == survey->leads_to.end() || now->second == base.path) continue;
     say(Verdict::Moved, base,
-        fmt::format("it now leads to {}; install places our files there", now->second.str()));
+        fmt::format("this directory now leads to {}; run install again to move the files there",
+                    now->second.str()));
   }
   Kinds::each_in_reverse([&]<class K>(K) { K::check(*this); });
 

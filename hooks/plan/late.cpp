@@ -25,7 +25,7 @@ std::optional<Line> newer_installation(const Survey& survey, const std::string& 
     if (late.installed_before.empty() || known || writer.since <= late.installed_before) return std::nullopt;
     return Line{.verdict = Verdict::Blocked,
                 .place = survey.dirs.state.manifest(name),
-                .reason = fmt::format("a newer installation, of {}, is left alone", writer.since)};
+                .reason = fmt::format("a newer installation, made at {}, is left alone", writer.since)};
   }
   if (late.changed_before.empty()) return std::nullopt;
 

@@ -39,7 +39,7 @@ Result<> plan_own_copy(FinalDraft& draft, const std::optional<Image>& program) {
   }
   Put copy{.place = place, .image = *program, .warrant = Warrant::our_own_name()};
   if (seen.present() && !ours) {
-    const std::string reason = "it has the name of hosthook's own copy, but nothing records it";
+    const std::string reason = "it has the name of hosthook's own copy, but no record lists it, so it stays";
     copy.warrant = draft.set_aside(place, draft.view.image(place), reason);
     copy.expected = {.content = seen.file.content, .stamp = seen.stamp};
     draft.say(Verdict::SetAside, place, reason);

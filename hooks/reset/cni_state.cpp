@@ -45,7 +45,7 @@ class Sweep {
         lines.push_back(
             {.verdict = Verdict::Kept,
              .place = item,
-             .reason = in_use_.try_emplace(item.path, "no plugin keeps such a thing here").first->second});
+             .reason = in_use_.try_emplace(item.path, "it is not a lease or a cache file").first->second});
         emptied = false;
       } else if (folder && !empty_out(item, depth + 1)) {
         emptied = false;

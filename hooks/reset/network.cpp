@@ -51,9 +51,10 @@ std::vector<const net::Part*> choose_parts(const Pass& pass, const net::Network&
     if (bridge->vital.empty() && (pods_would_go || bridge->fields.find("ports")->second == "0")) {
       parts.push_back(bridge);
     } else {
-      lines.push_back({.verdict = Verdict::Kept,
-                       .reason = bridge->vital.empty() ? "it goes once it has no ports" : bridge->vital,
-                       .object = bridge->object});
+      lines.push_back(
+          {.verdict = Verdict::Kept,
+           .reason = bridge->vital.empty() ? "something is still attached to this bridge" : bridge->vital,
+           .object = bridge->object});
     }
   }
   return parts;

@@ -15,7 +15,7 @@ Result<> check_request(const Request& request, bool dry_run) {
   TRY(check_only(request.only, kSteps, "step"));
   if (request.yes || dry_run) return {};
   return fail(Errc::BadInput, "cannot reset this node; nothing was changed",
-              "that ends every pod on it and removes its pod network, so it takes --yes",
+              "that ends every pod on it and removes its pod network, so it needs --yes",
               "see the plan with --dry-run, then run again with --yes");
 }
 

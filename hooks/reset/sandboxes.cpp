@@ -119,13 +119,16 @@ Result<std::vector<HostPath>> container_namespaces(const Root& root) {
 std::string needed_by_pods(const Pass& pass) {
   const Census census = pass.census();
   if (!census.silent.empty())
-    return "it waits, since pods may remain at " + census.silent.begin()->first.str();
+    return "it stays for now, since there may still be pods in the runtime at " +
+           census.silent.begin()->first.str();
   const auto count = std::ranges::count(census.sandboxes(), false, &cri::Sandbox::host_network);
-  if (count > 0) return fmt::format("it waits for {} to go", counted(static_cast<std::size_t>(count), "pod"));
+  if (count > 0)
+    return fmt::format("it stays while the node still has {}",
+                       counted(static_cast<std::size_t>(count), "pod"));
   const bool unexplained =
       census.holders.empty() &&
       !container_namespaces(pass.node->root).map(&std::vector<HostPath>::empty).value_or(false);
-  return unexplained ? "it waits, since containers may remain and no runtime answers" : "";
+  return unexplained ? "it stays for now, since containers may remain and no runtime answers" : "";
 }
 
 }  // namespace hosthook::reset

@@ -36,4 +36,4 @@ leaves:
   - Its logs in /var/log/aws-routed-eni stay.
   - The runtime's cached results for its pods stay in /var/lib/cni/results. Nothing uses them once those pods are gone.
 needs:
-  - port: 50051
+  - port: 50051 # From 1.23 the agent listens only on its socket, so there its process alone shows that it runs.

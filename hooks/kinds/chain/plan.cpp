@@ -39,7 +39,7 @@ void plan_other_list(BareDraft& draft, const ChainedList& list, bool leaves) {
   const bool rewritten = draft.edits.contains(path);
   if (stuck && !rewritten) {
     const std::string why = list.why.empty() ? "it is read-only" : list.why;
-    if (leaves) draft.say(Verdict::Held, list.place, "our entry stays in it: " + why);
+    if (leaves) draft.say(Verdict::Held, list.place, "the chain entry stays in it: " + why);
   } else if (leaves) {
     rechain(draft, list, current_spot(draft, list), std::vector<ChainEntry>{});
   } else if (rewritten || (list.single && draft.edits.contains(list.single->path))) {

@@ -26,12 +26,13 @@ void check_entry(Inspection& inspection, const ConfigsInUse& configs, const Plac
   } else if (is_chained) {
     inspection.say(Verdict::Ok, config, "calls " + entry.type);
   } else {
-    const char* which = config.path == configs.places.front().path ? "the primary config" : "it";
+    const char* which =
+        config.path == configs.places.front().path ? "the config that the runtime uses" : "it";
     const auto spot = spot_for(inspection.real, config);
     inspection.say(
         Verdict::Missing, config,
         fmt::format("{} does not call {}; {}", which, entry.type,
-                    spot ? "install chains it" : "install cannot chain it: " + spot.error().cause));
+                    spot ? "install adds the entry" : "install cannot chain it: " + spot.error().cause));
   }
 }
 

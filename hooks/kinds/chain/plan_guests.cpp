@@ -167,8 +167,8 @@ void set_aside_if_additions_are_lost(BareDraft& draft, Edit& edit) {
   if (keeps_additions(edit, *list, *own)) return;
 
   const std::string reason = list->size() > own->plugins.size()
-                                 ? "our config, with an entry that somebody else chained into it"
-                                 : "our config, as somebody else has rewritten it";
+                                 ? "the installed config, with an entry that somebody else chained into it"
+                                 : "the installed config, as somebody else has rewritten it";
   edit.warrant = draft.set_aside(edit.place, draft.view.image(edit.place), reason,
                                  edit.image ? edit.image->content.sha256 : "");
   std::erase_if(draft.lines, [&](const Line& line) {

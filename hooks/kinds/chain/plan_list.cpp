@@ -147,7 +147,7 @@ class Rechain {
       if (!index && config.find(entry.type)) {
         if (entry_of(appended, entry.type) != nullptr) {
           draft_->say(Verdict::Kept, base,
-                      fmt::format("it already has an entry for {}, which is not ours", entry.type));
+                      fmt::format("it already has an entry for {}, which hosthook did not add", entry.type));
         }
         continue;
       }
@@ -244,10 +244,10 @@ class Rechain {
     const auto mine = records_.find(draft_->name);
     std::string reason;
     if (list_->state == State::Superseded && list_->pristine && !list_->same_network) {
-      reason = "the list that we had made of a config; that config's file now holds another network";
+      reason = "hosthook made this .conflist from a .conf file, which now describes another network";
     } else if (list_->state == State::Superseded && !list_->pristine) {
       reason =
-          "the list that we had made of a config; somebody edited it, and the config has been written again";
+          "hosthook made this .conflist from a .conf file; the list was edited, and the .conf file is back";
     } else if (mine != records_.end() && mine->second.adopted && !list_->present.empty()) {
       reason = "the config as it was, with the adopted entries";
       // The copy is durable before any manifest is written, so a run that follows a crash needs no other.
@@ -284,13 +284,14 @@ class Rechain {
         continue;
       } else if (!change->second.image) {
         draft_->say(Verdict::Removed, place,
-                    is_list ? "our copy of a single-plugin config" : "it became " + list.path.name());
+                    is_list ? "the .conflist that hosthook had made from a .conf file"
+                            : "it became " + list.path.name());
       } else if (!is_list) {
         draft_->say(Verdict::Restored, place, "as it was before chaining");
       } else if (mine_ && !recorded_entries().empty()) {
         draft_->say(Verdict::Unchained, place, "no longer " + calls + " for " + draft_->name);
       } else {
-        draft_->say(Verdict::Updated, place, "made anew, with other installations' chain entries");
+        draft_->say(Verdict::Updated, place, "written again, with the chain entries of other installations");
       }
     }
   }

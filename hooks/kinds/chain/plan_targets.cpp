@@ -37,8 +37,10 @@ std::optional<std::string> reason_to_skip_once_chained(const BareDraft& draft, c
     if (name == draft.name || theirs == manifest.chained.end()) continue;
     for (const ChainEntry& entry : theirs->second.entries) {
       if (!will_have_plugin(draft, draft.bin_dir, entry.type))
-        return fmt::format("{} is not in {}; {} chained that, so install or uninstall it first", entry.type,
-                           draft.bin_dir.str(), name);
+        return fmt::format(
+            "{} is not in {}; the installation {} added that entry, so install it again or uninstall it "
+            "first",
+            entry.type, draft.bin_dir.str(), name);
     }
   }
   return reason_to_skip(draft, config);
@@ -50,9 +52,9 @@ std::optional<std::string> change_of_order(const Place& config, const HostPath& 
   bool is_later = false;
   for (const Place& other : configs) {
     if (is_later && config.path < other.path && other.path < list)
-      return "as a list it would sort after " + other.path.name();
+      return "it would have to become a .conflist, which would sort after " + other.path.name();
     if (!is_later && list < other.path && other.path < config.path)
-      return "as a list it would sort before " + other.path.name();
+      return "it would have to become a .conflist, which would sort before " + other.path.name();
     is_later = is_later || other.path == config.path;
   }
   return std::nullopt;
@@ -144,7 +146,7 @@ class TargetChoice {
     if (targets_.lists.contains(list)) return "the name " + list.name() + " is taken";
     if (auto why = change_of_order(config, list, configs_)) return why;
     if (const auto why = beyond_limits_once_chained(*draft_, target.spot, target.entries))
-      return "with our entries, " + *why;
+      return "with the new chain entries, " + *why;
     if (config.path != configs_.front().path) return std::nullopt;
     if (const auto why = reason_to_skip_once_chained(*draft_, config))
       return "CRI-O would skip it, since " + *why;
@@ -181,7 +183,8 @@ Result<Spot> spot_for(const Forecast& forecast, const Place& base) {
 
   auto config = TRY(cni::PluginList::wrap(text));
   const Place list = base.parent() / cni::list_name_for(base.path.name());
-  if (!HostPath::parse(list.path.str())) return refuse("as a list it would have too long a name");
+  if (!HostPath::parse(list.path.str()))
+    return refuse("it would have to become a .conflist, which would have too long a name");
   const auto other = forecast.view.lists.find(list.path);
   const bool stands_for_another = other != forecast.view.lists.end() &&
                                   other->second.state == ChainedList::State::Converted &&
@@ -195,7 +198,8 @@ Result<Spot> spot_for(const Forecast& forecast, const Place& base) {
         other != forecast.view.lists.end() && other->second.state == ChainedList::State::Converted;
     if (!converted &&
         std::ranges::any_of(files, cni::is_part_name, [](const Place& file) { return file.path.name(); }))
-      return refuse(fmt::format("as a list it would also run the plugins in the directory {}", dir));
+      return refuse(fmt::format(
+          "it would have to become a .conflist, which would also run the plugins in the directory {}", dir));
   }
   return Spot{.list = list, .single = base, .unchained = *image, .config = std::move(config)};
 }

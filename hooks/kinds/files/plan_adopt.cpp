@@ -23,7 +23,7 @@ void adopt_file(Draft& draft, const Place& place) {
     auto& original = mine->second.original;
     if (original) original = Original{.file = original->file, .adopted = true};
     if (original && standing == Standing::Foreign)
-      draft.set_aside(place, *original, "the original that we had displaced");
+      draft.set_aside(place, *original, "the file that the install had replaced");
   }
   if (!seen.movable() || standing == Standing::Ours) return;
   files[place.path] = {.place = place,

@@ -42,7 +42,8 @@ void check_found(Inspection& inspection, const FoundEntry& entry) {
   Line& line = inspection.lines.emplace_back(check_content(view, entry.place, entry.content));
   if (entry.if_absent && (view.at(entry.place.path).present() || view.became_a_list(entry.place.path)))
     line.verdict = Verdict::Ok;
-  if (line.verdict == Verdict::Ok) line.reason = "it was there first, so not ours";
+  if (line.verdict == Verdict::Ok)
+    line.reason = "it was there before the install, so uninstall will leave it";
 }
 
 void check_file(Inspection& inspection, const FileEntry& entry) {
@@ -51,7 +52,7 @@ void check_file(Inspection& inspection, const FileEntry& entry) {
   const Place& place = entry.place;
   if (entry.held)
     return inspection.say(Verdict::Held, place,
-                          "no longer wanted; it goes in a later run, once nothing needs it");
+                          "no longer in the recipe; it goes in a later run, once nothing needs it");
   if (entry.original && !entry.original->adopted && !view.bytes_of(place, entry.original->file.content)) {
     return inspection.say(Verdict::Missing, place, "the backup of the original is missing or damaged");
   }
@@ -64,7 +65,8 @@ void check_file(Inspection& inspection, const FileEntry& entry) {
       inspection.survey->living_on_as_lists.contains(place.path))
     return;
   if (has_given_way(inspection, entry))
-    return inspection.say(Verdict::Ok, place, "another file has taken the place of ours, and stays");
+    return inspection.say(Verdict::Ok, place,
+                          "another file has taken the place of the installed one, and stays");
   Content expected = entry.placed;
   if (const auto* text = view.text(place.path); entry.kubeconfig && text != nullptr && *text &&
                                                 standing_of(view, ledger, place.path) == Standing::Ours) {
@@ -79,7 +81,8 @@ void check_file(Inspection& inspection, const FileEntry& entry) {
   if (line.verdict == Verdict::Ok) return inspection.lines.push_back(line);
   const Claim latest = claims_on(ledger, place.path).front();
   if (check_content(view, place, latest.entry->placed).verdict == Verdict::Ok) {
-    return inspection.say(Verdict::Shared, place, "it shows the version of " + latest.name);
+    return inspection.say(Verdict::Shared, place,
+                          "the file in place is that of the installation " + latest.name);
   }
   inspection.lines.push_back(line);
 }

@@ -100,7 +100,7 @@ class FileClaim {
     if (standing_ == Standing::Foreign && !fits &&
         (is_changed_in_place(*draft_->survey, draft_->view, draft_->ahead, place.path) ||
          (mine_ && calls_any(*draft_, place.path, our_plugins)))) {
-      const std::string reason = "our file, changed since it was installed";
+      const std::string reason = "an installed file that has been changed since";
       draft_->set_aside(place, draft_->view.image(place), reason, want_->image->content.sha256);
       draft_->say(Verdict::SetAside, place, reason);
       standing_ = Standing::Ours;
@@ -126,7 +126,7 @@ class FileClaim {
     if (sharer_.empty()) retire_original();
     draft_->mine_after().files.erase(place.path);
     draft_->mine_after().found[place.path] = {.place = place, .content = want_->image->content};
-    draft_->say(Verdict::Kept, place, "already there with these bytes, so not ours");
+    draft_->say(Verdict::Kept, place, "the same file was already there, so uninstall will leave it");
   }
 
   /// Deals with a recorded original that will not come back.
@@ -134,7 +134,8 @@ class FileClaim {
     if (!original_) return;
     const Place& place = want_->place;
     if (standing_ == Standing::Foreign) {
-      const std::string reason = "the original that we had displaced, since someone replaced our file";
+      const std::string reason =
+          "the file that the install had replaced; somebody has since put another in its place";
       if (draft_->set_aside(place, *original_, reason)) draft_->say(Verdict::SetAside, place, reason);
       original_ = std::nullopt;
     } else if (standing_ == Standing::Absent && !draft_->view.bytes_of(place, original_->file.content)) {

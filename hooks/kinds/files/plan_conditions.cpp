@@ -21,7 +21,8 @@ std::optional<std::string> other_installer(const Draft& draft, const HostPath& p
 /// Ends our claim on a path that we do not write. An original that we had displaced cannot go back.
 void give_up_claim(Draft& draft, const FileEntry& entry) {
   const Place& place = entry.place;
-  const std::string reason = "the original that we had displaced, since someone replaced our file";
+  const std::string reason =
+      "the file that the install had replaced; somebody has since put another in its place";
   if (entry.original && draft.standing(place.path) == Standing::Foreign &&
       draft.claims(place.path).size() == 1 && draft.set_aside(place, *entry.original, reason))
     draft.say(Verdict::SetAside, place, reason);
@@ -49,7 +50,7 @@ bool give_way_to_what_is_there(BareDraft& draft, const WantedPath& want) {
   if (mine == draft.mine_ahead().files.end()) {
     record_as_found(draft, want);
     draft.say(Verdict::Kept, want.place,
-              other ? "installed by " + *other + ", so not ours" : "already there, so not ours");
+              other ? "installed by " + *other + ", so it stays" : "a file is already there, so it stays");
     return true;
   }
   // Nobody means a file of ours to be empty, so that is damage.
@@ -67,7 +68,8 @@ bool give_way_to_what_is_there(BareDraft& draft, const WantedPath& want) {
     kept.held = false;
   }
   draft.say(other ? Verdict::Shared : Verdict::Kept, want.place,
-            other ? "it shows the version of " + *other : "someone has changed or replaced our file");
+            other ? "the file in place is that of the installation " + *other
+                  : "somebody has changed or replaced the installed file");
   return true;
 }
 

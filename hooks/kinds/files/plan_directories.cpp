@@ -49,7 +49,8 @@ void release_directory(Draft& draft, const DirectoryEntry& entry) {
   if (const auto doubt = draft.survey->doubt(draft.name, place)) return hold(*doubt);
   const Seen& seen = draft.view.at(place.path);
   if (seen.absent() || must_stay(draft, place.path)) return;
-  if (!seen.is(FileType::Directory)) return draft.say(Verdict::Kept, place, "someone replaced our directory");
+  if (!seen.is(FileType::Directory))
+    return draft.say(Verdict::Kept, place, "somebody replaced the installed directory");
   if (const auto owner = other_owner(draft, place.path))
     return draft.say(Verdict::Shared, place, "still used by " + *owner);
 
@@ -60,9 +61,10 @@ void release_directory(Draft& draft, const DirectoryEntry& entry) {
   const auto ours = [&](const HostPath& path) {
     return mine.files.contains(path) || mine.directories.contains(path);
   };
-  if (std::ranges::any_of(left, ours)) return hold("files of ours are still in it");
+  if (std::ranges::any_of(left, ours)) return hold("installed files are still in it");
   if (!left.empty())
-    return draft.say(Verdict::Kept, place, "others' files are in it, such as " + left.front().name());
+    return draft.say(Verdict::Kept, place,
+                     "it has files that hosthook did not install, such as " + left.front().name());
   if (seen.read_only) return hold("that place is read-only");
 
   draft.spent_directories[place.path] = place;

@@ -35,14 +35,14 @@ void report_lost(Draft& draft, const FileEntry& entry, const Original& original)
 void abandon(Draft& draft, const FileEntry& entry, Verdict verdict, const char* why) {
   draft.say(verdict, entry.place, why);
   if (!entry.original || !claims_on(draft.after, entry.place.path).empty()) return;
-  const std::string reason = "the original that we had displaced, which cannot go back";
+  const std::string reason = "the file that the install had replaced, which cannot be put back";
   if (draft.set_aside(entry.place, *entry.original, reason))
     return draft.say(Verdict::SetAside, entry.place, reason);
   report_lost(draft, entry, *entry.original);
 }
 
 void keep(Draft& draft, const FileEntry& entry) {
-  abandon(draft, entry, Verdict::Kept, "someone replaced our file");
+  abandon(draft, entry, Verdict::Kept, "somebody replaced the installed file");
 }
 
 bool has_directory(const Draft& draft, const Place& place) {
@@ -112,7 +112,8 @@ bool vacate(Draft& draft, const FileEntry& entry) {
               successor->name.empty() ? "the original" : "the version of " + successor->name);
   } else if (lost && seen.present()) {
     hold(draft, entry,
-         "the backup of the original is missing or damaged; remove this file yourself to give it up");
+         "the backup of the original is missing or damaged; to do without the original, remove this file "
+         "yourself");
   } else if (lost) {
     report_lost(draft, entry, *entry.original);
   } else if (seen.present() && !is_config_or_part(draft, place.path)) {
@@ -157,7 +158,7 @@ void release_edited_configs(Draft& draft, const std::vector<FileEntry>& configs,
       keep(draft, config);
       continue;
     }
-    const std::string reason = "edited, but it calls a plugin that is leaving";
+    const std::string reason = "somebody edited this config, but it calls a plugin that is leaving";
     draft.set_aside(place, draft.view.image(place), reason);
     vacate(draft, config);
     draft.say(Verdict::SetAside, place, reason);

@@ -33,10 +33,11 @@ std::optional<Line> changed_predating(const View& view, const GeneratedEntry& en
   if (entry.adopted || before == entry.predating.end() || !seen.present()) return std::nullopt;
   if (before->second.same_bytes(seen.file.content) || !has_signature(view, entry, match).value_or(true))
     return std::nullopt;
-  return Line{
-      .verdict = Verdict::Changed,
-      .place = match,
-      .reason = "older than the first install, so not ours, but changed since; --adopt would claim it"};
+  return Line{.verdict = Verdict::Changed,
+              .place = match,
+              .reason =
+                  "it was there before the first install, so it stays, although it has changed since; "
+                  "--adopt would set it aside"};
 }
 
 Generators::Generators(const Draft& draft, const Ledger& ledger) : draft_{&draft} {

@@ -47,7 +47,7 @@ class Resolver {
     if (predates && !entry.adopted) {
       const auto changed = changed_predating(draft_->view, entry, match);
       return refuse(changed ? changed->verdict : Verdict::Kept, match,
-                    changed ? changed->reason : "older than the first install, so not ours");
+                    changed ? changed->reason : "it was there before the first install, so it stays");
     }
     if (const auto doubt = draft_->survey->doubt(draft_->name, match)) return hold(entry, match, *doubt);
     const auto signature = has_signature(draft_->view, entry, match);

@@ -246,7 +246,7 @@ Result<> NetworkKind::finish(FinalDraft& draft, const Wanted& /*wanted*/) {
         part.object.kind == claim_kinds::kFirewallRule && !net::is_named_by(part, claims);
     if (older.contains(part.object) && !only_refers)
       draft.lines.push_back({.verdict = Verdict::Kept,
-                             .reason = "it was there before the install, so it is not ours",
+                             .reason = "it was there before the install, so it stays",
                              .object = part.object});
   }
   std::vector<const net::Part*> parts = network->claimed_by(claims, older);

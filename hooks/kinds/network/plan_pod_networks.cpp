@@ -174,7 +174,7 @@ class Departure {
     }
     if (!bridge.vital.empty()) return Line{.verdict = Verdict::Kept, .reason = bridge.vital};
     if (!claimed && mine.older_network.contains({.kind = kOlderBridge, .name = name}))
-      return Line{.verdict = Verdict::Kept, .reason = "it was there before the install, so it is not ours"};
+      return Line{.verdict = Verdict::Kept, .reason = "it was there before the install, so it stays"};
     std::map<std::string, std::string> ports;
     for (const auto& [port, type] : bridges_->ports.at(name)) {
       if (net::is_a_pods_link_type(type)) {
@@ -186,7 +186,7 @@ class Departure {
     if (!remaining_.doubt.empty()) return Line{.verdict = Verdict::Held, .reason = remaining_.doubt};
     if (ports.empty()) return std::nullopt;
     // containerd stops no pod while it has no config.
-    std::string reason = fmt::format("it goes once it is empty; {}restart {}",
+    std::string reason = fmt::format("pods still use this bridge; {}restart {}",
                                      remaining_.names.empty() ? "install the next network, and then " : "",
                                      who_is_attached(*draft_->survey, networks_, name, ports));
     if (const auto config = remaining_.obstructed.find(name); config != remaining_.obstructed.end())
@@ -364,7 +364,7 @@ void pass_over_pod_networks(FinalDraft& draft, bool is_held) {
   const bool keep = is_held || draft.mine_after().pod_networks_held;
   leave_unseen(draft, keep, [&](const std::string& bridge) {
     const std::string why =
-        "the config used this bridge, which was not looked at, since that takes --host-network";
+        "the config used this bridge, which was not looked at, since --host-network was not given";
     return keep ? why
                 : fmt::format("{}; if it is there and no pod is attached to it, run {}", why,
                               shell_line({"ip", "link", "delete", bridge}));

@@ -58,17 +58,19 @@ Result<Stage> edit_list(const Survey& survey, const pkgdb::LockFile& list,
 Line out_of_reach(const Survey& survey, const std::string& name, const Error& error) {
   return {.verdict = Verdict::Unknown,
           .place = survey.dirs.state.manifest(name),
-          .reason = fmt::format("its pins are out of reach; {}: {}", error.what, error.cause)};
+          .reason = fmt::format("its pins cannot be reached; {}: {}", error.what, error.cause)};
 }
 
 Line check_lock(const Database& database, const std::string& name, const Pin& pin) {
   const Locks now = database.locks_of(name);
   if (!database.ignores_locks.empty()) return pin_line(Verdict::Missing, name, database.ignores_locks);
-  if (now.empty()) return pin_line(Verdict::Missing, name, "an upgrade may move it; pin puts it back");
+  if (now.empty())
+    return pin_line(Verdict::Missing, name,
+                    "it is no longer pinned, so an upgrade may move it; run hosthook pin again");
   if (now != Locks{database.lock_for(name, pin.version)})
     return pin_line(Verdict::Changed, name, "it is now " + database.describe(now));
   if (const auto line = database.list ? database.list->wildcard_for(name) : std::nullopt)
-    return pin_line(Verdict::Changed, name, fmt::format("'{}' would still let it move", *line));
+    return pin_line(Verdict::Changed, name, fmt::format("'{}' would still allow another version", *line));
   return pin_line(Verdict::Ok, name, database.describe(now));
 }
 
@@ -113,7 +115,9 @@ std::pair<Locks, Line> release_pin(const Database& database, const std::string& 
   if (pin.earlier.empty()) return {{}, say(Verdict::Removed, "an upgrade may move it again")};
   const bool possible =
       database.manager == Manager::Apt ? database.installed.contains(name) : database.list.has_value();
-  if (!possible) return {now, say(Verdict::Gone, "nothing is left to put the earlier pin on")};
+  if (!possible)
+    return {now,
+            say(Verdict::Gone, "the package is no longer installed, so its earlier pin was not put back")};
   return {pin.earlier, say(Verdict::Restored, database.describe(pin.earlier))};
 }
 

@@ -103,7 +103,7 @@ Result<> RenamesKind::finish(FinalDraft& draft, const Wanted& /*wanted*/) {
   mine.renames_held = doubt && !mine.renames.empty();
   if (doubt) {
     if (mine.renames_held)
-      draft.say(Verdict::Held, net_dir, "configs in it may have to get their names back, but " + *doubt);
+      draft.say(Verdict::Held, net_dir, "the add-on may have renamed configs in it, but " + *doubt);
     return {};
   }
   // Where the product had left nothing, a node with no config is none of its doing.
