@@ -121,7 +121,7 @@ def test_an_optional_file_in_a_missing_directory_is_placed_or_skipped_and_leaves
     assert node.tree() == before
 
 
-@pytest.mark.parametrize("beside", ["/run/other/*", "/var/lib/other"])
+@pytest.mark.parametrize("beside", ["/run/other/*", "/var/lib/other/*"])
 @pytest.mark.parametrize(
     "entry",
     [{"generated": [{"path": "${env.DIR}/a"}]}, {"sockets": [{"path": "${env.DIR}/a"}]}],

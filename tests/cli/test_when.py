@@ -60,7 +60,7 @@ def test_a_watcher_places_it_and_then_sleeps(node, kind):
             server.bind(("127.0.0.1", 0))
         value = server.getsockname()[1] if kind == "port" else SOCKET
         with watching(node, files=[DEMO[0], DEMO[1] | {"when": {kind: value}}]) as (process, log):
-            soon(lambda: log.read_text().count("it waits until") == 2)  # In the report, and in the log.
+            soon(lambda: f"not ready: missing {CONFIG}: it waits until" in log.read_text())
             assert not node.exists(CONFIG)
             node.write(SOCKET, "") if kind == "file" else server.listen(64)
             soon(lambda: node.exists(CONFIG))

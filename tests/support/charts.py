@@ -32,7 +32,6 @@ generated:
   - path: /var/lib/demo/*/lease
   - path: "/var/lib/a 'b' {c}/$(D)"
   - path: /var/lib/${env.NAME:-demo}
-  - path: /etc/stray.conf
   - path: ${hostCNINetDir}/demo.d/*
 sockets:
   - path: ${kubeletDir}/plugins/demo/*.sock

@@ -41,6 +41,14 @@ Result<> SysctlsKind::observe(Surveyor& surveyor) {
   for (const Manifest* manifest : surveyor.manifests) {
     for (const auto& [path, entry] : manifest->sysctls) paths.insert(path);
   }
+  // The kernel may overwrite the key of another installation along with one of these.
+  for (const HostPath& path : std::set<HostPath>{paths}) {
+    for (const auto& [name, manifest] : surveyor.survey.stored.ledger) {
+      for (const auto& [other, entry] : manifest.sysctls) {
+        if (sysctl::overwrites(path, other)) paths.insert(other);
+      }
+    }
+  }
   if (!paths.empty()) surveyor.survey.boot = sysctl::current_boot();
   for (const HostPath& path : paths) surveyor.survey.sysctls.emplace(path, observe_sysctl(surveyor, path));
   return {};
