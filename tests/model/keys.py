@@ -108,15 +108,34 @@ def check_guests_stay(run):
             raise Failure("somebody's entry went from our config", f"{path} holds {now!r}")
 
 
+def check_earlier_config_is_no_original(run):
+    """It is at our path and begins with our own plugin, which the node has too."""
+    binary = f"bin/{run.name}"
+    if run.verb != "install" or run.code != 0 or run.before.manifests or binary not in run.recipe.files:
+        return
+    if binary in run.recipe.if_absent or not run.world.visible(run.before, binary):
+        return
+    to_give_back = {
+        file["resolved"]
+        for file in run.after.manifests[run.name]["files"]
+        if "original" in file and not file["original"].get("adopted")
+    }
+    for path in filter(is_config, run.recipe.files):
+        was = run.world.visible(run.before, path)
+        is_earlier = was and is_loadable(path, was) and plugin_entries(was)[0]["type"] == run.name
+        if is_earlier and run.world.resolve(path) in to_give_back:
+            raise Failure("an earlier installer's config is kept as an original", path)
+
+
 def check_earlier_config_stays_away(run):
-    """A config at our path that calls our own plugin was an earlier installer's, and is no original."""
+    """Only `restore` brings back a config of our own plugin that was set aside."""
     if run.verb not in ("install", "uninstall"):
         return
+    stored = [data for items in run.before.set_aside.values() for _, data in items]
     for recipe in (RECIPES[version] for version in versions_of(run.name)):
         for path in filter(is_config, recipe.files):
             was, now = run.both(path)
-            stored = [data for items in run.before.set_aside.values() for _, data in items]
-            is_back = now != was and now in [*run.before.originals.values(), *stored]
+            is_back = now != was and now in stored and now not in run.before.originals.values()
             if is_back and is_loadable(path, now) and run.name in content_of(now).plugins:
                 raise Failure("an earlier installer's config came back", path)
 
@@ -141,5 +160,6 @@ def check_keys(run):
     check_chained_into_all(run)
     check_values_in_entries(run)
     check_guests_stay(run)
+    check_earlier_config_is_no_original(run)
     check_earlier_config_stays_away(run)
     check_sysctls(run)

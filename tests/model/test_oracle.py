@@ -189,8 +189,13 @@ CASES = [
     ("status changed the node", f"{GATE}; status", then("echo 50 >$ttl")),
     (
         "an earlier installer's config came back",
-        "write net/05-demo.conflist demo; install demo-1; uninstall demo",
-        then("cp $(find $state/set-aside -type f ! -name record.json) $net/05-demo.conflist"),
+        "write bin/demo; write net/05-demo.conflist demo; install demo-1; uninstall demo",
+        then("cp $(grep -rl cniVersion $state/set-aside) $net/05-demo.conflist"),
+    ),
+    (
+        "an earlier installer's config is kept",
+        "write bin/demo; write net/05-demo.conflist demo; install demo-1",
+        'mv $bin/demo $state.demo; real "$@"; cp $state.demo $bin/demo.old; rm $state.demo',
     ),
 ]
 
