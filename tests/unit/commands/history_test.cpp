@@ -32,8 +32,8 @@ class History {
  public:
   History() {
     rewrite_primary();
-    // The plugins of the chain entries, which no recipe places.
-    for (const char* plugin : {"/opt/cni/bin/r", "/opt/cni/bin/s"}) {
+    // The plugins of the chain entries and of the primary, which no recipe places.
+    for (const char* plugin : {"/opt/cni/bin/r", "/opt/cni/bin/s", "/opt/cni/bin/site"}) {
       root_.write(plugin, "#!/bin/sh\n# " + new_mark());
       std::filesystem::permissions(root_.at(plugin), std::filesystem::perms::owner_all);
     }
