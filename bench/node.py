@@ -7,9 +7,11 @@ import os
 import re
 import shutil
 import socket
+import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -214,6 +216,33 @@ def doctor(work: Path) -> list[bool]:
     ]
 
 
+def at_rest(command: Command) -> tuple[float, float]:
+    """The peak megabytes of a process that stays, and its processor's milliseconds in a minute at rest."""
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        own = Path(f"/proc/{process.pid}")
+        time.sleep(3)
+        before = int((own / "schedstat").read_text().split()[0])
+        time.sleep(60)
+        used = int((own / "schedstat").read_text().split()[0]) - before
+        peak = int((own / "status").read_text().split("VmHWM:")[1].split()[0])
+        process.terminate()
+    return peak * 1024 / 1e6, used / 1e6
+
+
+def sidecar(work: Path) -> list[bool]:
+    root, answer = make_root(work / "sidecar"), work / "ready"
+    run([HOSTHOOK, "install", RECIPE, "--root", root])
+    megabytes, used = at_rest(
+        [HOSTHOOK, "install", RECIPE, "--root", root, "--watch", "--ready-file", answer]
+    )
+    least, _ = at_rest([HOSTHOOK, "idle"])
+    probe = statistics.median(processor_ms([HOSTHOOK, "ready", "--ready-file", answer]) for _ in range(11))
+    return [
+        row("an idle sidecar's peak memory", f"{least:.1f} MB for hosthook idle", megabytes, 8, " MB"),
+        row("its processor time in a minute", f"a probe takes {probe:.0f} ms more", used, 10, " ms"),
+    ]
+
+
 def sizes() -> list[bool]:
     return [
         row("binary", "", Path(HOSTHOOK).stat().st_size / 1e6, 10, " MB"),
@@ -224,7 +253,7 @@ def sizes() -> list[bool]:
 def main() -> int:
     # Not /tmp, which is often in memory, where a sync costs nothing.
     with tempfile.TemporaryDirectory(dir="/var/tmp") as work:
-        benchmarks = (plugins, growth, doctor, installations, generated_matches, largest_install)
+        benchmarks = (plugins, growth, doctor, installations, generated_matches, largest_install, sidecar)
         results = [met for benchmark in benchmarks for met in benchmark(Path(work))]
         return 0 if all(results + sizes()) else 1
 
