@@ -51,10 +51,10 @@ bool is_other_json(const std::string& text) {
 
 bool has_variable_in_a_key(const Json& json) {
   if (!json.is_structured()) return false;
-  for (const auto& [key, value] : json.items()) {
-    if (key.find("${") != std::string::npos || has_variable_in_a_key(value)) return true;
-  }
-  return false;
+  bool found = false;
+  for (const auto& [key, value] : json.items())
+    found = found || key.find("${") != std::string::npos || has_variable_in_a_key(value);
+  return found;
 }
 
 class ConfigReview {

@@ -67,7 +67,7 @@ std::vector<UsedPath> paths_in(const Json& recipe) {
 /// But no mount may hold a usual directory, which could be a symlink that leads out of it.
 std::optional<HostPath> directory_for(std::string path, PathUse use, const cluster::WorkerSettings& usual) {
   if (const std::size_t open = std::min(path.find('*'), path.find("${")); open != std::string::npos)
-    path.replace(open, std::string::npos, "x");
+    path = path.substr(0, open) + 'x';
   const HostPath dir = HostPath{}.follow(path).parent();
   if (dir.is_root()) return std::nullopt;
   const std::string top = dir.names_below({}).front();

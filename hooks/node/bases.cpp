@@ -141,6 +141,24 @@ void forget_mounted_directories(const Root& root, Manifest& manifest) {
   });
 }
 
+void note_doubts(BaseFinder& finder, Manifest& manifest, StoredState& stored) {
+  const std::set<Place> used = manifest.base_places();
+  std::set<Place> bases = used;
+  bases.insert(manifest.net_dir);  // Its configs decide what is held.
+  for (const Place& base : bases) {
+    if (finder.is_recorded_one(manifest, base.path)) continue;
+    const bool unmounted = finder.is_unmounted(manifest, base.path);
+    if (unmounted && finder.has_left_its_disk(manifest, base.path, stored.written.at(manifest.name))) {
+      manifest.disks.erase(base.path);
+      continue;
+    }
+    std::string why = unmounted ? "the disk that held " + base.given.str() + " is not mounted" : "";
+    if (unmounted) stored.unmounted[base.path] = why;
+    if (!unmounted && used.contains(base)) why = finder.doubt_about(manifest, base);
+    if (!why.empty()) stored.doubts[manifest.name][base.path] = why;
+  }
+}
+
 }  // namespace
 
 Result<> find_bases(const Node& node, StoredState& stored) {
@@ -150,21 +168,7 @@ Result<> find_bases(const Node& node, StoredState& stored) {
     finder.follow(manifest);
     finder.follow_var_run(manifest);
     if (node.has_only_mounts && !manifest.writer.id.empty()) forget_mounted_directories(node.root, manifest);
-    const std::set<Place> used = manifest.base_places();
-    std::set<Place> bases = used;
-    bases.insert(manifest.net_dir);  // Its configs decide what is held.
-    for (const Place& base : bases) {
-      if (finder.is_recorded_one(manifest, base.path)) continue;
-      const bool unmounted = finder.is_unmounted(manifest, base.path);
-      if (unmounted && finder.has_left_its_disk(manifest, base.path, stored.written.at(name))) {
-        manifest.disks.erase(base.path);
-        continue;
-      }
-      std::string why = unmounted ? "the disk that held " + base.given.str() + " is not mounted" : "";
-      if (unmounted) stored.unmounted[base.path] = why;
-      if (!unmounted && used.contains(base)) why = finder.doubt_about(manifest, base);
-      if (!why.empty()) stored.doubts[name][base.path] = why;
-    }
+    note_doubts(finder, manifest, stored);
   }
   return {};
 }

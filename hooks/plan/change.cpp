@@ -140,24 +140,24 @@ Primary outlook_for_pods(const FinalDraft& draft) {
 
 }  // namespace
 
-Result<Planned> plan_install(const Survey& survey, const std::string& name, const Wanted& by_recipe,
+Result<Planned> plan_install(const Survey& survey, const std::string& name, const Wanted& wanted,
                              const InstallMode& mode) {
   Manifest mine = manifest_for(survey, name);
-  const Guests guests{survey, mine, by_recipe};
-  const Wanted& wanted = guests.wanted();
-  const std::set<HostPath> bases = TRY(bases_to_write(survey, name, wanted));
-  if (auto making_way = TRY(plan_making_way(survey, mine, wanted, mode))) return *std::move(making_way);
+  const Guests guests{survey, mine, wanted};
+  const Wanted& with_guests = guests.wanted();
+  const std::set<HostPath> bases = TRY(bases_to_write(survey, name, with_guests));
+  if (auto making_way = TRY(plan_making_way(survey, mine, with_guests, mode))) return *std::move(making_way);
 
   mine.phase = Phase::Installed;
   if (mine.writer.since.empty() || mine.writer.id != mode.writer)
     mine.writer = {.id = mode.writer, .since = survey.now};
-  if (mode.goal == Goal::Install) mine.serial = serial_for(survey.stored.ledger, mine, wanted);
+  if (mode.goal == Goal::Install) mine.serial = serial_for(survey.stored.ledger, mine, with_guests);
   // A manifest of 0.1.0 has no hash, and is not rewritten only to gain one.
   if (mode.watched || !mine.payload_hash.empty() || !survey.stored.ledger.contains(name))
     mine.payload_hash = mode.payload_hash;
   if (mode.goal == Goal::Install) mine.aliases = {mode.aliases.begin(), mode.aliases.end()};
   mine.aliases.erase(name);
-  if (mode.goal == Goal::Install) mine.leaves = wanted.leaves;
+  if (mode.goal == Goal::Install) mine.leaves = with_guests.leaves;
   mine.bin_dir = survey.dirs.bin;
   mine.net_dir = survey.dirs.net;
 
@@ -165,11 +165,11 @@ Result<Planned> plan_install(const Survey& survey, const std::string& name, cons
   bare.adopting = mode.adopt;
   bare.mine_ahead().phase = Phase::Installing;
   if (mode.goal == Goal::Install) record_package(bare, mode.package);
-  TRY(Kinds::try_each([&]<class K>(K) { return K::claim(bare, wanted); }));
-  FinalDraft draft = TRY(release_unwanted(std::move(bare), wanted));
+  TRY(Kinds::try_each([&]<class K>(K) { return K::claim(bare, with_guests); }));
+  FinalDraft draft = TRY(release_unwanted(std::move(bare), with_guests));
   guests.record(draft);
-  TRY(refuse_broken_parts(draft, wanted));
-  warn_about_configs(draft, wanted);
+  TRY(refuse_broken_parts(draft, with_guests));
+  warn_about_configs(draft, with_guests);
   draft.to_rewrite.insert(survey.stored.outdated.begin(), survey.stored.outdated.end());
   TRY(plan_own_copy(draft, mode.program));
 

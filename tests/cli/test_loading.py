@@ -174,7 +174,7 @@ def test_another_installations_dead_entry_makes_crio_skip_the_config_too(crio):
     crio.install(name="other", chain=[{"type": "tuning"}])
     crio.path(f"{BIN}/tuning").unlink()
     reason = crio.install([plugin("demo")], **CHAIN, code=3).reason(FIRST)
-    assert f"tuning is not in {BIN}; other chained that" in reason
+    assert f"tuning is not in {BIN}; the installation other added that entry" in reason
 
 
 @pytest.mark.parametrize(

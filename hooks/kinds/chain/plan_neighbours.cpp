@@ -44,8 +44,9 @@ std::optional<std::string> Neighbours::reason_to_pass_over(const Place& config) 
   if (config.path == configs_.front().path) return std::nullopt;
   if (const auto why = why_no_runtime_loads(*forecast_, config)) return "no runtime loads it: " + *why;
   if (cni::is_list_name(config.path.str())) return std::nullopt;
-  const auto user = std::ranges::find_if(
-      configs_, [&](const Place& other) { return other.path != config.path && names_file(other, config); });
+  const auto user = std::ranges::find_if(configs_, [&, &named = config](const Place& each) {
+    return each.path != named.path && names_file(each, named);
+  });
   if (user == configs_.end()) return std::nullopt;
   return fmt::format("{} needs it under this name, so it cannot be made a list", user->path.name());
 }

@@ -162,8 +162,11 @@ Result<> apply(const Root& root, const Change& change) {
                 fmt::format("the kernel shows that as '{}'", fmt::join(fields_of(shown), " ")),
                 "write the whole value, as the kernel shows it");
   }
-  return fail(Errc::System, what, "the kernel refuses it: " + written.error().cause,
-              "give a value that this kernel takes, and run as root");
+  return Failure{Error{.code = Errc::System,
+                       .what = what,
+                       .cause = "the kernel refuses it: " + written.error().cause,
+                       .remedy = "give a value that this kernel takes, and run as root",
+                       .os_errno = written.error().os_errno}};
 }
 
 Result<Boot> current_boot() {

@@ -1,6 +1,7 @@
 #include "kinds/sysctls/plan_changes.hpp"
 
 #include <algorithm>
+#include <cerrno>
 #include <memory>
 
 namespace hosthook {
@@ -28,7 +29,7 @@ SysctlChanges sysctls_to_keep(const FinalDraft& draft) {
 
 /// The kernel may refuse a value only because of another that has yet to change, as with the ranges of ports.
 Result<> apply_among(const Root& root, const SysctlChanges& changes, std::size_t index) {
-  if (sysctl::apply(root, changes[index])) return {};
+  if (auto done = sysctl::apply(root, changes[index]); done || done.error().os_errno != EINVAL) return done;
   for (std::size_t later = index + 1; later < changes.size(); ++later)
     static_cast<void>(sysctl::apply(root, changes[later]));  // Each has its own turn to fail.
   return sysctl::apply(root, changes[index]);

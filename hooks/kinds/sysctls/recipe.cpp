@@ -57,7 +57,7 @@ Result<HostPath> parse_sysctl_key(const Yaml& member, const Variables& variables
 
 Result<std::string> parse_sysctl_value(const Yaml& member, const Variables& variables) {
   const std::string text = TRY(text_of(member));
-  const std::string value = boost::trim_copy(TRY(variables.expand(text, member.line)));
+  std::string value = boost::trim_copy(TRY(variables.expand(text, member.line)));
   // The kernel would drop all that follows a newline.
   if (value.find('\n') == std::string::npos && value.find('\0') == std::string::npos &&
       value.size() <= kLongestSysctlValue)
