@@ -243,7 +243,7 @@ def test_uninstall_names_the_pods_to_restart_and_those_that_it_strands(node, sta
 
     primary = node.uninstall()["primary"]
     assert (primary["restart"], primary.get("stranded")) == (["default/newer"], None)
-    assert "2 pods stranded" in node.text("uninstall", "base").stdout
+    assert "2 pods cannot be stopped" in node.text("uninstall", "base").stdout
 
 
 def test_doctor_advises_a_restart_only_where_the_config_is_valid(node, start):
