@@ -6,7 +6,7 @@ import pytest
 from support.lab import BUSYBOX, eventually
 from support.network import start_ovs
 from support.node import BIN, NET, conflist
-from support.release import OWN, Release, outcomes
+from support.release import OWN, Release, only_helm3, outcomes
 
 DATABASE = "/var/lib/openvswitch/conf.db"
 
@@ -143,6 +143,7 @@ def test_calicos_condition_goes_once_the_node_is_clean_and_another_stays(lab, cl
     cluster.assert_nothing_is_left()
 
 
+@only_helm3
 def test_helm_uninstall_removes_the_network_that_a_charts_recipe_names(release, lab, tmp_path):
     conditions = [{"type": "DemoDown", "reason": "Stopped"}]
     values = tmp_path / "values.json"

@@ -9,7 +9,7 @@ import time
 import pytest
 from support.lab import eventually
 from support.node import BIN, NET, STATE, conflist
-from support.release import OWN, PLUGINS, WRAPPED, outcomes
+from support.release import OWN, PLUGINS, WRAPPED, only_helm3, only_helm4, outcomes
 
 OWN_FILES = [f"{BIN}/ptp", f"{BIN}/tuning", f"{NET}/05-own.conflist", f"{NET}/own.d/kubeconfig"]
 
@@ -60,6 +60,7 @@ def test_files_outlast_upgrades_restarts_and_a_reboot_and_go_on_uninstall(lab, r
         assert lab.new_pod_address(node).startswith(f"10.244.{number}.")
 
 
+@only_helm4
 def test_cordoned_tainted_and_networkless_nodes_and_a_plugin_that_is_still_called(lab, release, tmp_path):
     moved = [(node, f"{NET}/10-lab.conflist") for node in lab.nodes] + [("node2", f"{BIN}/bridge")]
     for number, (node, path) in enumerate(moved):
@@ -120,6 +121,7 @@ def test_a_node_that_is_off_is_named_and_cleaned_when_it_returns(lab, release):
     release.assert_nothing_is_left()
 
 
+@only_helm3
 def test_a_new_installation_survives_a_deferred_cleanup_whichever_runs_first(lab, release):
     release.install(OWN)
     lab.power_off("node2", "node3")
@@ -156,6 +158,7 @@ def test_a_new_installation_survives_a_deferred_cleanup_whichever_runs_first(lab
     lab.kubectl("label", "node", "--all", "again-")
 
 
+@only_helm3
 def test_some_nodes_by_hand_and_the_rest_by_helm(lab, release):
     release.install(OWN)
     assert "no node had anything of dmeo" in release.hosthook("uninstall", "dmeo")["warnings"][0]
@@ -201,6 +204,7 @@ def test_a_full_node_is_deferred_once_and_a_partial_run_keeps_its_record(lab, re
     release.assert_nothing_is_left()
 
 
+@only_helm4
 def test_a_template_that_is_applied_installs_and_cleans_nothing(lab, release):
     rendered = lab.lab("run", release.program, "template", "demo", OWN, "-n", release.namespace).stdout
     release.kubectl("apply", "-f", "-", stdin=rendered)
@@ -224,6 +228,7 @@ def test_a_template_that_is_applied_installs_and_cleans_nothing(lab, release):
     release.assert_nothing_is_left()
 
 
+@only_helm3
 def test_a_parent_with_no_include_is_adopted_and_can_be_restored(lab, release):
     elsewhere = "/opt/elsewhere"  # Only its DaemonSet says so.
     release.install(WRAPPED, f"hostCNIBinDir={elsewhere}")
