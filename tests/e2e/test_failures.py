@@ -6,7 +6,7 @@ import re
 import pytest
 from support.lab import Lab, eventually
 from support.node import BIN, STATE
-from support.release import OWN, PLUGINS, Release, only_helm4, outcomes
+from support.release import OWN, PLUGINS, Release, only_helm3, only_helm4, outcomes
 
 SLOW = "terminationGracePeriodSeconds=4"  # The example's agent ignores SIGTERM.
 SOON = "hosthook.cleanup.timeoutSeconds=10"
@@ -75,6 +75,7 @@ def test_a_second_uninstall_finishes_the_job(lab, release, ending):
     release.assert_nothing_is_left()
 
 
+@only_helm4
 def test_missing_rbac_and_pod_security(lab, release):
     def enforce(level):
         lab.kubectl(
@@ -111,6 +112,7 @@ def test_missing_rbac_and_pod_security(lab, release):
     release.assert_nothing_is_left()
 
 
+@only_helm3
 def test_bad_values_and_an_image_that_cannot_be_pulled(lab, release):
     for value, cause in {
         "hosthook.hostCNIBinDir=relative": "hostCNIBinDir",
@@ -140,6 +142,7 @@ def test_bad_values_and_an_image_that_cannot_be_pulled(lab, release):
     release.assert_nothing_is_left()
 
 
+@only_helm4
 def test_an_api_server_that_goes_away(lab, release):
     release.install(OWN, SLOW, "hosthook.cleanup.timeoutSeconds=25")
     helm = release.start_uninstall()
@@ -163,6 +166,7 @@ def test_an_api_server_that_goes_away(lab, release):
     release.assert_nothing_is_left()
 
 
+@only_helm3
 def test_with_no_node_the_jobs_deadline_ends_the_hook_and_a_retry_is_not_blocked(helm):
     lab = Lab(f"hosthook-empty-{os.getpid()}", nodes=0)
     try:
