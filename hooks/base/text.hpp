@@ -14,8 +14,11 @@ namespace hosthook {
 /// A command as someone could paste it into a shell.
 [[nodiscard]] std::string shell_line(const std::vector<std::string>& words);
 
-/// "1 file", "2 files".
+/// "1 file", "2 files", "2 sandboxes".
 [[nodiscard]] std::string counted(std::size_t count, std::string_view noun);
+
+/// "a, b, c", or with `most` 2, "a, b and 1 more".
+[[nodiscard]] std::string some_of(std::vector<std::string> names, std::size_t most = 10);
 
 [[nodiscard]] std::string to_base64(std::string_view bytes);
 [[nodiscard]] std::optional<std::string> from_base64(std::string_view text);

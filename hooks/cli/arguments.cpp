@@ -27,6 +27,10 @@ void Command::group(const char* title, bool variables) {
   variables_ = variables;
 }
 
+void Command::internal_group(bool variables) {
+  group("Used by hosthook's own charts and pods; you do not need these", variables);
+}
+
 void Command::required(const char* name, std::string& value, const char* help) {
   option(name, value, *name == '-' ? "NAME" : "", help);
   app_->get_option(name)->required();
@@ -96,6 +100,7 @@ void Command::run_options(bool& dry_run, Duration& timeout, const char* timeout_
   flag("--hook", hook, "Exit 0 instead of 3, so that a hook or a package's script does not fail");
   flag("--strict", strict,
        "Exit 3 even with --hook. A cluster uninstall then also refuses to leave any node for later");
+  internal_group(true);
   option("--termination-log", termination_log, "FILE",
          "Also write a short result over this existing file, as a pod's termination message");
 }

@@ -65,17 +65,18 @@ void add_cluster_uninstall(Command& command) {
   const auto values = std::make_shared<ClusterValues>();
   cluster::Uninstall& request = values->uninstall;
   add_subject_options(command, *values);
+  command.option("--deferred-namespace", values->options.deferred_namespace, "NAME",
+                 "The namespace for the Jobs that clean unreachable nodes later");
+  command.flag("--no-probe", values->options.no_probe,
+               "Do not start a test pod on the first node that is cleaned");
+  add_worker_options(command, values->options);
+  command.internal_group(false);
   command.flag("--require-helm-record", request.require_helm_record,
                "Act only if Helm is uninstalling the release");
   command.option("--helm-record-namespace", request.helm_record_namespace, "NAME",
                  "The namespace of Helm's record, if that is not the release's own");
   command.option("--owner", request.owner, "NAME",
                  "A ServiceAccount of the release. The add-on's remaining pods are deleted with it");
-  command.option("--deferred-namespace", values->options.deferred_namespace, "NAME",
-                 "The namespace for the Jobs that clean unreachable nodes later");
-  command.flag("--no-probe", values->options.no_probe,
-               "Do not start a test pod on the first node that is cleaned");
-  add_worker_options(command, values->options);
   command.action = [values, &command](const Announce& /*announce*/) {
     values->uninstall.strict = command.strict;
     return cluster::uninstall(values->options, values->uninstall);
@@ -99,12 +100,13 @@ void add_cluster_watch(Command& command) {
                "Also look after these built-in recipes' DaemonSets");
   command.flag("--remove-network", request.remove_network,
                "Also remove links, routes and rules, which cannot be restored");
-  command.option("--owner", request.owner, "NAME",
-                 "A ServiceAccount. The janitor's ConfigMaps and workers are deleted with it");
   command.group("The workers", false);
   add_worker_pod_options(command, options);
   add_connection_options(command, options, "The namespace for the worker pods, ConfigMaps and Events");
   command.run_options(options.dry_run, options.timeout, "The time limit for one cleanup. Default: 4m");
+  command.internal_group(false);
+  command.option("--owner", request.owner, "NAME",
+                 "A ServiceAccount. The janitor's ConfigMaps and workers are deleted with it");
   command.action = [values](const Announce& announce) {
     return janitor::run(values->options, values->janitor, announce);
   };

@@ -45,6 +45,8 @@ class Command {
   Command& command(const char* name, const help::Page& page);
   /// Titles the options that follow. With `variables`, `--cni-bin-dir` is also `HOSTHOOK_CNI_BIN_DIR`.
   void group(const char* title, bool variables);
+  /// The same, for the options that only hosthook's own charts and pods pass. Declare them last.
+  void internal_group(bool variables);
 
   // A name without dashes is a positional argument.
   void required(const char* name, std::string& value, const char* help);

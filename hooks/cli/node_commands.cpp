@@ -20,13 +20,14 @@ void add_install(Command& command) {
   command.option("--name", request.name, "NAME", "Install under this name instead of the recipe's");
   command.flag("--adopt", request.adopt, "Take files that an earlier installer left as this product's own");
   command.flag("--watch", request.watch, "Then follow tokens and sources, and place what is missing");
+  add_node_options(command, values->run);
+  command.internal_group(false);
   command.option("--writer", request.writer, "ID", "Who is installing, such as a pod's uid");
-  command.group("What the chart and inject tell their containers", true);
+  command.internal_group(true);
   command.option("--ready-file", request.ready_file, "FILE",
                  "With --watch: keep the answer for `ready` here");
   command.list("--aliases", request.aliases, "NAME,...",
                "An installation under one of these names is this one");
-  add_node_options(command, values->run);
   command.action = [values](const Announce& announce) {
     return values->request.watch ? install_and_watch(values->run, values->request, announce)
                                  : install(values->run, values->request);
@@ -44,20 +45,20 @@ void add_uninstall(Command& command) {
   command.needs("--recipe", "--adopt");
   command.flag("--no-adopt", request.no_adopt,
                "Leave the add-on's older files, even if the install adopted them");
+  add_node_options(command, values->run);
+  command.internal_group(false);
   command.option("--set-aside-id", request.set_aside_id, "ID", "The id under which files are set aside");
-  command.group("For a cleanup that may run late", false);
   command.option("--installed-before", request.late.installed_before, "TIME",
                  "Leave alone what was installed after this time, and wait for install --watch to end");
   command.option("--writer", request.late.writers, "ID",
                  "Remove what this pod installed, even after that time");
   command.option("--changed-before", request.late.changed_before, "TIME",
                  "Adopt no file if any of them has changed after this time");
-  command.group("What cluster uninstall tells its workers", true);
+  command.internal_group(true);
   command.flag("--assume-writable", request.assume_writable,
                "In a dry run, plan as if no mount were read-only");
   command.option("--live-pods", values->run.node.live_pods, "JSON",
                  "This node's pods. The cached config of any other pod keeps no file in place");
-  add_node_options(command, values->run);
   command.action = [values](const Announce& /*announce*/) { return uninstall(values->run, values->request); };
 }
 
@@ -74,22 +75,24 @@ void add_restore(Command& command) {
                  "The id of the files to put back. Without it, every id is listed");
   command.flag("--discard", values->request.discard, "Delete those files for good instead");
   command.needs("--discard", "ID");
-  command.flag("--missing-ok", values->request.missing_ok, "Exit 0 if nothing has that id");
   add_node_options(command, values->run);
+  command.internal_group(false);
+  command.flag("--missing-ok", values->request.missing_ok, "Exit 0 if nothing has that id");
   command.action = [values](const Announce& /*announce*/) { return restore(values->run, values->request); };
 }
 
 void add_doctor(Command& command) {
   const auto values = std::make_shared<NodeValues<doctor::Request>>();
   command.doctor_options(values->request.fix, values->request.only);
+  add_node_options(command, values->run);
+  command.internal_group(false);
   command.option("--set-aside-id", values->request.set_aside_id, "ID",
                  "The id under which files are set aside");
-  command.group("What cluster doctor tells its workers", true);
+  command.internal_group(true);
   command.list("--departed", values->request.departed, "NAME,...",
                "Products that have left this node for good");
   command.flag("--read-network", values->request.read_network,
                "With --root: this process is in the host's network, so check that too");
-  add_node_options(command, values->run);
   command.action = [values](const Announce& /*announce*/) {
     return doctor::run(values->run, values->request);
   };
@@ -174,10 +177,11 @@ void add_node_options(Command& command, RunOptions& run) {
                  "containerd or cri-o, for when the runtime's socket cannot be reached");
   command.flag("--host-network", node.host_network,
                "With --root: this process is in the host's network, and may change it");
-  command.flag("--host-sysctls", node.host_sysctls, "The same, for a recipe's sysctls alone");
   command.option("--node-address", node.addresses, "IP",
                  "An address of the node. Its link is never removed; may be repeated");
   command.run_options(run.dry_run, run.timeout, "How long to wait for another run, or for pods. Default: 2m");
+  command.internal_group(true);
+  command.flag("--host-sysctls", node.host_sysctls, "Like --host-network, for a recipe's sysctls alone");
 }
 
 void add_node_commands(Command& program) {

@@ -82,11 +82,9 @@ class Page {
     std::ranges::stable_sort(groups, std::greater{}, [](const auto& group) { return group.size(); });
     for (const auto& group : groups) {
       std::vector<std::string> names;
-      for (std::size_t index = 0; index < std::min(group.size(), kMostNamesInGroup); ++index)
-        names.push_back(group[index]->node);
-      if (group.size() > names.size())
-        names.push_back(fmt::format("and {} more", group.size() - names.size()));
-      const std::string label = fmt::format("{} nodes ({})", group.size(), fmt::join(names, ", "));
+      names.reserve(group.size());
+      for (const NodeRow* row : group) names.push_back(row->node);
+      const std::string label = fmt::format("{} nodes ({})", group.size(), some_of(names, kMostNamesInGroup));
       entry(*group.front(), group.size() == 1 ? names.front() : label, 0);
     }
   }

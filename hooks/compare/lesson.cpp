@@ -27,12 +27,6 @@ std::string recipe_path(const NodeState& state, const HostPath& path) {
   return literal(path.str());
 }
 
-std::string some_of(std::vector<std::string> nodes) {
-  const std::size_t more = nodes.size() - std::min(nodes.size(), kMostNodeNames);
-  nodes.resize(nodes.size() - more);
-  return fmt::format("{}{}", fmt::join(nodes, ", "), more == 0 ? "" : fmt::format(" and {} more", more));
-}
-
 }  // namespace
 
 void Lesson::claim(std::string list, const Json& entry, std::string label) {
@@ -80,7 +74,7 @@ Lesson common_lesson(const std::map<std::string, Lesson>& by_node) {
   }
   for (const auto& [entry, nodes] : nodes_with) {
     if (nodes.size() == by_node.size()) continue;
-    common.leave_out(common.entries.at(entry), "it was found only on " + some_of(nodes));
+    common.leave_out(common.entries.at(entry), "it was found only on " + some_of(nodes, kMostNodeNames));
     common.entries.erase(entry);
   }
   return common;

@@ -14,18 +14,28 @@ namespace {
 
 /// Helm 4 shows a hook's log as one line, so the summary itself names the nodes that need a look.
 std::vector<std::string> count_nodes(const std::vector<NodeRow>& rows) {
-  constexpr std::size_t kMostNames = 10;
   std::map<NodeRow::Outcome, std::vector<std::string>> names;
   for (const NodeRow& row : rows) names[row.outcome].push_back(row.node);
   std::vector<std::string> parts;
-  for (auto& [outcome, nodes] : names) {
-    parts.push_back(fmt::format("{} {}", counted(nodes.size(), "node"), to_string(outcome)));
-    if (NodeRow{.outcome = outcome}.settled()) continue;
-    if (nodes.size() > kMostNames) {
-      nodes.resize(kMostNames);
-      nodes.emplace_back("...");
-    }
-    parts.back() += fmt::format(" ({})", fmt::join(nodes, ", "));
+  for (const auto& [outcome, nodes] : names) {
+    parts.push_back(fmt::format("{} {}", counted(nodes.size(), "node"),
+                                outcome == NodeRow::Outcome::Attention ? "to look at" : to_string(outcome)));
+    if (!NodeRow{.outcome = outcome}.settled()) parts.back() += fmt::format(" ({})", some_of(nodes));
+  }
+  return parts;
+}
+
+/// Such as "1 link removed" and "2 paths set aside".
+std::vector<std::string> count_lines(const std::vector<const Line*>& lines) {
+  std::map<std::pair<Verdict, std::string>, std::size_t> counts;
+  for (const Line* line : lines) ++counts[{line->verdict, line->subject().kind}];
+  std::vector<std::string> parts;
+  for (const auto& [group, count] : counts) {
+    const auto& [verdict, kind] = group;
+    std::string noun = kind.empty() ? "path" : kind;
+    if (kind == "recipe") noun = "recipe part";
+    parts.push_back(fmt::format("{} {}", counted(count, noun),
+                                verdict == Verdict::SetAside ? "set aside" : to_string(verdict)));
   }
   return parts;
 }
@@ -91,11 +101,8 @@ std::vector<const Line*> Report::all_lines() const {
 }
 
 std::string Report::counts() const {
-  std::map<Verdict, std::size_t> verdicts;
-  for (const Line* line : all_lines()) ++verdicts[line->verdict];
   std::vector<std::string> parts = count_nodes(part<ClusterBody>().nodes);
-  for (const auto& [verdict, count] : verdicts)
-    parts.push_back(fmt::format("{} {}", count, to_string(verdict)));
+  std::ranges::move(count_lines(all_lines()), std::back_inserter(parts));
   if (parts.empty() && !error) parts.push_back(note.empty() ? "nothing to do" : note);
   return fmt::format("{}{}", fmt::join(parts, ", "),
                      outcome() == ExitCode::Attention ? "; needs attention" : "");

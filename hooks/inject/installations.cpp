@@ -59,17 +59,14 @@ Result<std::string> directory_of(const Object& set, const std::set<HostPath>& li
 }
 
 Failure none_fits(const Stream& stream, const std::string& wanted) {
-  constexpr std::size_t kMostNames = 10;
   std::vector<std::string> names;
-  for (const Object& set : stream.daemon_sets) {
-    if (names.size() < kMostNames) names.push_back(set.name());
-  }
+  names.reserve(stream.daemon_sets.size());
+  for (const Object& set : stream.daemon_sets) names.push_back(set.name());
   return fail(Errc::BadInput, "cannot find a DaemonSet to add hosthook to",
               fmt::format("looked for {} with a writable hostPath volume for the CNI bin dir or net dir, "
                           "such as {} or {}, {}",
                           wanted.empty() ? "one" : "one named " + wanted, kDefaultBinDir, kDefaultNetDir,
-                          names.empty() ? "but the input has no DaemonSet"
-                                        : fmt::format("among {}", fmt::join(names, ", "))),
+                          names.empty() ? "but the input has no DaemonSet" : "among " + some_of(names)),
               "pipe in the rendered chart; if its volumes do not say which is which, give --cni-bin-dir and "
               "--cni-net-dir");
 }

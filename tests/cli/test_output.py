@@ -10,6 +10,13 @@ import pytest
 from support.node import BIN, BINARY, DEMO, NET, config, conflist
 
 
+def test_help_keeps_the_flags_of_our_own_pods_apart_and_last(node):
+    users, internal = node.text("uninstall", "--help").stdout.split("you do not need these:")
+    for flag in ("--writer", "--set-aside-id", "--termination-log", "--live-pods"):
+        assert (flag in users, flag in internal) == (False, True)
+    assert "--root " not in internal
+
+
 def test_the_text_report_is_aligned_and_ends_with_a_summary(node):
     node.write(f"{BIN}/demo", "older")
     node.write(f"{NET}/10-site.conflist", conflist("demo"))
@@ -22,7 +29,7 @@ def test_the_text_report_is_aligned_and_ends_with_a_summary(node):
         "  removed    /etc/cni/net.d/demo.d/k\n"
         "  restored   /opt/cni/bin/demo                the original\n"
         "The runtime will use /etc/cni/net.d/10-site.conflist\n"
-        "uninstall demo: 3 removed, 1 restored\n"
+        "uninstall demo: 3 paths removed, 1 path restored\n"
     )
 
 

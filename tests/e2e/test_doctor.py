@@ -141,7 +141,7 @@ def test_a_kubelet_stops_dialling_a_dead_socket(lab, cluster):
 
     first = eventually(attempts, "the kubelet to dial it")
     eventually(lambda: attempts() > first, "the kubelet to try again")
-    assert "1 removed" in cluster.hosthook("doctor", "--fix", "--node", "node2")["nodes"][0]["detail"]
+    assert "1 path removed" in cluster.hosthook("doctor", "--fix", "--node", "node2")["nodes"][0]["detail"]
 
     def has_stopped():
         before = attempts()

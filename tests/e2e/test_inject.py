@@ -184,7 +184,7 @@ def test_the_wrapper_takes_over_a_running_release_and_spares_another_installer(l
 def test_the_wrapper_calls_no_node_clean_whose_writer_is_in_another_namespace(lab, release):
     deploy(release, WRAPPER, "--set", "multus-cni.namespaceOverride=kube-system", into="kube-system")
     output = release.uninstall()
-    assert "3 nodes attention" in output
+    assert "3 nodes to look at" in output
     assert "kube-system/demo-multus-cni (the release's, but in another namespace)" in output
     eventually(lambda: "demo-multus" not in lab.kubectl("-n", "kube-system", "get", "pods"), "its pods to go")
     remove_by_hand(lab)
@@ -230,7 +230,7 @@ def test_nothing_is_adopted_while_the_platform_runs_the_same_product(lab, releas
         deploy(release, STAND_IN, *INJECTED)
 
     output = release.uninstall()
-    assert "3 nodes attention" in output
+    assert "3 nodes to look at" in output
     assert (
         "nothing is adopted while the same product runs outside this release, in kube-system/kube-multus-ds"
         in output

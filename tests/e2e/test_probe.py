@@ -241,6 +241,6 @@ def test_an_uninstall_tries_a_pod_on_its_canary(lab, cluster, strict):
     with files_on(lab, ["node1"], refusing("00-first.conflist")):
         output = cluster.uninstall(ok=not strict)
         assert WORDS in output
-        assert "2 nodes done, 1 node attention (node1)" in output
+        assert "2 nodes done, 1 node to look at (node1)" in output
     cluster.uninstall() if strict else cluster.hosthook("uninstall", "demo")
     cluster.assert_nothing_is_left()

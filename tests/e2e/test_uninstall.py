@@ -76,7 +76,7 @@ def test_cordoned_tainted_and_networkless_nodes_and_a_plugin_that_is_still_calle
     release.install(PLUGINS)
     assert lab.path("node3", f"{BIN}/dhcp").exists()
     output = release.uninstall()
-    assert "2 nodes done, 1 node attention (node2)" in output
+    assert "2 nodes done, 1 node to look at (node2)" in output
     assert f"{BIN}/bridge  still called by {NET}/10-flannel.conflist" in output
     assert sorted(os.listdir(lab.path("node2", BIN))) == ["bridge", "host-local", "loopback"]
     assert "held /opt/cni/bin/bridge" in release.get("configmaps", "-l", "hosthook/role")[0]["data"]["report"]

@@ -19,7 +19,7 @@ Report status_of(int nodes) {
 
 TEST(ClusterText, ALargeClusterShowsEachResultOnce) {
   EXPECT_EQ(render_text(status_of(5000), false),
-            "  done       4999 nodes (n0, n2, n3, n4, n5, and 4994 more)  4 ok\n"
+            "  done       4999 nodes (n0, n2, n3, n4, n5 and 4994 more)  4 ok\n"
             "      installed  demo, recipe hash new\n"
             "  done       n1  4 ok\n"
             "      installed  demo, recipe hash old\n");
