@@ -44,6 +44,7 @@ add_executable(hosthook cli/main.cpp)
 target_link_libraries(hosthook PRIVATE hosthook_cli)
 set_target_properties(hosthook PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 if(HOSTHOOK_STATIC)
-  target_link_options(hosthook PRIVATE -static -s -Wl,--gc-sections)
+  # Sorting puts functions that are alike side by side, so that the image compresses better.
+  target_link_options(hosthook PRIVATE -static -s -Wl,--gc-sections -Wl,--sort-section=name)
 endif()
 install(TARGETS hosthook)
