@@ -11,20 +11,15 @@ namespace {
 
 constexpr const char* kLocalTable = "255";
 
-std::string field_of(const net::Part& part, const char* name) {
-  const auto found = part.fields.find(name);
-  return found != part.fields.end() ? found->second : "";
-}
-
 /// Tells which parts of one node's network follow its pods and Services.
 class Passing {
  public:
   explicit Passing(const net::Network& network) {
     for (const net::Part& part : network.parts) {
-      const std::string name = field_of(part, "name");
+      const std::string name = part.field("name");
       if (part.object.kind == claim_kinds::kChain && is_a_main_chain(name)) main_chains_.insert(name);
       if (part.object.kind == claim_kinds::kLink && has(claim_kinds::kLink, name) &&
-          has("link-type", field_of(part, "type")))
+          has("link-type", part.field("type")))
         links_.insert(name);
     }
   }
@@ -49,11 +44,10 @@ class Passing {
 
  private:
   [[nodiscard]] bool has_route(const net::Part& route) const {
-    const std::string protocol = field_of(route, "protocol");
+    const std::string protocol = route.field("protocol");
     // These say no more than the links' addresses do.
-    if (field_of(route, "table") == kLocalTable) return protocol == kByTheKernel;
-    return route.vital.empty() &&
-           (has("route-protocol", protocol) || links_.contains(field_of(route, "link")));
+    if (route.field("table") == kLocalTable) return protocol == kByTheKernel;
+    return route.vital.empty() && (has("route-protocol", protocol) || links_.contains(route.field("link")));
   }
 
   std::set<std::string> main_chains_;
@@ -64,10 +58,10 @@ class Passing {
 std::string claimable_fields(const net::Part& part, const Passing& passing) {
   const std::string& kind = part.object.kind;
   if (const auto* spot = std::get_if<net::FirewallSpot>(&part.handle))
-    return passing.has(claim_kinds::kChain, spot->chain) ? "" : field_of(part, "comment");
+    return passing.has(claim_kinds::kChain, spot->chain) ? "" : part.field("comment");
   if (kind != claim_kinds::kRoute && kind != claim_kinds::kRoutingRule) return {};
-  return field_of(part, "table") + ' ' + field_of(part, "protocol") + field_of(part, "priority") + ' ' +
-         field_of(part, "mark");
+  return part.field("table") + ' ' + part.field("protocol") + part.field("priority") + ' ' +
+         part.field("mark");
 }
 
 Item item_of(const net::Part& part) {

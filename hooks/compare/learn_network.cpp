@@ -63,8 +63,7 @@ std::string pattern_for(const std::string& name) {
 std::vector<NetworkClaim> candidates_for(const net::Part& part) {
   const std::string& kind = part.object.kind;
   const auto field = [&](const char* name) {
-    const auto found = part.fields.find(name);
-    return std::pair<const std::string, std::string>{name, found != part.fields.end() ? found->second : ""};
+    return std::pair<const std::string, std::string>{name, part.field(name)};
   };
   std::vector<std::map<std::string, std::string>> forms;
   const bool has_own_table = field("table").second != kMainTable;

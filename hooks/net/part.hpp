@@ -39,6 +39,12 @@ struct Part {
   std::multimap<std::string, std::string> fields;  ///< For claims and snapshots. A link counts its `ports`.
   std::string vital;                               ///< Why it may never go (rule 12), if so.
   Handle handle;
+
+  /// Its first value of that name, or nothing.
+  [[nodiscard]] std::string field(const char* name) const {
+    const auto found = fields.find(name);
+    return found != fields.end() ? found->second : "";
+  }
 };
 
 }  // namespace hosthook::net

@@ -73,17 +73,27 @@ bool is_alive(const Root& root, const std::vector<Mount>& mounts, const std::str
       mounts, [&](const Mount& mount) { return mount.type == "nsfs" && mount.path.name() == path.name(); });
 }
 
+/// A result that cannot be read, or is in an old format, still has its network at the start of its name.
+bool may_be_on(const CachedConfig& cache, const std::string& network) {
+  if (!cache.attachment.network.empty()) return cache.attachment.network == network;
+  const bool no_result_is_known = cache.path == results_dir();
+  return no_result_is_known || cache.path.name().starts_with(network + '-');
+}
+
 }  // namespace
 
 Result<> remove_cni_state(Pass& pass) {
   const Node& node = *pass.node;
   const Place top = TRY(node.locate(HostPath::literal(kCniStateDir)));
-  const bool containers_remain = !TRY(container_namespaces(node.root)).empty();
   const std::vector<Mount> mounts = TRY(list_mounts(node.root));
+  const bool containers_remain = std::ranges::any_of(mounts, [](const Mount& mount) {
+    return mount.type == "nsfs" && mount.path.parent().name() == "netns";
+  });
   std::set<std::string> leaving;  // In a dry run the pods are still there.
   for (const Census census = pass.census(); const cri::Sandbox* sandbox : census.sandboxes())
     leaving.insert(sandbox->id);
 
+  const auto networks = node.root.list(top.path / "networks").value_or(std::vector<std::string>{});
   std::map<HostPath, std::string> in_use;
   for (const CachedConfig& cache : read_results(node)) {
     const cni::Attachment& of = cache.attachment;
@@ -95,7 +105,9 @@ Result<> remove_cni_state(Pass& pass) {
       in_use.emplace(top.path / dir / cache.path.name(), why);
       if (is_file_name(of.sandbox)) in_use.emplace(top.path / dir / of.sandbox, why);
     }
-    if (is_file_name(of.network)) in_use.emplace(top.path / "networks" / of.network, why);
+    for (const std::string& network : networks) {
+      if (may_be_on(cache, network)) in_use.emplace(top.path / "networks" / network, why);
+    }
   }
   Sweep sweep{node.root, std::move(in_use)};
   for (const std::string& name : cni::plugin_facts().state_dirs) sweep.empty_out(top / name);

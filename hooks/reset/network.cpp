@@ -44,11 +44,10 @@ std::vector<const net::Part*> choose_parts(const Pass& pass, const net::Network&
     }
   }
   // A bridge keeps its address, which the next cluster's plugin would refuse. A dry run's pods still use it.
-  const bool pods_would_go =
-      pass.options.dry_run && pass.wants("sandboxes") && !pass.outset->had_pods.empty();
+  const bool pods_would_go = pass.foresees && !pass.outset->had_pods.empty();
   for (const net::Part* bridge : network.claimed_by(bridge_claims(*pass.outset))) {
     if (going.contains(bridge)) continue;
-    if (bridge->vital.empty() && (pods_would_go || bridge->fields.find("ports")->second == "0")) {
+    if (bridge->vital.empty() && (pods_would_go || bridge->field("ports") == "0")) {
       parts.push_back(bridge);
     } else {
       lines.push_back(

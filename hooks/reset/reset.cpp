@@ -30,12 +30,11 @@ Result<> check_kubelet(const Node& node, bool dry_run, Report& report) {
   return {};
 }
 
-/// With `foresee`, the later steps assume that the sandboxes went.
-Report run_steps(Pass pass, bool foresee) {
+Report run_steps(Pass pass) {
   std::optional<std::string> needed;
   for (const Step& step : kSteps) {
     if (!pass.wants(step.name)) continue;
-    if (step.after_pods && !needed) needed = foresee && pass.wants("sandboxes") ? "" : needed_by_pods(pass);
+    if (step.after_pods && !needed) needed = pass.foresees ? "" : needed_by_pods(pass);
     const std::size_t first = pass.report.lines.size();
     if (step.after_pods && !needed->empty()) {
       pass.report.lines.push_back({.verdict = Verdict::Blocked,
@@ -124,9 +123,10 @@ Report run(const RunOptions& options, const Request& request) {
     for (const Step& step : kSteps) {
       if (pass.wants(step.name)) body.steps.emplace_back(step.name);
     }
-    done = run_steps(pass, options.dry_run);
+    pass.foresees = options.dry_run && pass.wants("sandboxes");
+    done = run_steps(pass);
     pass.options.dry_run = true;
-    Report seen = options.dry_run ? done : run_steps(pass, false);
+    Report seen = options.dry_run ? done : run_steps(pass);
     report.lines = options.dry_run ? std::move(seen.lines) : reconcile(done.lines, std::move(seen.lines));
     report.error = std::move(seen.error);
     arrange(report);

@@ -70,6 +70,16 @@ bool place_stand_in(Pass& pass, const cri::Runtime& runtime) {
   return true;
 }
 
+/// The named network namespaces of containers.
+Result<std::vector<HostPath>> container_namespaces(const Root& root) {
+  std::vector<HostPath> found;
+  for (const auto& [path, type, id, source] : TRY(list_mounts(root))) {
+    const bool by_a_runtime = path.name().starts_with("cni-") || name_matches("*-*-*-*-*", path.name());
+    if (type == "nsfs" && path.parent().name() == "netns" && by_a_runtime) found.push_back(path);
+  }
+  return found;
+}
+
 }  // namespace
 
 Result<> remove_sandboxes(Pass& pass) {
@@ -105,15 +115,6 @@ Result<> remove_sandboxes(Pass& pass) {
              shell_line({"ip", "netns", "delete", path.name()})});
   }
   return {};
-}
-
-Result<std::vector<HostPath>> container_namespaces(const Root& root) {
-  std::vector<HostPath> found;
-  for (const auto& [path, type, id, source] : TRY(list_mounts(root))) {
-    const bool by_a_runtime = path.name().starts_with("cni-") || name_matches("*-*-*-*-*", path.name());
-    if (type == "nsfs" && path.parent().name() == "netns" && by_a_runtime) found.push_back(path);
-  }
-  return found;
 }
 
 std::string needed_by_pods(const Pass& pass) {

@@ -28,6 +28,7 @@ struct Pass {
   Outset* outset;
   Deadline deadline;
   Report report;
+  bool foresees = false;  ///< It is a dry run whose later steps assume that the sandboxes went.
 
   [[nodiscard]] bool wants(std::string_view step) const;
   [[nodiscard]] Census census() const;
@@ -48,8 +49,6 @@ struct Pass {
 [[nodiscard]] Result<> remove_sandboxes(Pass& pass);
 /// Why the CNI files and the network must stay for now; empty if nothing needs them.
 [[nodiscard]] std::string needed_by_pods(const Pass& pass);
-/// The named network namespaces of containers.
-[[nodiscard]] Result<std::vector<HostPath>> container_namespaces(const Root& root);
 
 // kubelet_dir.cpp
 [[nodiscard]] Result<> remove_mounts(Pass& pass);

@@ -1,11 +1,13 @@
 """Network teardown (rule 12), in a namespace of its own."""
 
 import base64
+import contextlib
 import json
 
 import pytest
 from support.network import ADDRESS, FIREWALLS
 from support.node import BIN, NET, PROJECT, STATE, conflist, plugin
+from support.runtime import CONTAINERD, Runtime
 
 
 def adopt(net, product, *flags, code=0):
@@ -344,16 +346,18 @@ def test_reset_only_reports_a_product_of_which_no_config_or_binary_was_there(net
     assert net.node.exists(f"{NET}/10-weave.conflist")
 
 
-def test_reset_removes_the_bridge_that_a_config_uses_once_it_has_no_ports(net):
+@pytest.mark.parametrize("pods", [[], ["web"]])
+def test_reset_removes_the_bridge_that_a_config_uses_once_it_has_no_ports(net, pods):
     net.ip(*BRIDGED)
     net.add_links("bridge", "cni0", "busy0", "unnamed0")
     net.ip("link add port type veth", "link set port master busy0")
     net.node.write(f"{NET}/10-flannel.conflist", conflist("flannel"))
     for name in ("busy0", "br0", "unnamed*"):
         net.node.write(f"{NET}/20-{name}.conflist", conflist({"type": "bridge", "bridge": name}))
-    report = net.hosthook("reset", "--yes")
-    assert (report.objects("removed"), sorted(report.objects("kept"))) == (["cni0"], ["br0", "busy0"])
-    assert "unnamed0" in net.links()
+    with contextlib.closing(Runtime().add(*pods).listen(net.node.path(CONTAINERD))):
+        report = net.hosthook("reset", "--yes")
+    assert sorted(report.objects("kept")) == ["br0", "busy0"]
+    assert net.links() & {"cni0", "busy0", "unnamed0"} == {"busy0", "unnamed0"}
 
 
 def test_reset_clears_the_rest_of_a_product_whose_link_is_the_uplink(net):

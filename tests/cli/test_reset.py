@@ -219,3 +219,17 @@ def test_rule_13_a_lease_stays_while_its_namespace_is_mounted_under_any_name(nod
     node.write(state[1], "id\r\neth0")
     node.run("reset", "--yes", code=(0, 3) if alive else 0)
     assert [node.exists(path) for path in state] == [alive, alive]
+
+
+@pytest.mark.parametrize("result", ['{"networkNa', '{"cniVersion": "0.4.0", "ips": []}', None])
+def test_rule_13_a_lease_stays_if_its_container_may_run_and_its_result_names_no_network(node, result):
+    node.write("/run/netns/netns-1", "")
+    node.mount("/run/netns/netns-1", "--bind", "/proc/self/ns/net")
+    for network in ("apps", "pods"):
+        node.write(f"/var/lib/cni/networks/{network}/10.4.0.2", "id")
+    if result:
+        node.write("/var/lib/cni/results/apps-id-eth0", result)
+    else:
+        node.path("/var/lib/cni/results").symlink_to("results")  # It cannot be listed.
+    node.run("reset", "--yes", code=(0, 3))
+    assert node.listdir("/var/lib/cni/networks") == (["apps"] if result else ["apps", "pods"])
