@@ -82,7 +82,9 @@ Result<> Coordinator::look(const std::vector<NodeInfo>& nodes, std::vector<NodeR
     return task;
   };
   dry.follow_up = [](NodeRow& row) {
-    row.outcome = NodeRow::Outcome::Planned;
+    // What would be held is part of the plan. What could not be read is not (rule 10).
+    if (std::ranges::count(row.lines, Verdict::Unknown, &Line::verdict) == 0)
+      row.outcome = NodeRow::Outcome::Planned;
     if (row.old_worker) {
       row.lines.clear();
       row.detail = "it would be cleaned; to see what it would lose, give a newer --image than the add-on's";
@@ -136,7 +138,7 @@ Result<> Coordinator::clean(const FanOut& work, const std::vector<NodeInfo>& nod
   warn_if_pods_were_unknown();
   TRY(std::move(result));
   TRY(check_that_none_returned());
-  drop_node_marks(*session_, subject_->node_marks, *report_);
+  drop_node_marks(*session_, subject_->node_marks, nodes, *report_);
   return {};
 }
 

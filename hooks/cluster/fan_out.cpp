@@ -197,7 +197,8 @@ class Run {
       return with_listing(std::move(row), pod, listing_sha256);
     if (omitted == 0) return row;
     const std::string log = session_->api.log_of(session_->options.namespace_name, pod.name).value_or("");
-    if (!read_worker_log(log, row))
+    row.is_cut_off = !read_worker_log(log, row);
+    if (row.is_cut_off)
       row.detail += fmt::format("; {} of its report cannot be shown, since its worker's log cannot be read",
                                 counted(omitted, "line"));
     return row;

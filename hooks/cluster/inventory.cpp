@@ -120,6 +120,7 @@ void flag_abandoned(Session& session, const std::vector<NodeInfo>& nodes, const 
                     worker.image));
   }
   for (std::size_t index = 0; index < rows.size(); ++index) {
+    if (rows[index].is_cut_off && rows[index].settled()) rows[index].outcome = NodeRow::Outcome::Unknown;
     for (const InstallationIdentity& installation : rows[index].installations) {
       if (!installation.pod_namespace.empty()) inventory.check(installation, nodes[index], rows[index]);
     }

@@ -82,10 +82,16 @@ class MarkRemover {
 
 }  // namespace
 
-void drop_node_marks(Session& session, const std::vector<NetworkClaim>& marks, Report& report) {
+void drop_node_marks(Session& session, const std::vector<NetworkClaim>& marks,
+                     const std::vector<NodeInfo>& nodes, Report& report) {
   MarkRemover remover{session, marks};
+  std::set<std::string> unselected;
+  for (const NodeInfo& node : nodes) {
+    if (node.unselected) unselected.insert(node.name);
+  }
   for (NodeRow& row : report.node_rows()) {
     if (marks.empty() || row.outcome != NodeRow::Outcome::Done) continue;
+    if (row.idle && unselected.contains(row.node)) continue;
     const auto dropped = remover.drop_from(row);
     if (dropped) continue;
     row.outcome = NodeRow::Outcome::Attention;

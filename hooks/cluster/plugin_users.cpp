@@ -41,12 +41,10 @@ std::vector<NetworkName> definitions_meant(const NetworkName& asked, const std::
 }
 
 std::string count_and_name(const std::vector<Line>& lines, const char* noun) {
-  constexpr std::size_t kMostNames = 10;
   std::vector<std::string> names;
-  for (std::size_t index = 0; index < std::min(lines.size(), kMostNames); ++index)
-    names.push_back(lines[index].subject().name);
-  if (lines.size() > kMostNames) names.emplace_back("...");
-  return fmt::format("{} ({})", counted(lines.size(), noun), fmt::join(names, ", "));
+  names.reserve(lines.size());
+  for (const Line& line : lines) names.push_back(line.subject().name);
+  return fmt::format("{} ({})", counted(lines.size(), noun), some_of(names));
 }
 
 }  // namespace
@@ -76,7 +74,7 @@ std::set<std::string> leaving_plugins(const std::vector<Definition>& definitions
   bool a_node_has_told = false;
   std::set<std::string> told;
   for (const NodeRow& row : preview) {
-    if (row.outcome != NodeRow::Outcome::Planned || row.old_worker) continue;
+    if (row.outcome != NodeRow::Outcome::Planned || row.old_worker || row.is_cut_off) continue;
     a_node_has_told = true;
     for (const Line& line : row.lines) {
       const bool leaves = line.verdict == Verdict::Removed || line.verdict == Verdict::SetAside ||

@@ -132,7 +132,8 @@ class CheckedRepair {
 
   void take_result_of_undoing(const NodeRow& restoring) {
     NodeRow& row = row_of(restoring.node);
-    if (restoring.did_its_task() && restoring.lines.empty()) {
+    // A worker that had to plan again has set files aside under a second id.
+    if (restoring.did_its_task() && restoring.lines.empty() && row.set_aside_id == task_->set_aside_id) {
       row.lines = worsened_.at(row.node).lines;
       row.probe = restoring.probe;
       row.set_aside_id.clear();

@@ -33,6 +33,7 @@ bool is_named_by(const WriterNames& product, const DaemonSet& set) {
 /// Where nothing has marked a DaemonSet, the conventional label stands in.
 bool is_in(const Release& release, const DaemonSet& set) {
   if (!set.release.name.empty()) return set.release.name == release.name;
+  if (!set.release.application.empty() && !release.application.empty()) return release.includes(set.release);
   return release.includes(set.release) || set.instance == release.name;
 }
 
@@ -124,7 +125,8 @@ Result<Target> find_target(Session& session, const Search& search) {
   // With no DaemonSet left, this continues an earlier run, and adopts what that one did.
   if (candidates.empty()) target.recipe = recorded.recipe;
   for (const WriterSet& set : recorded.writers) {
-    if (std::ranges::count(target.writers, set.name, &WriterSet::name) == 0) target.writers.push_back(set);
+    if (std::ranges::count(target.writers, set.full_name(), &WriterSet::full_name) == 0)
+      target.writers.push_back(set);
   }
   return target;
 }

@@ -56,9 +56,12 @@ class Uninstaller {
     warn_of_results(result.has_value());
     advise();
     if (const auto handed = coordinator_.writers().hand_over_the_rest(); !handed) {
-      report_->warnings.push_back(
-          fmt::format("the add-on's remaining pods may outlast the release; {}: {}; run again to stop them",
-                      handed.error().what, handed.error().cause));
+      report_->lines.push_back(
+          {.verdict = Verdict::Unknown,
+           .reason = fmt::format(
+               "the add-on's remaining pods may outlast the release; {}: {}; run again to stop them",
+               handed.error().what, handed.error().cause),
+           .object = Object{.kind = "pod", .name = "*"}});
     }
     if (!result && result.error().code == Errc::Unavailable) return result;
     if (!result) coordinator_.writers().await_detached();
@@ -173,7 +176,13 @@ class Uninstaller {
     const std::vector<AttachedPod> attached = pods ? pods->attached() : std::vector<AttachedPod>{};
     const auto rows = session_->options.dry_run ? report_->node_rows() : TRY(ask_a_few_nodes(attached));
     const std::set<std::string> leaving = leaving_plugins(*definitions, subject_.target, rows);
-    if (!pods && !leaving.empty()) warn_of_unknown("pods", pods.error());
+    if (!pods && !leaving.empty()) {
+      // Trouble with the API server may pass, and a missing right does not.
+      const Errc code = pods.error().code;
+      if (request_->strict && (code == Errc::Timeout || code == Errc::Unavailable))
+        return Failure{pods.error()};
+      warn_of_unknown("pods", pods.error());
+    }
     return report_users(users_of(leaving, *definitions, attached, covers_every_node()));
   }
 

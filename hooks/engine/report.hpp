@@ -129,8 +129,9 @@ struct NodeRow {
   bool gone = false;        ///< It has left the cluster.
   bool idle = false;        ///< Its worker had nothing to report.
   bool has_config = false;  ///< Its worker named a CNI config that the runtime will use.
-  bool old_worker =
-      false;  ///< It is of 0.1.0, which lists neither installations nor what a dry run would change.
+  /// Its worker is of 0.1.0, which lists neither installations nor what a dry run would change.
+  bool old_worker = false;
+  bool is_cut_off = false;  ///< Some of its lines or installations did not arrive.
   std::optional<Probe> probe;
   std::string listing;  ///< What its worker printed, if that is a snapshot and not a report.
 

@@ -188,3 +188,10 @@ def test_a_bad_kubeconfig_names_its_fault_and_no_secret(tmp_path, text, cause):
     command = [BINARY, "cluster", "status", "--kubeconfig", tmp_path / "config"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert (done.returncode, cause in done.stderr, "s3cret" in done.stderr) == (2, True, False)
+
+
+def test_rule_10_a_list_of_installations_that_is_cut_off_is_unknown(api):
+    result = json.loads(DONE) | {"installations": [], "omitted": 1}
+    api.scripts["pods"] = [listing([worker("a", "1", json.dumps(result))])]
+    api.scripts["log"] = [(404, {})]
+    assert api.status(3)["nodes"][0]["outcome"] == "unknown"

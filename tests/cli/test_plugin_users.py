@@ -133,3 +133,19 @@ def test_pods_are_listed_once_and_a_deferred_job_gets_no_list(cluster):
     assert [cluster.requests.count(("GET", path)) for path in (ALL_PODS, DEFINITIONS)] == [1, 1]
     assert len(cluster.jobs) == 3
     assert "LIVE_PODS" not in json.dumps(cluster.jobs)
+
+
+def test_strict_stops_if_the_api_server_fails_while_it_lists_the_pods(cluster, node):
+    marks = {"meta.helm.sh/release-name": "ipam", "meta.helm.sh/release-namespace": "default"}
+    cluster.definitions, cluster.failing = [definition("extra", CONFIG, annotations=marks)], {ALL_PODS}
+    assert (
+        "cannot list pods" in uninstall(cluster, "--strict", "--release=ipam", "--timeout=20", code=1).error
+    )
+    assert (left(node), cluster.record) == (FILES, None)
+
+
+def test_a_dry_run_needs_attention_where_a_node_cannot_be_read(cluster, node):
+    recipe = node.recipe(chain=[{"type": "mesh"}])
+    node.write(f"{NET}/10-huge.conflist", " " * (1 << 21))
+    report = cluster.uninstall("demo", "--adopt", "--recipe", recipe, "--dry-run", code=3)
+    assert report["nodes"][0]["outcome"] == "attention"

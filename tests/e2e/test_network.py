@@ -148,17 +148,20 @@ def test_helm_uninstall_removes_the_network_that_a_charts_recipe_names(release, 
     conditions = [{"type": "DemoDown", "reason": "Stopped"}]
     values = tmp_path / "values.json"
     network = {"links": ["demo#"], "conditions": conditions, "annotations": ["demo.example/*", "vo*"]}
-    values.write_text(json.dumps({"hosthook": {"recipe": {"network": network}}}))
+    selector = {"kubernetes.io/hostname": "node1"}
+    values.write_text(json.dumps({"nodeSelector": selector, "hosthook": {"recipe": {"network": network}}}))
     release.helm("install", release.name, OWN, "--values", values)
     release.await_rollout()
-    lab.kubectl("annotate", "nodes", "--all", "demo.example/state=DemoDown")
+    lab.kubectl("annotate", "node", "node1", "demo.example/state=DemoDown")
+    lab.kubectl("annotate", "node", "node2", "demo.example/state=AnotherPools")
     patch = json.dumps({"status": {"conditions": [conditions[0] | {"status": "True"}]}})
-    for node in lab.nodes:
-        shell(lab, node, "ip link add demo0 type bridge")
-        lab.kubectl("patch", "node", node, "--subresource=status", "--patch", patch)
+    shell(lab, "node1", "ip link add demo0 type bridge")
+    lab.kubectl("patch", "node", "node1", "--subresource=status", "--patch", patch)
 
     release.uninstall()
-    assert not [node for node in lab.nodes if "demo0" in shell(lab, node, "ip link")]
+    assert "demo0" not in shell(lab, "node1", "ip link")
+    assert lab.get("node", "node2")["metadata"]["annotations"]["demo.example/state"] == "AnotherPools"
+    lab.kubectl("annotate", "node", "node2", "demo.example/state-")
     nodes = lab.kubectl("get", "nodes", "-o", "json")
     assert ("DemoDown" in nodes, "volumes.kubernetes.io/" in nodes) == (False, True)
     release.assert_nothing_is_left()

@@ -31,6 +31,7 @@ class SmallCluster:
         self.pods = []
         self.definitions = []  # None without the CRD.
         self.forbidden = set()  # Paths.
+        self.failing = set()
         self.worker_binary = BINARY
         self.workers, self.jobs, self.record = {}, [], None
         self.requests = []
@@ -65,6 +66,8 @@ class SmallCluster:
         self.requests.append((method, url.path))
         if url.path in self.forbidden:
             return 403, {"kind": "Status", "message": f"{name} is forbidden"}
+        if url.path in self.failing:
+            return 503, {"kind": "Status"}
         if method == "GET":
             return self.get(url.path, query)
         if name == "selfsubjectaccessreviews":
