@@ -30,9 +30,12 @@ class RecipeCheck {
     name = recipe.name;
     const Payload payload = TRY(load_what_is_here(recipe));
 
-    // Every distribution's net dir ends like this.
-    const auto is_net_dir = [](const HostPath& dir) { return dir.str().ends_with("/cni/net.d"); };
-    add(mistakes_in_configs(payload, {.is_net_dir = is_net_dir,
+    // Every distribution's net dir ends in one of these ways.
+    const auto is_net_dir = [](const HostPath& dir) {
+      return dir.str().ends_with("/cni/net.d") || dir.str().ends_with("/args/cni-network");
+    };
+    add(mistakes_in_configs(payload, {.bin_dir = bin_dir_,
+                                      .is_net_dir = is_net_dir,
                                       .has_parts = [](const HostPath& /*dir*/) { return false; },
                                       .has_config_before = [](const HostPath& /*config*/) { return false; },
                                       .has_stand_ins = !unset_.empty()}));

@@ -51,13 +51,14 @@ Result<Planned> Keeper::plan(const Node& node, StoredState stored, const Payload
   if (!ours_) return Planned{};
   if (!std::exchange(has_read_state_, true)) paths_.clear();
   awaited_.clear();
+  waiting_.clear();
   for (const auto& [path, entry] : stored.ledger.at(name).waiting_files) {
+    waiting_.insert(path.name());
     if (std::ranges::count(awaited_, entry.when) == 0) awaited_.push_back(entry.when);
   }
   const Wanted wanted = TRY(locate(part, node, stored.ledger));
   for (const auto& [path, want] : wanted.paths) paths_.insert(path);
-  for (const HostPath& path : paths_of_plugins(node.root, node.dirs.searched, wanted.chain, wanted))
-    paths_.insert(path);
+  for (const HostPath& path : paths_of_plugins(node.root, node.dirs.searched, wanted)) paths_.insert(path);
   return observe_and_plan_install(node, std::move(stored), part, name,
                                   {.goal = Goal::Upkeep, .writer = writer_});
 }
@@ -96,13 +97,15 @@ void Keeper::go_file_by_file() {
     round_.errors.clear();
     return;
   }
-  const std::set<std::string> failed = keep_up_those_that_can(others);
-  // A config arrives after what it calls (rule 3).
+  std::set<std::string> absent = keep_up_those_that_can(others);
+  // A config arrives after what it calls (rule 3). Another run with no files reads which of them now wait.
+  if (!run(part_with({}))) return;
+  absent.insert(waiting_.begin(), waiting_.end());
   std::erase_if(configs, [&](const ItemIndex& config) {
     const auto* text = std::get_if<std::string>(&payload_.items[config.rule][config.item].image->source);
     return text != nullptr &&
            std::ranges::any_of(cni::needs_of(*text).plugins,
-                               [&](const std::string& plugin) { return failed.contains(plugin); });
+                               [&](const std::string& plugin) { return absent.contains(plugin); });
   });
   keep_up_those_that_can(configs);
 }

@@ -31,7 +31,7 @@ class Keeper {
   [[nodiscard]] const Payload& payload() const { return payload_; }
   /// False once the installation has been uninstalled or taken over.
   [[nodiscard]] bool is_ours() const { return ours_; }
-  /// Where the files go and where chained plugins are, as of the last round.
+  /// Where the files go and where the plugins that they call are, as of the last round.
   [[nodiscard]] const std::set<HostPath>& paths() const { return paths_; }
   /// What files were waiting for when the last round began.
   [[nodiscard]] const std::vector<Prerequisite>& awaited() const { return awaited_; }
@@ -59,6 +59,7 @@ class Keeper {
   Payload attempted_;
   std::set<HostPath> paths_;
   std::vector<Prerequisite> awaited_;
+  std::set<std::string> waiting_;  ///< The names of the files that wait for those.
   UpkeepRound round_;
   bool has_read_state_ = false;  ///< In this round.
   bool ours_ = true;

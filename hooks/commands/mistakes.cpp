@@ -47,8 +47,10 @@ Result<std::vector<std::string>> refuse_or_warn(const Payload& payload, const No
     };
     return std::ranges::any_of(node.root.list(config.parent()).value_or(std::vector<std::string>{}), is_one);
   };
-  std::vector<Mistake> mistakes = mistakes_in_configs(
-      payload, {.is_net_dir = is_net_dir, .has_parts = has_parts, .has_config_before = has_config_before});
+  std::vector<Mistake> mistakes = mistakes_in_configs(payload, {.bin_dir = node.dirs.bin.given,
+                                                                .is_net_dir = is_net_dir,
+                                                                .has_parts = has_parts,
+                                                                .has_config_before = has_config_before});
   std::ranges::move(mistakes_in_patterns(payload.recipe), std::back_inserter(mistakes));
 
   std::vector<std::string> warnings;

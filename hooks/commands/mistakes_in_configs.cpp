@@ -148,10 +148,24 @@ class ConfigReview {
           config, Weight::Doubtful,
           "would fail every pod: its 'name' must be a letter or digit, then letters, digits or any of _ . -");
     }
+    review_waiting(config, *text);
     const std::string parts = cni::parts_dir(config.path.name(), *text);
     const bool has_parts = !parts.empty() && review_parts(config.path.parent() / parts);
     if (!has_parts && cni::types_in(config.path.name(), *text).empty())
       note(config, weight, "is a config that no runtime loads: it has no 'plugins' list");
+  }
+
+  /// A config waits with the plugins that it calls, and a file can wait for only one thing.
+  void review_waiting(const PayloadPath& config, const std::string& text) {
+    std::optional<Prerequisite> when = config.rule->when;
+    for (const std::string& name : cni::needs_of(text).certain) {
+      const auto plugin = is_file_name(name) ? files_.find(around_->bin_dir / name) : files_.end();
+      if (plugin == files_.end() || !plugin->second.rule->when) continue;
+      if (when && when != plugin->second.rule->when)
+        note(config, Weight::Fatal,
+             fmt::format("calls {}, which waits for something else; give both the same 'when'", name));
+      when = plugin->second.rule->when;
+    }
   }
 
   /// Tells whether there may be any. Older runtimes pass over these files, so their mistakes are not fatal.

@@ -57,7 +57,10 @@ Result<> report_running_agent(const Node& node, const Recipe& product, const Lat
   // A name that several products use may well be another's, if this one left nothing, or its pod was stopped.
   const bool pod_was_stopped =
       std::ranges::any_of(late.writers, [](const auto& id) { return !id.ends_with('/'); });
-  if (report.lines.empty() || pod_was_stopped) {
+  const bool left_nothing = std::ranges::none_of(report.lines, [](const Line& line) {
+    return is_change(line.verdict) || needs_attention(line.verdict);
+  });
+  if (left_nothing || pod_was_stopped) {
     const std::vector<Recipe> built_ins = built_in_recipes(variables_of(node.dirs));
     std::erase_if(programs, [&](const std::string& name) { return is_shared_process_name(built_ins, name); });
   }

@@ -10,6 +10,7 @@
 #include "commands/readiness.hpp"
 #include "host/notifier.hpp"
 #include "host/process.hpp"
+#include "kinds/sysctls/host.hpp"
 #include "kube/service_account.hpp"
 #include "node/prerequisites.hpp"
 #include "observe/sources.hpp"
@@ -46,7 +47,7 @@ class Backoff {
 struct Fingerprint {
   std::string inputs;  ///< The sources and the token.
   std::string met;     ///< Those of the awaited things that are there.
-  std::string files;   ///< On the node.
+  std::string node;    ///< Our files and links there, and whether the token has expired.
   std::string record;
 };
 
@@ -67,13 +68,13 @@ class Watcher {
       const Fingerprint now = fingerprint();
       // A new token, source or agent waits for no pause.
       const bool news = now.inputs != handled_.inputs || now.met != handled_.met;
-      const bool disturbed = now.files != handled_.files || now.record != handled_.record;
+      const bool disturbed = now.node != handled_.node || now.record != handled_.record;
       const Duration due = std::min(disturbed ? fight_.left() : kIdle,
                                     unfinished_ ? std::max(retry_.left(), fight_.left()) : kIdle);
       if (news || due == 0ms) {
         keep_up(now, news);
       } else {
-        readiness_->update(keeper_.payload(), now.files + now.record);
+        readiness_->update(keeper_.payload(), now.node + now.record);
         sleep(due);
       }
     }
@@ -83,7 +84,7 @@ class Watcher {
   void look_on() {
     while (!process::stop_requested()) {
       const Fingerprint now = fingerprint();
-      readiness_->update(keeper_.payload(), now.files + now.record);
+      readiness_->update(keeper_.payload(), now.node + now.record);
       notifier_.wait(kIdle);
     }
   }
@@ -134,12 +135,16 @@ class Watcher {
     Sha256 inputs;
     inputs.add(fingerprint_of_sources(keeper_.payload(), watch));
     watch(kube::ServiceAccount::directory());
-    inputs.add(kube::ServiceAccount::read().map(&kube::ServiceAccount::kubeconfig).value_or(""));
+    const std::string kubeconfig =
+        kube::ServiceAccount::read().map(&kube::ServiceAccount::kubeconfig).value_or("");
+    inputs.add(kubeconfig);
     Fingerprint now{.inputs = inputs.finish(), .met = what_is_met()};
 
     const auto node = Node::open(flags_);
     if (!node) return now;
-    now.files = fingerprint_of_files(*node);
+    const auto expiry = kube::token_expiry(kubeconfig);
+    now.node = fingerprint_of_files(*node) + links_of_sysctls(*node) +
+               (expiry && *expiry <= utc_now() ? "expired" : "");
     const Place manifest = node->dirs.state.manifest(keeper_.payload().recipe.name);
     if (const auto dir = watch_dir(*node, manifest.path.parent()))
       now.record = stamp_in(*dir, manifest.path.name());
@@ -165,6 +170,15 @@ class Watcher {
       while (!dir.is_root()) watch_dir(node, dir = dir.parent());
     }
     return sum.finish();
+  }
+
+  /// A link that is made anew has another index, and no longer has our values.
+  [[nodiscard]] std::string links_of_sysctls(const Node& node) const {
+    std::string links;
+    for (const auto& [path, value] : keeper_.payload().recipe.sysctls) {
+      if (node.host_sysctls) links += ' ' + sysctl::read(node.root, path).value_or(sysctl::Reading{}).link;
+    }
+    return links;
   }
 
   static std::string stamp_in(const Dir& dir, const std::string& name) {

@@ -17,7 +17,7 @@ bool has_a_name_like(const Config& config, const std::vector<std::string>& patte
 }  // namespace
 
 Config Config::at(const Forecast& forecast, const Place& place) {
-  const std::string text = forecast.text_after(place.path).value_or("").value_or("");
+  const std::string text = forecast.text_or_empty(place.path);
   return {.place = place, .text = text, .needs = cni::needs_of(text)};
 }
 

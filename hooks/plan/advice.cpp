@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "kinds/chain/plan_plugin.hpp"
+
 namespace hosthook {
 namespace {
 
@@ -36,7 +38,7 @@ void name_affected_pods(const FinalDraft& draft, const Place& net_dir, Primary& 
   const auto needs_of_primary = [&](const Forecast& state) {
     const auto configs = configs_in_runtime_order(state, net_dir).value_or(std::vector<Place>{});
     if (configs.empty()) return cni::Needs{};
-    cni::Needs needs = cni::needs_of(state.text_after(configs.front().path).value_or("").value_or(""));
+    cni::Needs needs = cni::needs_of(state.text_or_empty(configs.front().path));
     for (const std::string& plugin : plugins_run_for(state, configs.front())) needs.plugins.insert(plugin);
     return needs;
   };
@@ -73,12 +75,11 @@ void warn_about_config(FinalDraft& draft, const Place& config, const std::map<Ho
     warn("a runtime will not load it: " + *defect);
   if (const auto defect = cni::defect_since_1_1(config.path.name(), text))
     warn("a runtime that knows CNI 1.1 will not load it: " + *defect);
-  if (const auto missing = missing_plugin(draft, draft.bin_dir, text)) warn(*missing);
-  for (const auto& [path, file] : files) {
-    const bool called = file.plugin && needs.certain.contains(path.name());
-    if (called && file.placed.kind == FileType::File && (file.placed.mode & 0111U) == 0)
-      warn(fmt::format(R"(it calls {}, which is not executable; give that file the mode "0755")",
-                       path.name()));
+  if (const auto missing = missing_plugin(draft, draft.bin_dir, text)) {
+    warn(*missing);
+  } else {
+    for (const Unrunnable& each : unrunnable_plugins_of(draft, text))
+      warn(fmt::format("it calls {}, which cannot run: {}", each.plugin, each.why));
   }
   if (is_volatile(config.given)) return;
   for (const HostPath& path : needs.paths) {

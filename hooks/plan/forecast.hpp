@@ -40,6 +40,10 @@ class Forecast {
   [[nodiscard]] bool exists_after(const HostPath& path) const;
   [[nodiscard]] Shared<Image> image_after(const Place& place) const;
   [[nodiscard]] std::optional<Result<std::string>> text_after(const HostPath& path) const;
+  /// Empty if the file will be absent, or cannot be read.
+  [[nodiscard]] std::string text_or_empty(const HostPath& path) const {
+    return text_after(path).value_or("").value_or("");
+  }
   /// The configs that a directory will hold, in the runtime's order.
   [[nodiscard]] Result<std::vector<Place>> configs_after(const Place& dir) const;
 };

@@ -142,8 +142,7 @@ std::optional<std::string> Holds::reason_to_keep_config(const Place& config) con
   for (const HostPath* path : {&config.path, &config.given}) {
     if (const auto needed = needed_.find(*path); needed != needed_.end()) return needed->second;
   }
-  const std::string network =
-      cni::needs_of(draft_->text_after(config.path).value_or("").value_or("")).network;
+  const std::string network = cni::needs_of(draft_->text_or_empty(config.path)).network;
   for (const std::string& name : {config.path.name(), network}) {
     if (const auto found = delegated_.find(name); !name.empty() && found != delegated_.end())
       return found->second;

@@ -46,7 +46,7 @@ const ConfigsInUse& Inspection::configs_in(const Place& net_dir) {
   found.places = configs_in_runtime_order(real, net_dir).value_or(std::vector<Place>{});
   if (!found.places.empty()) found.doubt = doubt_about_primary(real, found.places);
   for (const Place& config : found.places) {
-    const std::string text = real.text_after(config.path).value_or("").value_or("");
+    const std::string text = real.text_or_empty(config.path);
     if (cni::defect(config.path.name(), text)) continue;
     for (const std::string& plugin : cni::types_in(config.path.name(), text))
       found.calls.emplace(config.path, plugin);

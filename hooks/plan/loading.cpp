@@ -7,11 +7,6 @@
 namespace hosthook {
 namespace {
 
-/// Empty if the file will be absent, or cannot be read.
-std::string text_or_empty(const Forecast& forecast, const Place& file) {
-  return forecast.text_after(file.path).value_or("").value_or("");
-}
-
 std::vector<Place> with_parts(const Forecast& forecast, const Place& config) {
   std::vector<Place> files = parts_of(forecast, config).value_or(std::vector<Place>{});
   files.insert(files.begin(), config);
@@ -59,7 +54,7 @@ std::optional<std::string> missing_direct_plugin(const Forecast& forecast, const
 }  // namespace
 
 Result<std::vector<Place>> parts_of(const Forecast& forecast, const Place& config) {
-  const std::string dir = cni::parts_dir(config.path.name(), text_or_empty(forecast, config));
+  const std::string dir = cni::parts_dir(config.path.name(), forecast.text_or_empty(config.path));
   if (dir.empty()) return std::vector<Place>{};
   std::vector<Place> parts = TRY(forecast.configs_after(config.parent() / dir));
   std::erase_if(parts, [](const Place& part) { return !cni::is_part_name(part.path.str()); });
@@ -67,7 +62,7 @@ Result<std::vector<Place>> parts_of(const Forecast& forecast, const Place& confi
 }
 
 std::optional<std::string> defect_for_newer_runtimes(const Forecast& forecast, const Place& config) {
-  const std::string text = text_or_empty(forecast, config);
+  const std::string text = forecast.text_or_empty(config.path);
   const std::string dir = cni::parts_dir(config.path.name(), text);
   if (!dir.empty() && forecast.view.at(config.path.parent() / dir).is(FileType::File))
     return fmt::format("the file {} beside it has the name that is meant for the directory of its plugins",
@@ -80,7 +75,7 @@ bool is_part(const Forecast& forecast, const HostPath& path) {
   const auto net_dir = forecast.survey->net_dirs.find(path.parent().parent());
   if (net_dir == forecast.survey->net_dirs.end()) return false;
   const auto has_it = [&](const Place& config) {
-    return cni::parts_dir(config.path.name(), text_or_empty(forecast, config)) == path.parent().name();
+    return cni::parts_dir(config.path.name(), forecast.text_or_empty(config.path)) == path.parent().name();
   };
   return std::ranges::any_of(forecast.configs_after(net_dir->second).value_or(std::vector<Place>{}), has_it);
 }
@@ -88,7 +83,7 @@ bool is_part(const Forecast& forecast, const HostPath& path) {
 std::vector<std::string> plugins_run_for(const Forecast& forecast, const Place& config) {
   std::vector<std::string> plugins;
   for (const Place& file : with_parts(forecast, config))
-    std::ranges::move(cni::types_in(file.path.name(), text_or_empty(forecast, file)),
+    std::ranges::move(cni::types_in(file.path.name(), forecast.text_or_empty(file.path)),
                       std::back_inserter(plugins));
   return plugins;
 }
@@ -114,7 +109,7 @@ std::optional<std::string> missing_plugin(const Forecast& forecast, const HostPa
 std::optional<std::string> problem_with(const Forecast& forecast, const Place& config) {
   if (auto failure = load_failure(forecast, config)) return failure;
   for (const Place& file : with_parts(forecast, config)) {
-    if (const auto missing = missing_plugin(forecast, forecast.bin_dir, text_or_empty(forecast, file)))
+    if (const auto missing = missing_plugin(forecast, forecast.bin_dir, forecast.text_or_empty(file.path)))
       return attribute_fault(file, config, *missing);
   }
   return std::nullopt;
@@ -145,7 +140,7 @@ Result<std::vector<Place>> configs_in_runtime_order(const Forecast& forecast, co
   std::vector<Place> configs = TRY(forecast.configs_after(net_dir));
   const std::string& wanted = forecast.survey->dirs.default_network;
   const auto is_allowed = [&](const Place& config) {
-    return wanted.empty() || cni::needs_of(text_or_empty(forecast, config)).network == wanted;
+    return wanted.empty() || cni::needs_of(forecast.text_or_empty(config.path)).network == wanted;
   };
   auto chosen = std::ranges::find_if(
       configs, [&](const Place& config) { return is_allowed(config) && !reason_to_skip(forecast, config); });

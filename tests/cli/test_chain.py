@@ -244,7 +244,13 @@ def test_a_config_of_ours_whose_plugin_is_not_executable_gets_a_warning(node):
     [warning] = node.install([plugin("demo", mode="0644"), config("10.conflist", conflist("demo"))])[
         "warnings"
     ]
-    assert "demo, which is not executable" in warning
+    assert f"demo, which cannot run: {BIN}/demo is not executable" in warning
+
+
+def test_a_config_of_ours_whose_plugin_on_the_node_is_damaged_gets_a_warning(node):
+    node.write(f"{BIN}/bridge", "", 0o755)
+    [warning] = node.install([config("10.conflist", conflist("bridge"))])["warnings"]
+    assert f"bridge, which cannot run: {BIN}/bridge is empty" in warning
 
 
 def test_status_goes_on_warning_of_an_entry_that_calls_a_missing_plugin_in_turn(node):

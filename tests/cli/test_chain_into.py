@@ -139,11 +139,14 @@ def test_all_is_undone_after_the_released_binary_has_rewritten_the_manifest(node
 @pytest.mark.parametrize(
     ("version", "kind", "why"), [("1.0.0", "loopback", "loopback"), ("0.2.0", "ptp", "older than 0.3.0")]
 )
-def test_a_config_that_takes_no_entries_is_skipped(node, version, kind, why):
+def test_a_config_that_takes_no_entries_is_skipped_unless_pods_use_it(node, version, kind, why):
     node.write(SINGLE, json.dumps({"cniVersion": version, "name": "other", "type": kind}))
     for report in (node.install(**ALL), node.run("status")):
         assert (report.verdicts(SINGLE), why in report.reason(SINGLE)) == (["skipped"], True)
     assert chained(node) == [FIRST]
+    node.path(FIRST).unlink()
+    for report in (node.install(**ALL, code=3), node.run("status", code=3)):
+        assert report.verdicts(SINGLE) == ["blocked"]
 
 
 def test_status_does_not_promise_that_install_chains_a_symlink(node):

@@ -1,6 +1,7 @@
 """Rules 1 to 3: no kill, full disk or I/O error loses track of a file."""
 
 import itertools
+import re
 import shutil
 from concurrent.futures import ProcessPoolExecutor
 
@@ -49,6 +50,20 @@ def test_the_next_command_recovers_from_a_fault_at_every_changing_call(node, ste
             for number, call in enumerate(calls)
         ]:
             case.result()
+
+
+def test_rule_2_a_file_is_synced_before_it_gets_its_name(node):
+    node.write(f"{BIN}/demo", "the node's own")
+    command = ["install", node.recipe(files=DEMO)]
+    _, lines = traced(node, command, "-y", "-e", "trace=fsync,renameat,renameat2")
+    synced, published = set(), []
+    for line in lines:
+        if match := re.match(r"fsync\(\d+<(.*)>\)", line):
+            synced.add(match[1])
+        elif match := re.match(r'renameat2?\(\d+<(.*?)>, "(\.hosthook-.*?)", .*?"(.*?)"', line):
+            synced.remove(f"{match[1]}/{match[2]}")
+            published.append(match[3])
+    assert {"demo", "05-demo.conflist", "demo.json"} < set(published)
 
 
 def test_a_failed_run_names_what_it_did_change(node):

@@ -1,15 +1,18 @@
 """The answer that a watcher keeps for `ready`, which is the chart's readiness probe."""
 
+import base64
 import contextlib
+import json
 import shutil
 import socket
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
 from support.lab import eventually
 from support.node import BIN, BINARY, DEMO, NET, STATE, config, conflist, plugin, script
-from support.watching import wait_until_idle, watching
+from support.watching import CREDENTIAL, set_token, wait_until_idle, watching
 
 PLUGIN, CONFIG, SITE = f"{BIN}/demo", f"{NET}/05-demo.conflist", f"{NET}/10-site.conflist"
 PROGRAM = {"path": "${hostCNIBinDir}/demo", "from": "/bin/true"}
@@ -157,3 +160,23 @@ def test_a_sysctl_that_is_out_of_sight_is_not_ready(node):
 def test_settings_that_sort_after_our_config_are_no_fault(node):
     with sidecar(node, files=[*DEMO, config("99-settings.json", '{"logLevel": "info"}')]) as pod:
         pod.await_ready()
+
+
+def test_it_is_not_ready_once_a_plugin_of_the_nodes_that_our_config_calls_has_gone(node):
+    node.write(f"{BIN}/portmap", script("portmap"), 0o755)
+    with sidecar(node, files=[DEMO[0], config("05-demo.conflist", conflist("demo", "portmap"))]) as pod:
+        pod.await_ready()
+        node.path(f"{BIN}/portmap").unlink()
+        pod.await_fault("portmap is not in")
+
+
+def test_it_is_not_ready_once_a_token_that_nobody_renews_has_expired(node):
+    claims = base64.urlsafe_b64encode(json.dumps({"exp": int(time.time()) + 2}).encode()).decode()
+    set_token(node, f"header.{claims.rstrip('=')}.signature")
+    with sidecar(node, files=CREDENTIAL) as pod:
+
+        def has_noticed():
+            node.write("/wake-up", "")  # The watcher would otherwise look only after a minute.
+            return "its token expired" in pod.ask()
+
+        eventually(has_noticed, "the watcher", 20)

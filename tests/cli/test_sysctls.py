@@ -6,6 +6,7 @@ import pytest
 from support.lab import eventually
 from support.network import Network
 from support.node import BIN, DEMO, NET, STATE, conflist
+from support.watching import wait_until_idle
 
 KEY = "net.ipv4.conf.all.rp_filter"
 RANGE = "net.ipv4.ip_local_port_range"
@@ -236,6 +237,11 @@ def test_a_key_that_does_not_exist_is_set_once_it_does(kernel, node):
     kernel.add_links("bridge", "late0")
     eventually(lambda: kernel[key] == "2", "the watcher to set the key")
     assert kernel[KEY] == "2"
+    wait_until_idle(watcher)
+    kernel.ip("link delete late0")
+    kernel.add_links("bridge", "late0")
+    node.write("/wake-up", "")  # The watcher would otherwise look only after a minute.
+    eventually(lambda: kernel[key] == "2", "the watcher to set the key of the new link")
     kernel.ip("link delete late0")
     assert kernel.uninstall().objects("gone") == [key]
 

@@ -1,12 +1,13 @@
 """`when`: a file waits to appear, and then stays."""
 
 import json
+import signal
 import socket
 
 import pytest
 from support.node import BIN, DEMO, NET, config, conflist, container, plugin
 from support.runtime import bind
-from support.watching import soon, wait_until_idle, watching
+from support.watching import immutable, soon, wait_until_idle, watching
 
 CONFIG, SOCKET = f"{NET}/05-demo.conflist", "/run/demo/agent.sock"
 WHEN = {"when": {"socket": SOCKET}}
@@ -41,6 +42,26 @@ def test_a_config_waits_with_the_plugin_that_it_calls(node):
     assert "the same 'when'" in node.install(other, code=2).error
     with start_agent(node):
         assert node.install(files).verdicts(CONFIG) == ["created"]
+
+
+def test_a_new_plugin_does_not_wait_if_a_config_that_has_appeared_calls_it(node):
+    node.install(DEMO)
+    node.install([DEMO[0], plugin("next") | WHEN, config("05-demo.conflist", conflist("demo", "next"))])
+    assert (node.listdir(BIN), node.types(CONFIG)) == (["demo", "next"], ["demo", "next"])
+
+
+def test_a_config_waits_with_its_plugin_while_the_watcher_has_trouble_with_another_file(node):
+    other, lost = f"{NET}/a.d/key", f"{NET}/b.d/key"
+    files = [DEMO[0] | WHEN, DEMO[1], config("a.d/key", "a"), config("b.d/key", "b")]
+    with watching(node, files=files) as (process, log):
+        wait_until_idle(process, seconds=0.3)
+        process.send_signal(signal.SIGSTOP)
+        for path in (other, lost):
+            node.path(path).unlink()
+        with immutable(node.path(other).parent):
+            process.send_signal(signal.SIGCONT)
+            soon(lambda: node.exists(lost) and "cannot create" in log.read_text())
+            assert not node.exists(CONFIG)
 
 
 def test_a_socket_has_to_accept_connections(node):

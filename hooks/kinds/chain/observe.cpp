@@ -53,16 +53,14 @@ PluginFile look_at_plugin(const Surveyor& surveyor, const HostPath& path) {
   return file;
 }
 
-/// Stand-ins for the entries of the configs that are on the node, one for each plugin.
-std::vector<ChainEntry> plugins_in_configs(const Surveyor& surveyor) {
-  std::vector<ChainEntry> entries;
+/// Those that the configs on the node call.
+std::set<std::string> plugins_in_configs(const Surveyor& surveyor) {
+  std::set<std::string> plugins;
   for (const auto& [path, text] : surveyor.observer.snapshot().texts) {
-    if (!text || !surveyor.survey.is_config(path)) continue;
-    for (const std::string& plugin : cni::needs_of(*text).certain) {
-      if (is_file_name(plugin)) entries.push_back({.type = plugin});
-    }
+    if (text && surveyor.survey.is_config(path)) plugins.merge(cni::needs_of(*text).certain);
   }
-  return entries;
+  std::erase_if(plugins, [](const std::string& name) { return !is_file_name(name); });
+  return plugins;
 }
 
 void note_wanted_configs(Surveyor& surveyor) {
@@ -75,25 +73,27 @@ void note_wanted_configs(Surveyor& surveyor) {
 
 void observe_plugins(Surveyor& surveyor) {
   std::vector<Place> dirs = surveyor.survey.dirs.searched;
-  std::vector<ChainEntry> entries = surveyor.wanted->chain;
-  for (const Manifest* manifest : surveyor.manifests) {
-    if (surveyor.focus.goal != Goal::Other) break;
-    dirs.push_back(manifest->bin_dir);
-    std::ranges::copy(manifest->chain, std::back_inserter(entries));
+  std::set<std::string> plugins;
+  if (surveyor.focus.goal == Goal::Other && !surveyor.manifests.empty()) {
+    plugins = plugins_in_configs(surveyor);
+    for (const Manifest* manifest : surveyor.manifests) {
+      dirs.push_back(manifest->bin_dir);
+      for (const ChainEntry& entry : manifest->chain) plugins.insert(entry.type);
+    }
   }
-  if (surveyor.focus.goal == Goal::Other && !surveyor.manifests.empty())
-    std::ranges::copy(plugins_in_configs(surveyor), std::back_inserter(entries));
-  for (const HostPath& path : paths_of_plugins(surveyor.node->root, dirs, entries, *surveyor.wanted))
+  for (const HostPath& path : paths_of_plugins(surveyor.node->root, dirs, *surveyor.wanted, plugins))
     surveyor.survey.plugin_files[path] = look_at_plugin(surveyor, path);
 }
 
 }  // namespace
 
 std::set<HostPath> paths_of_plugins(const Root& root, const std::vector<Place>& bin_dirs,
-                                    const std::vector<ChainEntry>& entries, const Wanted& wanted) {
+                                    const Wanted& wanted, std::set<std::string> plugins) {
   std::vector<HostPath> todo;
-  for (const ChainEntry& entry : entries) {
-    for (const Place& dir : bin_dirs) todo.push_back(dir.path / entry.type);
+  for (const auto& [path, want] : wanted.paths) plugins.merge(want.called_plugins());
+  for (const ChainEntry& entry : wanted.chain) plugins.insert(entry.type);
+  for (const std::string& plugin : plugins) {
+    for (const Place& dir : bin_dirs) todo.push_back(dir.path / plugin);
   }
   std::set<HostPath> paths;
   while (!todo.empty()) {

@@ -15,8 +15,7 @@ using State = ChainedList::State;
 
 void warn_of_plugins_in_parts(BareDraft& draft, const Place& list, const std::vector<ChainEntry>& entries) {
   for (const Place& part : parts_of(draft, list).value_or(std::vector<Place>{})) {
-    for (const std::string& type :
-         cni::types_in(part.path.name(), draft.text_after(part.path).value_or("").value_or(""))) {
+    for (const std::string& type : cni::types_in(part.path.name(), draft.text_or_empty(part.path))) {
       if (std::ranges::count(entries, type, &ChainEntry::type) != 0)
         draft.warnings.push_back(fmt::format(
             "{} calls {} too, so a runtime that loads that file runs it twice", part.given.str(), type));

@@ -41,7 +41,7 @@ void check_every_config(Inspection& inspection, const ConfigsInUse& configs,
   const Neighbours neighbours{inspection.real, configs.places};
   for (const Place& config : configs.places) {
     if (const auto why = neighbours.reason_to_pass_over(config)) {
-      inspection.say(Verdict::Skipped, config, "not chained: " + *why);
+      inspection.say(neighbours.verdict_on_passing_over(config), config, "not chained: " + *why);
       continue;
     }
     const std::vector<Place> delegates = neighbours.delegates_of(config);

@@ -7,10 +7,6 @@
 namespace hosthook {
 namespace {
 
-std::string readable_text(const Forecast& forecast, const Place& config) {
-  return forecast.text_after(config.path).value_or("").value_or("");
-}
-
 /// One that we cannot read may well be loaded (rule 15).
 std::optional<std::string> why_no_runtime_loads(const Forecast& forecast, const Place& config) {
   const auto text = forecast.text_after(config.path);
@@ -20,7 +16,7 @@ std::optional<std::string> why_no_runtime_loads(const Forecast& forecast, const 
 }
 
 std::optional<std::string> why_it_takes_no_entries(const Forecast& forecast, const Place& config) {
-  const std::string text = readable_text(forecast, config);
+  const std::string text = forecast.text_or_empty(config.path);
   if (cni::types_in(config.path.name(), text) == std::vector<std::string>{"loopback"})
     return "it only sets up the loopback interface";
   const auto has_no_chains = [](const std::string& version) {
@@ -36,7 +32,8 @@ std::optional<std::string> why_it_takes_no_entries(const Forecast& forecast, con
 
 Neighbours::Neighbours(const Forecast& forecast, std::vector<Place> configs)
     : forecast_{&forecast}, configs_{std::move(configs)} {
-  for (const Place& config : configs_) needs_[config.path] = cni::needs_of(readable_text(forecast, config));
+  for (const Place& config : configs_)
+    needs_[config.path] = cni::needs_of(forecast.text_or_empty(config.path));
 }
 
 std::optional<std::string> Neighbours::reason_to_pass_over(const Place& config) const {
@@ -49,6 +46,10 @@ std::optional<std::string> Neighbours::reason_to_pass_over(const Place& config) 
   });
   if (user == configs_.end()) return std::nullopt;
   return fmt::format("{} needs it under this name, so it cannot be made a list", user->path.name());
+}
+
+Verdict Neighbours::verdict_on_passing_over(const Place& config) const {
+  return config.path == configs_.front().path ? Verdict::Blocked : Verdict::Skipped;
 }
 
 std::vector<Place> Neighbours::delegates_of(const Place& config) const {
@@ -70,8 +71,8 @@ std::vector<Place> Neighbours::delegates_of(const Place& config) const {
 bool Neighbours::wraps_a_call_of(const Place& config, const std::string& plugin) const {
   const cni::Needs& needs = needs_.at(config.path);
   if (!needs.wraps || !needs.plugins.contains(plugin)) return false;
-  return std::ranges::count(cni::types_in(config.path.name(), readable_text(*forecast_, config)), plugin) ==
-         0;
+  return std::ranges::count(cni::types_in(config.path.name(), forecast_->text_or_empty(config.path)),
+                            plugin) == 0;
 }
 
 bool Neighbours::links_to(const Place& config, const Place& other) const {

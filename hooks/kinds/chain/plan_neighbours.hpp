@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/report.hpp"
 #include "plan/forecast.hpp"
 
 namespace hosthook {
@@ -16,8 +17,10 @@ class Neighbours {
   /// The first of `configs` is the primary.
   Neighbours(const Forecast& forecast, std::vector<Place> configs);
 
-  /// Why a config is to have no entries of ours, although nothing is wrong with that.
+  /// Why a config is to have no entries of ours.
   [[nodiscard]] std::optional<std::string> reason_to_pass_over(const Place& config) const;
+  /// That is harmless, unless it is the config that pods use.
+  [[nodiscard]] Verdict verdict_on_passing_over(const Place& config) const;
 
   /// The other configs that this one hands its pods to, or is a symlink to.
   [[nodiscard]] std::vector<Place> delegates_of(const Place& config) const;

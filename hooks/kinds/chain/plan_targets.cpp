@@ -85,7 +85,7 @@ class TargetChoice {
       const std::vector<Place> delegates = neighbours.delegates_of(config);
       const auto chained = std::ranges::find_first_of(delegates, taken_, {}, &Place::path);
       if (const auto why = neighbours.reason_to_pass_over(config)) {
-        leave_alone(Verdict::Skipped, config, *why);
+        leave_alone(neighbours.verdict_on_passing_over(config), config, *why);
       } else if (chained != delegates.end()) {
         draft_->say(
             Verdict::Skipped, config,

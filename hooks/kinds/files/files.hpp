@@ -32,6 +32,9 @@ struct WantedPath {
   bool kubeconfig = false;
   bool if_absent = false;     ///< Whatever else is there stays.
   Shared<Prerequisite> when;  ///< It does not appear before this is met.
+
+  /// Empty unless it is a CNI config.
+  [[nodiscard]] std::set<std::string> called_plugins() const;
 };
 
 /// What was at a path before any installation took it. Its bytes are in `STATE/backups/SHA256`.

@@ -24,23 +24,13 @@ Result<> check_none_below_a_file(const FilesKind::Wishes& wishes, const std::map
 }
 
 /// A config arrives after what it calls (rule 3), so it waits for whatever its plugin waits for.
-Result<> make_configs_wait(FilesKind::Wishes& wishes, const HostPath& bin_dir,
-                           const std::map<HostPath, int>& lines) {
+void make_configs_wait(FilesKind::Wishes& wishes, const HostPath& bin_dir) {
   for (auto& [path, want] : wishes.paths) {
-    const auto* text = std::get_if<std::string>(&want.image->source);
-    if (text == nullptr || !cni::is_config_name(path.name())) continue;
-    for (const std::string& name : cni::needs_of(*text).certain) {
-      const auto plugin = is_file_name(name) ? wishes.paths.find(bin_dir / name) : wishes.paths.end();
-      if (plugin == wishes.paths.end() || !plugin->second.when) continue;
-      if (want.when && *want.when != *plugin->second.when) {
-        return error_at(lines.at(path),
-                        fmt::format("{} calls {}, which waits for something else", path.str(), name),
-                        "give both the same 'when'");
-      }
-      want.when = plugin->second.when;
+    for (const std::string& name : want.called_plugins()) {
+      const auto plugin = wishes.paths.find(bin_dir / name);
+      if (plugin != wishes.paths.end() && plugin->second.when) want.when = plugin->second.when;
     }
   }
-  return {};
 }
 
 void see_backups(Surveyor& surveyor) {
@@ -68,11 +58,30 @@ std::string why_it_is_unmet(const Node& node, const Prerequisite& when) {
   return out_of_sight ? "is in no directory that this container mounts" : fault->value_or("");
 }
 
+/// A config that has appeared is upgraded at once, so the plugins that it calls cannot wait either (rule 3).
+std::set<HostPath> plugins_needed_now(const Surveyor& surveyor) {
+  std::set<HostPath> plugins;
+  for (const auto& [path, want] : surveyor.wanted->paths) {
+    if (!want.when || !surveyor.survey.is_config(path)) continue;
+    const Seen& seen = surveyor.observer.snapshot().at(path);
+    const auto records_it = [&](const Manifest* manifest) {
+      return manifest->files.contains(want.place.path);
+    };
+    const bool has_appeared = seen.present() && (seen.file.content == want.image->content ||
+                                                 std::ranges::any_of(surveyor.manifests, records_it));
+    if (!has_appeared) continue;
+    for (const std::string& name : want.called_plugins())
+      plugins.insert(surveyor.survey.dirs.bin.path / name);
+  }
+  return plugins;
+}
+
 void try_prerequisites(Surveyor& surveyor) {
   if (surveyor.focus.goal != Goal::Install && surveyor.focus.goal != Goal::Upkeep) return;
+  const std::set<HostPath> needed_now = plugins_needed_now(surveyor);
   std::map<const Prerequisite*, std::string> tried;  // The files of a directory share one.
   for (const auto& [path, want] : surveyor.wanted->paths) {
-    if (!want.when) continue;
+    if (!want.when || needed_now.contains(path)) continue;
     // A file of ours that is in place stays, so its agent is left in peace.
     const auto records_it = [&](const Manifest* manifest) {
       const auto entry = manifest->files.find(want.place.path);
@@ -108,6 +117,14 @@ std::set<std::string> known_rename_suffixes(const Survey& survey) {
 
 }  // namespace
 
+std::set<std::string> WantedPath::called_plugins() const {
+  const auto* text = std::get_if<std::string>(&image->source);
+  if (text == nullptr || !cni::is_config_name(place.path.name())) return {};
+  std::set<std::string> plugins = cni::needs_of(*text).certain;
+  std::erase_if(plugins, [](const std::string& name) { return !is_file_name(name); });
+  return plugins;
+}
+
 Result<> FilesKind::locate(const Payload& payload, Locator& locator, Wishes& wishes) {
   std::map<HostPath, int> lines;
   for (std::size_t index = 0; index < payload.items.size(); ++index) {
@@ -142,7 +159,7 @@ Result<> FilesKind::locate(const Payload& payload, Locator& locator, Wishes& wis
       lines.emplace(place.path, rule.where.line);
     }
   }
-  TRY(make_configs_wait(wishes, locator.node().dirs.bin.path, lines));
+  make_configs_wait(wishes, locator.node().dirs.bin.path);
   return check_none_below_a_file(wishes, lines);
 }
 

@@ -317,7 +317,7 @@ void record_pod_networks(FinalDraft& draft) {
   std::set<cni::PodNetwork> networks = earlier;
   for (const auto& [path, file] : draft.mine_after().files) {
     if (!survey.is_config(path) || !draft.edits.contains(path)) continue;
-    cni::PodNetwork network = cni::pod_network_of(draft.text_after(path).value_or("").value_or(""));
+    cni::PodNetwork network = cni::pod_network_of(draft.text_or_empty(path));
     if (!network.bridges.empty()) networks.insert(std::move(network));
   }
 

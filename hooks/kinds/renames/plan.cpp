@@ -52,7 +52,7 @@ std::vector<RenamedConfig> renamed_configs(const FinalDraft& draft, const Place&
 
     RenamedConfig& config =
         found.emplace_back(RenamedConfig{.now = net_dir / name, .former = net_dir / former});
-    const std::string text = draft.text_after(path).value_or("").value_or("");
+    const std::string text = draft.text_or_empty(path);
     config.obstacle =
         cni::defect(former, text).value_or(missing_plugin(draft, draft.bin_dir, text).value_or(""));
     for (const std::string& kubeconfig : cni::needs_of(text).kubeconfigs) {

@@ -105,6 +105,16 @@ Result<std::map<HostPath, std::string>> neighbours_of(const Root& root, const Ho
 
 }  // namespace
 
+std::string Boot::of(const HostPath& path) const {
+  return kernel + '/' + (group_of(path).name() == "net" || is_a_containers_own(path) ? network : "");
+}
+
+bool is_a_containers_own(const HostPath& path) {
+  constexpr std::array kPrefixes{"kernel.shm",      "kernel.msg",        "kernel.sem",     "fs.mqueue.",
+                                 "kernel.hostname", "kernel.domainname", "kernel.pid_max", "user."};
+  return std::ranges::any_of(kPrefixes, [&](const char* prefix) { return key_of(path).starts_with(prefix); });
+}
+
 bool is_for_every_link(const HostPath& path) {
   constexpr std::array kKeys{"net.ipv4.ip_forward", "net.ipv6.conf.all.forwarding",
                              "net.ipv6.conf.all.disable_ipv6",

@@ -32,7 +32,9 @@ struct Boot {
   /// Linux 5.14.
   std::string network;
 
-  [[nodiscard]] std::string str() const { return kernel + '/' + network; }
+  /// The life of one key's value. A key that belongs to no namespace keeps its value as long as the kernel
+  /// runs.
+  [[nodiscard]] std::string of(const HostPath& path) const;
 };
 
 /// The key as `sysctl` prints it, with a `/` for each dot in a link's name.
@@ -42,6 +44,9 @@ struct Boot {
 /// The kernel puts a tab between fields, however they were written.
 [[nodiscard]] bool same_value(std::string_view left, std::string_view right);
 
+/// Whether it belongs to an IPC, UTS, PID or user namespace, so that a container has its own whatever it
+/// mounts.
+[[nodiscard]] bool is_a_containers_own(const HostPath& path);
 /// Whether the kernel sets the key of every link along with this one, as it does with `net.ipv4.ip_forward`.
 [[nodiscard]] bool is_for_every_link(const HostPath& path);
 /// Whether setting `path` also sets `other`.

@@ -1,18 +1,8 @@
-#include <algorithm>
-#include <array>
-
 #include "observe/locator.hpp"
 #include "observe/surveyor.hpp"
 
 namespace hosthook {
 namespace {
-
-/// These belong to an IPC, UTS, PID or user namespace, so a container has its own whatever it mounts.
-bool is_a_containers_own(const std::string& key) {
-  constexpr std::array kPrefixes{"kernel.shm",      "kernel.msg",        "kernel.sem",     "fs.mqueue.",
-                                 "kernel.hostname", "kernel.domainname", "kernel.pid_max", "user."};
-  return std::ranges::any_of(kPrefixes, [&](const char* prefix) { return key.starts_with(prefix); });
-}
 
 Result<sysctl::Reading> observe_sysctl(const Surveyor& surveyor, const HostPath& path) {
   const Node& node = *surveyor.node;
@@ -21,7 +11,7 @@ Result<sysctl::Reading> observe_sysctl(const Surveyor& surveyor, const HostPath&
   if (!node.host_sysctls)
     return unseen(
         "the node's sysctls cannot be seen from here; give --host-network, or give a pod hostNetwork");
-  if (!node.root.is_own() && is_a_containers_own(sysctl::key_of(path)))
+  if (!node.root.is_own() && sysctl::is_a_containers_own(path))
     return unseen("a container has its own value of this key, so run on the node itself");
   if (const auto& boot = surveyor.survey.boot; !boot)
     return unseen(boot.error().what + ": " + boot.error().cause);

@@ -22,7 +22,7 @@ Line sysctl_line(Verdict verdict, const HostPath& path, std::string reason) {
 /// What `SysctlEntry::boot` is for a value that is set now. The key must have been seen.
 std::string boot_of(const Survey& survey, const HostPath& path) {
   const std::string& link = survey.sysctls.at(path)->link;
-  return survey.boot->str() + (link.empty() ? "" : '/' + link);
+  return survey.boot->of(path) + (link.empty() ? "" : '/' + link);
 }
 
 /// A sysctl as it is now, and the installations that have set it since the node booted.
@@ -136,7 +136,8 @@ Line give_back(FinalDraft& draft, const HostPath& path, const SysctlEntry& entry
   };
   if (entry.boot.empty()) return line(Verdict::Gone, "it was never set");
   // Even a run that cannot see the node's network knows when the kernel is another.
-  if (survey.boot && !(entry.boot + '/').starts_with(seen ? survey.boot->str() + '/' : survey.boot->kernel))
+  if (survey.boot &&
+      !(entry.boot + '/').starts_with(seen ? survey.boot->of(path) + '/' : survey.boot->kernel))
     return line(Verdict::Gone, "the node has rebooted since it was set");
   if (!seen) return line(Verdict::Held, "whether it is still set is unknown: " + seen.error().cause);
   if (!seen->value) return line(Verdict::Gone, "the kernel no longer has this key");
