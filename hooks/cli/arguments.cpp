@@ -28,7 +28,7 @@ void Command::group(const char* title, bool variables) {
 }
 
 void Command::internal_group(bool variables) {
-  group("Used by hosthook's own charts and pods; you do not need these", variables);
+  group("Mostly for hosthook's own charts and pods", variables);
 }
 
 void Command::required(const char* name, std::string& value, const char* help) {
@@ -81,7 +81,8 @@ void Command::needs(const char* name, const char* other) { app_->get_option(name
 void Command::doctor_options(bool& fix, std::vector<std::string>& only) {
   flag("--fix", fix, "Make the safe repairs. Files are set aside, so restore can bring them back");
   list("--only", only, "CHECK,...",
-       "configs, renamed, primary, leases, bridges, temp-files, caches, sockets, runtime, installations");
+       "Run only these checks, which the manual's page repair.md describes: configs, renamed, primary, "
+       "leases, bridges, temp-files, caches, sockets, runtime, installations");
 }
 
 void Command::output_options() {

@@ -25,7 +25,8 @@ void add_connection_options(Command& command, cluster::Options& options, const c
 }
 
 void add_cluster_options(Command& command, cluster::Options& options) {
-  add_connection_options(command, options, "The add-on's namespace, in which the worker pods run too");
+  add_connection_options(command, options,
+                         "The namespace of the worker pods, and of the add-on if you name one");
   command.option("--node", options.nodes, "NAME", "Only this node; may be repeated");
   command.run_options(options.dry_run, options.timeout, "The time limit for the whole run. Default: 4m");
 }
@@ -36,7 +37,8 @@ void add_worker_pod_options(Command& command, cluster::Options& options) {
   command.option("--parallel", options.parallel,
                  "How many nodes to work on at once. Default: a tenth of them, and at least 50");
   command.option("--node-timeout", options.node_timeout, "The time limit for one node. Default: 90s");
-  command.option("--image", worker.image, "IMAGE", "An image that has hosthook at /hosthook");
+  command.option("--image", worker.image, "IMAGE",
+                 "An image that has hosthook at /hosthook. Default: localhost/hosthook:" HOSTHOOK_VERSION);
   command.option("--pull-policy", worker.pull_policy, "POLICY", "Default: IfNotPresent");
   command.option("--pull-secret", worker.pull_secrets, "NAME",
                  "A Secret for pulling the image; may be repeated");
@@ -67,8 +69,7 @@ void add_cluster_uninstall(Command& command) {
   add_subject_options(command, *values);
   command.option("--deferred-namespace", values->options.deferred_namespace, "NAME",
                  "The namespace for the Jobs that clean unreachable nodes later");
-  command.flag("--no-probe", values->options.no_probe,
-               "Do not start a test pod on the first node that is cleaned");
+  command.flag("--no-probe", values->options.no_probe, "Do not test the first cleaned node with a probe pod");
   add_worker_options(command, values->options);
   command.internal_group(false);
   command.flag("--require-helm-record", request.require_helm_record,
@@ -136,7 +137,7 @@ void add_cluster_restore(Command& command) {
 void add_cluster_doctor(Command& command) {
   const auto values = std::make_shared<ClusterValues>();
   command.doctor_options(values->fix, values->only);
-  command.flag("--no-probe", values->options.no_probe, "Do not start a test pod on each node");
+  command.flag("--no-probe", values->options.no_probe, "Do not test each node with a probe pod");
   add_worker_options(command, values->options);
   command.action = [values](const Announce& /*announce*/) {
     return cluster::doctor(values->options, values->fix, values->only);
@@ -157,7 +158,9 @@ void add_cluster_deferred(Command& command) {
 
 void add_worker_options(Command& command, cluster::Options& options) {
   cluster::WorkerSettings& worker = options.worker;
-  command.group("The workers, which are one pod on each node. Default: as in the add-on's DaemonSet", false);
+  command.group(
+      "The workers, which are one pod on each node. Default: as in the DaemonSet of the add-on that you name",
+      false);
   command.option("-l,--selector", options.selector, "LABELS", "Only on nodes with these labels");
   command.option("--max-failures", options.max_failures,
                  "Start no further node after this many fail. Default: 3");

@@ -10,7 +10,8 @@ namespace hosthook {
 namespace {
 
 void add_snapshot_arguments(Command& command, compare::Request& request) {
-  command.option("--path", request.paths, "DIR", "Cover this directory too; may be repeated");
+  command.option("--path", request.paths, "DIR",
+                 "Also record the files in this directory in the snapshot; may be repeated");
 }
 
 void add_diff_arguments(Command& command, compare::Request& request) {

@@ -19,15 +19,18 @@ void add_install(Command& command) {
   command.required("RECIPE", request.recipe, "A file, a built-in name, or env:NAME for a variable");
   command.option("--name", request.name, "NAME", "Install under this name instead of the recipe's");
   command.flag("--adopt", request.adopt, "Take files that an earlier installer left as this product's own");
-  command.flag("--watch", request.watch, "Then follow tokens and sources, and place what is missing");
+  command.flag(
+      "--watch", request.watch,
+      "Keep running: update the files when their sources or the token change, and put back missing files");
   add_node_options(command, values->run);
   command.internal_group(false);
   command.option("--writer", request.writer, "ID", "Who is installing, such as a pod's uid");
   command.internal_group(true);
   command.option("--ready-file", request.ready_file, "FILE",
                  "With --watch: keep the answer for `ready` here");
-  command.list("--aliases", request.aliases, "NAME,...",
-               "An installation under one of these names is this one");
+  command.list(
+      "--aliases", request.aliases, "NAME,...",
+      "Other names of this add-on. An installation under any of them counts as the same installation");
   command.action = [values](const Announce& announce) {
     return values->request.watch ? install_and_watch(values->run, values->request, announce)
                                  : install(values->run, values->request);
@@ -57,8 +60,9 @@ void add_uninstall(Command& command) {
   command.internal_group(true);
   command.flag("--assume-writable", request.assume_writable,
                "In a dry run, plan as if no mount were read-only");
-  command.option("--live-pods", values->run.node.live_pods, "JSON",
-                 "This node's pods. The cached config of any other pod keeps no file in place");
+  command.option(
+      "--live-pods", values->run.node.live_pods, "JSON",
+      "The pods that exist on this node. Files are not held back for pods that are not in this list");
   command.action = [values](const Announce& /*announce*/) { return uninstall(values->run, values->request); };
 }
 
@@ -103,7 +107,8 @@ void add_reset(Command& command) {
   reset::Request& request = values->request;
   command.flag("--yes", request.yes, "End every pod on this node, and remove its pod network");
   command.list("--only", request.only, "STEP,...",
-               "sandboxes, mounts, sockets, installations, products, network, cni-state");
+               "Take only these steps, which the manual's page reset.md describes: sandboxes, mounts, "
+               "sockets, installations, products, network, cni-state");
   command.option("--grace", request.grace,
                  "How long a container has to exit before it is killed. Default: 1s");
   add_node_options(command, values->run);

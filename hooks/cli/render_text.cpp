@@ -134,7 +134,7 @@ std::string render_text(const Report& report, bool colour) {
     page.table(installation.lines);
   }
   for (const StoredSet& set : report.part<RestoreBody>().sets) {
-    page.line(fmt::format("{}: set aside from {} at {}", set.id, set.name, set.created));
+    page.line(fmt::format("{}: set aside for {} at {}", set.id, set.name, set.created));
     page.table(set.lines);
   }
   for (const std::string& step : report.part<ResetBody>().steps) {

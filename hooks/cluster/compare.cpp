@@ -124,9 +124,9 @@ void learn_daemon_sets(const TwoStates& states, compare::Lesson& lesson) {
       lesson.leave_out(
           label, "another DaemonSet has a name that would match too, so delete it before you uninstall");
     } else if (std::ranges::none_of(writable, is_telling)) {
-      lesson.leave_out(
-          label,
-          "it mounts only directories that many do; if it is the add-on's, delete it before you uninstall");
+      lesson.leave_out(label,
+                       "this DaemonSet mounts only directories that many add-ons use; if it belongs to the "
+                       "add-on, delete it before you uninstall");
     } else {
       lesson.claim("/writers/daemonSets", own_name(full_name), label);
     }

@@ -83,8 +83,9 @@ Result<> Coordinator::look(const std::vector<NodeInfo>& nodes, std::vector<NodeR
   };
   dry.follow_up = [](NodeRow& row) {
     // What would be held is part of the plan. What could not be read is not (rule 10).
-    if (std::ranges::count(row.lines, Verdict::Unknown, &Line::verdict) == 0)
-      row.outcome = NodeRow::Outcome::Planned;
+    const bool may_have_unknowns =
+        row.is_cut_off || std::ranges::count(row.lines, Verdict::Unknown, &Line::verdict) != 0;
+    if (row.outcome == NodeRow::Outcome::Done || !may_have_unknowns) row.outcome = NodeRow::Outcome::Planned;
     if (row.old_worker) {
       row.lines.clear();
       row.detail = "it would be cleaned; to see what it would lose, give a newer --image than the add-on's";
@@ -138,7 +139,13 @@ Result<> Coordinator::clean(const FanOut& work, const std::vector<NodeInfo>& nod
   warn_if_pods_were_unknown();
   TRY(std::move(result));
   TRY(check_that_none_returned());
-  drop_node_marks(*session_, subject_->node_marks, nodes, *report_);
+  std::set<std::string> unselected;
+  for (const NodeInfo& node : nodes) {
+    const bool was_named = !session_->options.nodes.empty();
+    if (!was_named && (node.unselected || subject_->target.unselected.contains(node.name)))
+      unselected.insert(node.name);
+  }
+  drop_node_marks(*session_, subject_->node_marks, unselected, *report_);
   return {};
 }
 

@@ -35,9 +35,12 @@ std::string share_of(std::ptrdiff_t some, const std::vector<NodeRow>& rows) {
 
 std::string bad_news(const std::vector<NodeRow>& rows, const NodeRow& worst) {
   const Harm harm = harm_on(worst);
-  const std::string nodes = share_of(std::ranges::count(rows, harm, harm_on), rows);
+  const auto harmed = std::ranges::count(rows, harm, harm_on);
+  const std::string nodes = share_of(harmed, rows);
+  const bool is_everywhere = harmed > 1 && harmed == std::ssize(rows);
   std::string text = harm == Harm::NoPods
-                         ? fmt::format("New pods cannot start on {}.", nodes)
+                         ? fmt::format("New pods cannot start on {}.",
+                                       is_everywhere ? fmt::format("any of the {} nodes", harmed) : nodes)
                          : fmt::format("New pods start, but may get no traffic, on {}.", nodes);
   if (const Line* line = worst_finding(worst.lines); worst_harm(worst.lines) >= Harm::NoTraffic)
     return text + fmt::format(" On {}, the trouble is with {}: {}.", worst.node, line->label(), line->reason);

@@ -48,16 +48,23 @@ class MarkRemover {
   std::set<std::string> forbidden;  ///< The annotations that stay for want of permission.
 
   /// The `status` subresource takes changes to annotations too, and gives no access to a node's spec.
-  Result<> drop_from(NodeRow& row) {
+  Result<> drop_from(NodeRow& row, bool may_be_anothers) {
     const kube::Resource nodes{.plural = "nodes"};
     const Json node = TRY(session_->api.get(nodes, row.node)).value_or(Json{});
+    const std::vector<std::string> types = claimed_conditions(node, *marks_);
+    const std::vector<std::string> keys = claimed_annotations(node, *marks_);
+    if (may_be_anothers) {
+      if (!types.empty() || !keys.empty())
+        row.detail +=
+            "; its annotations and conditions stay, since the add-on was not there; --node overrides that";
+      return {};
+    }
     Json patch;
     std::string done;
-    for (const std::string& type : claimed_conditions(node, *marks_)) {
+    for (const std::string& type : types) {
       patch["status"]["conditions"].push_back({{"type", type}, {"$patch", "delete"}});
       done += "; its condition " + type + " is dropped";
     }
-    const std::vector<std::string> keys = claimed_annotations(node, *marks_);
     if (!keys.empty() && TRY(may_patch())) {
       for (const std::string& key : keys) patch["metadata"]["annotations"][key] = nullptr;
       done += fmt::format("; {} removed", counted(keys.size(), "annotation"));
@@ -83,16 +90,11 @@ class MarkRemover {
 }  // namespace
 
 void drop_node_marks(Session& session, const std::vector<NetworkClaim>& marks,
-                     const std::vector<NodeInfo>& nodes, Report& report) {
+                     const std::set<std::string>& unselected, Report& report) {
   MarkRemover remover{session, marks};
-  std::set<std::string> unselected;
-  for (const NodeInfo& node : nodes) {
-    if (node.unselected) unselected.insert(node.name);
-  }
   for (NodeRow& row : report.node_rows()) {
     if (marks.empty() || row.outcome != NodeRow::Outcome::Done) continue;
-    if (row.idle && unselected.contains(row.node)) continue;
-    const auto dropped = remover.drop_from(row);
+    const auto dropped = remover.drop_from(row, row.idle && unselected.contains(row.node));
     if (dropped) continue;
     row.outcome = NodeRow::Outcome::Attention;
     std::set<std::string> kinds;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+#include <string>
 #include <vector>
 
 #include "base/network_claim.hpp"
@@ -13,6 +15,6 @@ namespace hosthook::cluster {
 /// needs attention. Where RBAC forbids it, as that of an older chart does, the annotations stay with a
 /// warning.
 void drop_node_marks(Session& session, const std::vector<NetworkClaim>& marks,
-                     const std::vector<NodeInfo>& nodes, Report& report);
+                     const std::set<std::string>& unselected, Report& report);
 
 }  // namespace hosthook::cluster

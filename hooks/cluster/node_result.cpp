@@ -26,8 +26,9 @@ std::string detail_of(const Report& report) {
   for (const StoredSet& set : report.part<RestoreBody>().sets) names.push_back(set.id);
   if (!names.empty()) detail += fmt::format(" in {}", fmt::join(names, ", "));
   if (const auto& primary = report.primary) {
-    detail += primary->config ? "; the runtime will use " + primary->config->name()
-                              : "; the node now has no CNI config";
+    const char* no_config =
+        report.dry_run ? "; the node would have no CNI config" : "; the node now has no CNI config";
+    detail += primary->config ? "; the runtime will use " + primary->config->name() : no_config;
     if (!primary->problem.empty()) detail += ", but " + primary->problem;
     if (!primary->stranded.empty())
       detail += fmt::format("; {} cannot be stopped until a network is installed",

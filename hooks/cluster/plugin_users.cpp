@@ -72,9 +72,12 @@ std::set<std::string> leaving_plugins(const std::vector<Definition>& definitions
   };
   const HostPath bin_dir = HostPath{}.follow(target.worker.bin_dir);
   bool a_node_has_told = false;
+  bool a_list_is_partial = false;
   std::set<std::string> told;
   for (const NodeRow& row : preview) {
-    if (row.outcome != NodeRow::Outcome::Planned || row.old_worker || row.is_cut_off) continue;
+    const bool is_planned = row.outcome == NodeRow::Outcome::Planned;
+    if ((!is_planned && !row.did_its_task()) || row.old_worker) continue;
+    a_list_is_partial = a_list_is_partial || !is_planned || row.is_cut_off;
     a_node_has_told = true;
     for (const Line& line : row.lines) {
       const bool leaves = line.verdict == Verdict::Removed || line.verdict == Verdict::SetAside ||
@@ -87,7 +90,8 @@ std::set<std::string> leaving_plugins(const std::vector<Definition>& definitions
   std::set<std::string> leaving;
   for (const Definition& definition : definitions) {
     for (const std::string& plugin : definition.plugins) {
-      if (a_node_has_told ? told.contains(plugin) : is_in_recipe(plugin)) leaving.insert(plugin);
+      if (told.contains(plugin) || ((!a_node_has_told || a_list_is_partial) && is_in_recipe(plugin)))
+        leaving.insert(plugin);
     }
   }
   return leaving;

@@ -132,15 +132,17 @@ class CheckedRepair {
 
   void take_result_of_undoing(const NodeRow& restoring) {
     NodeRow& row = row_of(restoring.node);
+    const bool is_restored = restoring.did_its_task() && restoring.lines.empty();
     // A worker that had to plan again has set files aside under a second id.
-    if (restoring.did_its_task() && restoring.lines.empty() && row.set_aside_id == task_->set_aside_id) {
+    if (is_restored && row.set_aside_id == task_->set_aside_id) {
       row.lines = worsened_.at(row.node).lines;
       row.probe = restoring.probe;
       row.set_aside_id.clear();
       row.detail = "the repair made it worse, and was undone";
       return;
     }
-    row.detail = "the repair made it worse, and could not be undone: " + restoring.detail;
+    row.detail = is_restored ? "the repair made it worse, and was only partly undone"
+                             : "the repair made it worse, and could not be undone: " + restoring.detail;
     report_->next.emplace_back(
         "To undo the repair of " + row.node,
         session_->command_line(with_settings({"restore", row.set_aside_id, "--node=" + row.node}, *worker_)));

@@ -14,7 +14,8 @@ Result<RollCall> RollCall::take(Session& session, const std::vector<NodeInfo>& n
   if (nodes.size() > kManyNodes && std::ranges::all_of(nodes, is_containerd) &&
       !has_definitions_kind(session).value_or(true)) {
     return fail(Errc::Obstructed, "the pods were not listed",
-                "on so many nodes that is done only for CRI-O, or where Multus's API is installed",
+                "on more than 500 nodes, hosthook lists pods only if Multus's API is installed or a node's "
+                "runtime is not containerd",
                 "name a few nodes with --node");
   }
 

@@ -54,7 +54,6 @@ class Uninstaller {
       subject_.target.good_image = subject_.target.worker.image;
     std::ranges::sort(report_->node_rows(), {}, &NodeRow::node);
     warn_of_results(result.has_value());
-    advise();
     if (const auto handed = coordinator_.writers().hand_over_the_rest(); !handed) {
       report_->lines.push_back(
           {.verdict = Verdict::Unknown,
@@ -63,6 +62,7 @@ class Uninstaller {
                handed.error().what, handed.error().cause),
            .object = Object{.kind = "pod", .name = "*"}});
     }
+    advise();
     if (!result && result.error().code == Errc::Unavailable) return result;
     if (!result) coordinator_.writers().await_detached();
     auto recorded = keeps_record_ ? keep_or_remove_record() : Result<>{};
@@ -85,7 +85,7 @@ class Uninstaller {
           "; if that DaemonSet is to stay, restart its pods, so that they write their own files again");
     } else if (request_->adopt && writers.empty()) {
       report_->warnings.emplace_back(
-          "no DaemonSet of this product was found to stop; if one runs, it will write the files again");
+          "no DaemonSet of this add-on was found to stop; if one runs, it will write the files again");
     }
     nodes_ = TRY(session_->nodes());
     coverage_ = TRY(read_coverage(*session_, writers));
@@ -162,27 +162,25 @@ class Uninstaller {
 
   /// Names those who use a plugin that is about to leave. In a dry run, the rows already say which would.
   Result<> check_plugin_users(const Result<RollCall>& pods) {
-    const auto warn_of_unknown = [&](const char* who, const Error& error) {
+    const auto go_on_without = [&](const char* who, const Error& error) -> Result<> {
+      // Trouble with the API server may pass, and a missing right does not.
+      if (request_->strict && (error.code == Errc::Timeout || error.code == Errc::Unavailable))
+        return Failure{error};
       report_->warnings.push_back(
           fmt::format("it is unknown which {} use a plugin that is leaving; {}: {}; {}", who, error.what,
                       error.cause, error.remedy));
+      return {};
     };
     const auto definitions =
         list_definitions(*session_, request_->is_for_a_release() ? &subject_.release : nullptr);
     if (!definitions && definitions.error().code == Errc::Unavailable) return Failure{definitions.error()};
-    if (!definitions) warn_of_unknown("NetworkAttachmentDefinitions and pods", definitions.error());
+    if (!definitions) TRY(go_on_without("NetworkAttachmentDefinitions and pods", definitions.error()));
     if (!definitions || definitions->empty()) return {};
 
     const std::vector<AttachedPod> attached = pods ? pods->attached() : std::vector<AttachedPod>{};
     const auto rows = session_->options.dry_run ? report_->node_rows() : TRY(ask_a_few_nodes(attached));
     const std::set<std::string> leaving = leaving_plugins(*definitions, subject_.target, rows);
-    if (!pods && !leaving.empty()) {
-      // Trouble with the API server may pass, and a missing right does not.
-      const Errc code = pods.error().code;
-      if (request_->strict && (code == Errc::Timeout || code == Errc::Unavailable))
-        return Failure{pods.error()};
-      warn_of_unknown("pods", pods.error());
-    }
+    if (!pods && !leaving.empty()) TRY(go_on_without("pods", pods.error()));
     return report_users(users_of(leaving, *definitions, attached, covers_every_node()));
   }
 
@@ -300,9 +298,10 @@ class Uninstaller {
   void warn_of_results(bool succeeded) {
     if (succeeded && count(Outcome::Done) > 0 && std::ranges::all_of(report_->node_rows(), &NodeRow::idle)) {
       report_->warnings.push_back(
-          fmt::format("no node had anything of {}; cluster status lists what is installed; for files that "
-                      "hosthook did not install, add --adopt",
-                      subject_.name));
+          request_->adopt ? "no node had anything of " + subject_.name
+                          : fmt::format("no node has a record of {}; to remove files that its own installer "
+                                        "left, add --adopt; cluster status lists what hosthook has installed",
+                                        subject_.name));
     }
     if (count(Outcome::Skipped) > 0) {
       report_->warnings.emplace_back(

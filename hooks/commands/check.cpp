@@ -34,7 +34,7 @@ class RecipeCheck {
     const auto is_net_dir = [](const HostPath& dir) {
       return dir.str().ends_with("/cni/net.d") || dir.str().ends_with("/args/cni-network");
     };
-    add(mistakes_in_configs(payload, {.bin_dir = bin_dir_,
+    add(mistakes_in_configs(payload, {.is_bin_dir = [&](const HostPath& dir) { return dir == bin_dir_; },
                                       .is_net_dir = is_net_dir,
                                       .has_parts = [](const HostPath& /*dir*/) { return false; },
                                       .has_config_before = [](const HostPath& /*config*/) { return false; },

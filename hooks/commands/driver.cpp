@@ -67,7 +67,8 @@ Result<bool> Driver::attempt(const StateLock& held, const Planner& planner) {
   if (!held.exclusive() || !held.held()) {
     if (again)
       part.warnings.emplace_back(
-          "this plan only clears the way for the install; the rest can be planned once that is done");
+          "this dry run shows only what must be removed first; hosthook can plan the rest of the install "
+          "only after that removal");
     add_to_report(std::move(part));
     return false;
   }

@@ -53,7 +53,7 @@ Result<Planned> Keeper::plan(const Node& node, StoredState stored, const Payload
   awaited_.clear();
   waiting_.clear();
   for (const auto& [path, entry] : stored.ledger.at(name).waiting_files) {
-    waiting_.insert(path.name());
+    if (path.parent() == node.dirs.bin.path) waiting_.insert(path.name());
     if (std::ranges::count(awaited_, entry.when) == 0) awaited_.push_back(entry.when);
   }
   const Wanted wanted = TRY(locate(part, node, stored.ledger));

@@ -59,7 +59,7 @@ class Keeper {
   Payload attempted_;
   std::set<HostPath> paths_;
   std::vector<Prerequisite> awaited_;
-  std::set<std::string> waiting_;  ///< The names of the files that wait for those.
+  std::set<std::string> waiting_;  ///< The names of the plugins that wait for those.
   UpkeepRound round_;
   bool has_read_state_ = false;  ///< In this round.
   bool ours_ = true;

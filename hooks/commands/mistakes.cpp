@@ -32,6 +32,9 @@ std::vector<PayloadPath> paths_in(const Payload& payload) {
 }
 
 Result<std::vector<std::string>> refuse_or_warn(const Payload& payload, const Node& node) {
+  const auto is_bin_dir = [&](const HostPath& dir) {
+    return node.locate(dir).map(&Place::path).value_or(dir) == node.dirs.bin.path;
+  };
   const auto is_net_dir = [&](const HostPath& dir) {
     const HostPath path = node.locate(dir).map(&Place::path).value_or(dir);
     return path == node.dirs.net.path || std::ranges::count(node.dirs.other_nets, path, &Place::path) != 0;
@@ -47,7 +50,7 @@ Result<std::vector<std::string>> refuse_or_warn(const Payload& payload, const No
     };
     return std::ranges::any_of(node.root.list(config.parent()).value_or(std::vector<std::string>{}), is_one);
   };
-  std::vector<Mistake> mistakes = mistakes_in_configs(payload, {.bin_dir = node.dirs.bin.given,
+  std::vector<Mistake> mistakes = mistakes_in_configs(payload, {.is_bin_dir = is_bin_dir,
                                                                 .is_net_dir = is_net_dir,
                                                                 .has_parts = has_parts,
                                                                 .has_config_before = has_config_before});

@@ -37,7 +37,7 @@ struct PayloadPath {
 
 /// What is known of the node that a recipe is for.
 struct Surroundings {
-  HostPath bin_dir;  ///< As a recipe's paths begin with it.
+  std::function<bool(const HostPath& dir)> is_bin_dir;
   std::function<bool(const HostPath& dir)> is_net_dir;
   std::function<bool(const HostPath& dir)> has_parts;  ///< Besides those that the recipe places there.
   /// Whether the node has a config that a runtime loads, and that sorts before this one.

@@ -62,12 +62,18 @@ class ConfigReview {
   using Weight = Mistake::Weight;
 
   ConfigReview(const Payload& payload, const Surroundings& around) : around_{&around} {
-    for (const PayloadPath& file : paths_in(payload)) files_.emplace(file.path, file);
+    for (const PayloadPath& file : paths_in(payload)) {
+      files_.emplace(file.path, file);
+      if (file.rule->when && around.is_bin_dir(file.path.parent()))
+        waiting_plugins_[file.path.name()] = *file.rule->when;
+    }
   }
 
   std::vector<Mistake> run() && {
     for (const auto& [path, file] : files_) {
-      if (cni::is_config_name(path.name()) && around_->is_net_dir(path.parent())) review_config(file);
+      if (!cni::is_config_name(path.name())) continue;
+      if (around_->is_net_dir(path.parent())) review_config(file);
+      if (const std::string* text = file.text()) review_waiting(file, *text);
     }
     return std::move(mistakes_);
   }
@@ -148,7 +154,6 @@ class ConfigReview {
           config, Weight::Doubtful,
           "would fail every pod: its 'name' must be a letter or digit, then letters, digits or any of _ . -");
     }
-    review_waiting(config, *text);
     const std::string parts = cni::parts_dir(config.path.name(), *text);
     const bool has_parts = !parts.empty() && review_parts(config.path.parent() / parts);
     if (!has_parts && cni::types_in(config.path.name(), *text).empty())
@@ -159,12 +164,14 @@ class ConfigReview {
   void review_waiting(const PayloadPath& config, const std::string& text) {
     std::optional<Prerequisite> when = config.rule->when;
     for (const std::string& name : cni::needs_of(text).certain) {
-      const auto plugin = is_file_name(name) ? files_.find(around_->bin_dir / name) : files_.end();
-      if (plugin == files_.end() || !plugin->second.rule->when) continue;
-      if (when && when != plugin->second.rule->when)
+      const auto plugin = waiting_plugins_.find(name);
+      if (plugin == waiting_plugins_.end()) continue;
+      if (when && when != plugin->second)
         note(config, Weight::Fatal,
-             fmt::format("calls {}, which waits for something else; give both the same 'when'", name));
-      when = plugin->second.rule->when;
+             fmt::format("calls the plugin {}, whose 'when' differs from that of this config or of another "
+                         "plugin in it; give them all the same 'when'",
+                         name));
+      when = plugin->second;
     }
   }
 
@@ -181,6 +188,7 @@ class ConfigReview {
 
   const Surroundings* around_;
   std::map<HostPath, PayloadPath> files_;
+  std::map<std::string, Prerequisite> waiting_plugins_;
   std::vector<Mistake> mistakes_;
 };
 

@@ -6,6 +6,7 @@
 #include "commands/commands.hpp"
 #include "commands/names.hpp"
 #include "observe/surveyor.hpp"
+#include "plan/advice.hpp"
 #include "plan/inspection.hpp"
 
 namespace hosthook {
@@ -85,7 +86,9 @@ Report status(const RunOptions& options, const std::string& name) {
       Planned planned{.report = report_on(seen, focus.names, options.node)};
       for (const std::string& each : focus.names)
         warn_of_unread_dirs(*driver.node, seen.stored.ledger.at(each), planned.report);
-      if (focus.names.empty()) planned.report.note = name.empty() ? "nothing is installed" : "not installed";
+      if (focus.names.empty())
+        planned.report.note =
+            name.empty() ? "nothing is installed" : "not installed" + others_in(seen.stored.ledger);
       return planned;
     });
   });

@@ -4,7 +4,6 @@
 
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "base/limits.hpp"
@@ -85,8 +84,10 @@ Result<std::string> recipe_text(const Lesson& lesson, const std::string& name) {
   for (const auto& [entry, label] : lesson.entries)
     recipe[Json::json_pointer{entry.list}].push_back(Json::parse(entry.json));
   std::string text = fmt::format(
-      "# What hosthook has learnt of {0}. Read it before you use it:\n"
-      "#   hosthook uninstall {0} --adopt --recipe THIS_FILE --dry-run\n{1}\n",
+      "# What hosthook has learnt of {0}. Read it before you use it. On one node:\n"
+      "#   hosthook uninstall {0} --adopt --recipe THIS_FILE --dry-run\n"
+      "# On a cluster:\n"
+      "#   hosthook cluster uninstall {0} --adopt --recipe THIS_FILE --image IMAGE --dry-run\n{1}\n",
       name, block_yaml(recipe));
   if (lesson.entries.empty()) text += "# Nothing was found that a recipe can claim.\n";
   if (!lesson.left_out.empty()) text += "\n# Left out:\n";

@@ -173,9 +173,11 @@ void check_installations(Examination& exam) {
   for (const auto& [name, manifest] : survey.stored.ledger) {
     const Place record = survey.dirs.state.manifest(name);
     if (manifest.phase == Phase::Uninstalling) {
-      exam.report(Verdict::Held, record, "its uninstall had to leave files that are still needed",
+      exam.report(Verdict::Held, record, "its uninstall is not finished, and has left files or network state",
                   {.effect = "none",
-                   .fix = "doctor --fix finishes it once nothing needs them",
+                   .fix = "doctor --fix removes the files once nothing needs them; to remove links, routes "
+                          "and rules too, run hosthook uninstall " +
+                          name,
                    .repair = Repair::Automatic});
       continue;
     }

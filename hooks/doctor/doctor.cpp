@@ -39,12 +39,13 @@ Result<Planned> examine(const Evidence& evidence) {
   return planned;
 }
 
-/// Only what they change is reported. The examination that follows finds whatever they still hold.
+/// Only what they change is reported. The examination that follows finds whatever they still hold. The
+/// network stays, since it could not be restored, and the janitor leaves it on purpose.
 Result<> finish_uninstalls(Driver& driver, const std::vector<std::string>& names) {
   for (const std::string& name : names) {
     const Planner planner = [&](StoredState stored) -> Result<Planned> {
-      Planned planned =
-          TRY(observe_and_plan_uninstall(*driver.node, std::move(stored), {.request = {.name = name}}));
+      Planned planned = TRY(observe_and_plan_uninstall(*driver.node, std::move(stored),
+                                                       {.request = {.name = name}, .spare_network = true}));
       std::erase_if(planned.report.lines, [](const Line& line) { return !is_change(line.verdict); });
       return planned;
     };
@@ -93,7 +94,7 @@ Result<> examine_and_repair(Driver& driver, const Request& request) {
   TRY(Driver{*driver.node, driver.options, first}.converge(StateLock::Mode::Read, planner));
   if (!request.fix || driver.options.dry_run || (!repairs && unfinished.empty())) {
     *driver.report = std::move(first);
-    return {};
+    return request.fix ? finish_uninstalls(driver, unfinished) : Result<>{};
   }
   TRY(finish_uninstalls(driver, std::vector{unfinished}));
   TRY(driver.converge(StateLock::Mode::Create, planner));

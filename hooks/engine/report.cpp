@@ -25,17 +25,21 @@ std::vector<std::string> count_nodes(const std::vector<NodeRow>& rows) {
   return parts;
 }
 
-/// Such as "1 link removed" and "2 paths set aside".
+/// Such as "1 link removed" and "2 paths set aside". To keep the line short, many kinds of thing are "items".
 std::vector<std::string> count_lines(const std::vector<const Line*>& lines) {
-  std::map<std::pair<Verdict, std::string>, std::size_t> counts;
-  for (const Line* line : lines) ++counts[{line->verdict, line->subject().kind}];
+  constexpr std::size_t kMostKinds = 2;
+  std::map<Verdict, std::map<std::string, std::size_t>> counts;
+  for (const Line* line : lines) ++counts[line->verdict][line->subject().kind];
   std::vector<std::string> parts;
-  for (const auto& [group, count] : counts) {
-    const auto& [verdict, kind] = group;
-    std::string noun = kind.empty() ? "path" : kind;
-    if (kind == "recipe") noun = "recipe part";
-    parts.push_back(fmt::format("{} {}", counted(count, noun),
-                                verdict == Verdict::SetAside ? "set aside" : to_string(verdict)));
+  for (auto& [verdict, kinds] : counts) {
+    if (kinds.size() > kMostKinds)
+      kinds = {{"item", static_cast<std::size_t>(std::ranges::count(lines, verdict, &Line::verdict))}};
+    for (const auto& [kind, count] : kinds) {
+      std::string noun = kind.empty() ? "path" : kind;
+      if (kind == "recipe") noun = "recipe part";
+      parts.push_back(fmt::format("{} {}", counted(count, noun),
+                                  verdict == Verdict::SetAside ? "set aside" : to_string(verdict)));
+    }
   }
   return parts;
 }

@@ -32,8 +32,9 @@ struct flock byte_for(std::string_view key, short type) {
 }  // namespace
 
 Failure mount_in_the_way(const HostPath& path) {
-  return fail(Errc::Obstructed, "cannot use " + path.str(), path.str() + " is a mount point",
-              "hosthook crosses no mount below a base directory; unmount it, then run again");
+  return fail(
+      Errc::Obstructed, "cannot use " + path.str(), path.str() + " is a mount point",
+      "hosthook does not enter a mount inside a directory that it manages; unmount it, then run again");
 }
 
 Result<Dir> Dir::open(int dir, const std::string& name, int flags, HostPath path) {
@@ -58,7 +59,8 @@ Result<std::optional<Dir>> Dir::child(const std::string& name) const {
   if (!found || found->kind != FileType::Symlink) return std::nullopt;
   const std::string link = (path_ / name).str();
   return fail(Errc::Obstructed, "cannot enter " + link, link + " is a symlink",
-              "hosthook follows no symlink below a base directory; remove it, then run again");
+              "hosthook does not follow a symlink inside a directory that it manages; remove the symlink, "
+              "then run again");
 }
 
 std::string Dir::identity() const {

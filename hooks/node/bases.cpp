@@ -107,7 +107,7 @@ class BaseFinder {
     if (!found) return sign_of_missing_disk(root, base.given).value_or(std::nullopt).value_or("");
     if (found->identity == recorded->second) return {};
     if (root.is_mount_point(found->path).value_or(true))
-      return "what is mounted at " + base.path.str() + " is not the recorded directory";
+      return "what is mounted at " + base.path.str() + " is not the directory that hosthook installed into";
     const bool was_hidden =
         found->born != Timestamp{} && utc_time(found->born.seconds) < manifest.writer.since;
     return was_hidden ? "an older directory than the recorded one is at " + base.path.str() +

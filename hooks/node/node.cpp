@@ -97,7 +97,8 @@ Result<Node> Node::open(const NodeFlags& flags) {
   for (const Place* dir : {&dirs.bin, &dirs.net, &dirs.kubelet}) {
     if (dirs.state.top.path.contains(dir->path)) {
       return fail(Errc::BadInput, "cannot keep state in " + dirs.state.top.given.str(),
-                  dir->given.str() + " would be part of it", "give --state-dir a directory of its own");
+                  dir->given.str() + " would be inside the state directory",
+                  "give --state-dir a directory of its own");
     }
   }
   node.runtime_sockets = {found.socket.value};

@@ -114,7 +114,7 @@ Result<std::vector<std::string>> plan_repair(const Ledger& ledger, const std::st
     if (const auto found = database.installed.find(package);
         found != database.installed.end() && found->second.size() > 1) {
       return refuse(package, fmt::format("it is installed as {}", database.version_of(package)),
-                    "erase all but one of those first");
+                    "first remove all but one of the installed versions of this package");
     }
   }
   return Words{};

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
 #include "kinds/chain/plan_plugin.hpp"
 
 namespace hosthook {
@@ -112,6 +113,12 @@ std::vector<std::string> warnings_of_order(const Forecast& forecast, const Manif
                                    config.given.str(), rival->given.str()));
   }
   return warnings;
+}
+
+std::string others_in(const Ledger& ledger) {
+  std::vector<std::string> names;
+  for (const auto& [name, manifest] : ledger) names.push_back(name);
+  return names.empty() ? "" : "; this node has " + some_of(names);
 }
 
 }  // namespace hosthook

@@ -19,4 +19,7 @@ void warn_about_config(FinalDraft& draft, const Place& config, const std::map<Ho
 [[nodiscard]] std::vector<std::string> warnings_of_order(const Forecast& forecast, const Manifest& manifest,
                                                          const std::vector<Place>& configs);
 
+/// Follows "not installed", for somebody who may have mistaken the name. Empty if nothing is installed.
+[[nodiscard]] std::string others_in(const Ledger& ledger);
+
 }  // namespace hosthook

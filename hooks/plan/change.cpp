@@ -195,7 +195,7 @@ Result<Planned> plan_uninstall(const Survey& survey, const std::string& name, co
   Planned planned = TRY(schedule(std::move(draft)));
   planned.report.leaves = mine.leaves;
   if (adopted == nullptr && !survey.stored.ledger.contains(name)) {
-    planned.report.note = "not installed, so nothing to do";
+    planned.report.note = "not installed, so nothing to do" + others_in(survey.stored.ledger);
   } else if (!mine.pins) {
     planned.report.primary = primary;
   }

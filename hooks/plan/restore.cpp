@@ -6,6 +6,7 @@
 #include "base/sha256.hpp"
 #include "kinds/generated/plan_age.hpp"
 #include "plan/advice.hpp"
+#include "plan/loading.hpp"
 #include "plan/planners.hpp"
 
 namespace hosthook {
@@ -128,7 +129,16 @@ Result<Planned> plan_restore(const Survey& survey, const SetAside& record) {
     if (!put_back(draft, bare, record, item)) rest.items.push_back(item);
   }
   for (const auto& [path, edit] : draft.edits) {
-    if (survey.is_config(path)) warn_about_config(draft, edit.place, {});
+    // Any other directory may have files with the names of configs, as /etc/sysctl.d does.
+    const bool is_in_a_net_dir = path.parent() == survey.dirs.net.path ||
+                                 std::ranges::count(survey.dirs.other_nets, path.parent(), &Place::path) != 0;
+    if (is_in_a_net_dir && survey.is_config(path)) warn_about_config(draft, edit.place, {});
+  }
+  const auto configs = configs_in_runtime_order(draft, survey.dirs.net).value_or(std::vector<Place>{});
+  if (!configs.empty() && draft.edits.contains(configs.front().path) && draft.warnings.empty()) {
+    draft.warnings.push_back(
+        configs.front().given.str() +
+        " is the config that new pods use again; they may fail if its add-on does not run");
   }
 
   Stage times;  // Filling a directory has moved its times on.

@@ -14,8 +14,9 @@ constexpr int kDeepest = 4;
 
 class Sweep {
  public:
-  Sweep(const Root& root, std::map<HostPath, std::string> in_use)
-      : root_{&root}, in_use_{std::move(in_use)} {}
+  /// `live` has the results of the containers that may still run.
+  Sweep(const Root& root, HostPath top, std::vector<CachedConfig> live)
+      : root_{&root}, top_{std::move(top)}, live_{std::move(live)} {}
 
   Stage stage;
   std::vector<Line> lines;
@@ -41,11 +42,14 @@ class Sweep {
       const auto found = TRY(dir->stat(name));
       if (!found) continue;
       const bool folder = found->kind == FileType::Directory && depth < kDeepest;
-      if (in_use_.contains(item.path) || (!folder && found->kind != FileType::File)) {
+      const bool in_use = is_in_use(item.path);
+      if (in_use || (!folder && found->kind != FileType::File)) {
         lines.push_back(
             {.verdict = Verdict::Kept,
              .place = item,
-             .reason = in_use_.try_emplace(item.path, "it is not a lease or a cache file").first->second});
+             .reason =
+                 in_use ? "a container outside Kubernetes, such as one of Podman or nerdctl, may still use it"
+                        : "it is not a lease or a cache file"});
         emptied = false;
       } else if (folder && !empty_out(item, depth + 1)) {
         emptied = false;
@@ -60,8 +64,24 @@ class Sweep {
     return emptied;
   }
 
+  /// A result that cannot be read, or is in an old format, still has a name like NETWORK-CONTAINER-LINK.
+  [[nodiscard]] bool is_in_use(const HostPath& path) const {
+    if (path.parent().parent() != top_) return false;
+    const std::string name = path.name();
+    const bool is_a_network = path.parent().name() == "networks";
+    return std::ranges::any_of(live_, [&](const CachedConfig& cache) {
+      const cni::Attachment& of = cache.attachment;
+      const std::string result = cache.path.name();
+      if (cache.path == results_dir()) return true;  // No result could be listed.
+      if (is_a_network) return of.network.empty() ? result.starts_with(name + '-') : name == of.network;
+      return name == result ||
+             (of.sandbox.empty() ? result.find('-' + name + '-') != std::string::npos : name == of.sandbox);
+    });
+  }
+
   const Root* root_;
-  std::map<HostPath, std::string> in_use_;
+  HostPath top_;
+  std::vector<CachedConfig> live_;
 };
 
 /// A namespace is a mount, whatever its maker has named it, or else `/proc/PID/ns/net`.
@@ -71,13 +91,6 @@ bool is_alive(const Root& root, const std::vector<Mount>& mounts, const std::str
     return root.kind_of(path.parent()).value_or(FileType::Directory).has_value();
   return std::ranges::any_of(
       mounts, [&](const Mount& mount) { return mount.type == "nsfs" && mount.path.name() == path.name(); });
-}
-
-/// A result that cannot be read, or is in an old format, still has its network at the start of its name.
-bool may_be_on(const CachedConfig& cache, const std::string& network) {
-  if (!cache.attachment.network.empty()) return cache.attachment.network == network;
-  const bool no_result_is_known = cache.path == results_dir();
-  return no_result_is_known || cache.path.name().starts_with(network + '-');
 }
 
 }  // namespace
@@ -93,23 +106,14 @@ Result<> remove_cni_state(Pass& pass) {
   for (const Census census = pass.census(); const cri::Sandbox* sandbox : census.sandboxes())
     leaving.insert(sandbox->id);
 
-  const auto networks = node.root.list(top.path / "networks").value_or(std::vector<std::string>{});
-  std::map<HostPath, std::string> in_use;
-  for (const CachedConfig& cache : read_results(node)) {
+  std::vector<CachedConfig> live = read_results(node);
+  std::erase_if(live, [&](const CachedConfig& cache) {
     const cni::Attachment& of = cache.attachment;
     // Older plugins do not record the namespace, so any that is left may be this one's.
     const bool alive = of.netns.empty() ? containers_remain : is_alive(node.root, mounts, of.netns);
-    if (!alive || leaving.contains(of.sandbox)) continue;
-    const std::string why = "a container that is no pod may still use it";
-    for (const std::string& dir : cni::plugin_facts().state_dirs) {
-      in_use.emplace(top.path / dir / cache.path.name(), why);
-      if (is_file_name(of.sandbox)) in_use.emplace(top.path / dir / of.sandbox, why);
-    }
-    for (const std::string& network : networks) {
-      if (may_be_on(cache, network)) in_use.emplace(top.path / "networks" / network, why);
-    }
-  }
-  Sweep sweep{node.root, std::move(in_use)};
+    return !alive || leaving.contains(of.sandbox);
+  });
+  Sweep sweep{node.root, top.path, std::move(live)};
   for (const std::string& name : cni::plugin_facts().state_dirs) sweep.empty_out(top / name);
   pass.carry_out({sweep.stage}, std::move(sweep.lines));
   return {};

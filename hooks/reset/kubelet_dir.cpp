@@ -31,7 +31,7 @@ Planned plan_unmounts(const std::vector<Mount>& mounts, const Place& kubelet, Du
     planned.report.lines.push_back(
         {.verdict = Verdict::Removed,
          .place = {.given = path.moved(kubelet.path, kubelet.given), .base = kubelet.path, .path = path},
-         .reason = "only the mount is removed, of " + type});
+         .reason = "unmounted without deleting its contents; the file system type is " + type});
   }
   return planned;
 }

@@ -109,6 +109,10 @@ def test_check_refuses_and_install_only_warns_of_what_may_be_in_use(node, case):
         ({"files": [{"path": "/var/lib/hosthook/x", "content": ""}]}, "state directory"),
         ({"files": [{"path": BIN, "content": ""}]}, "has to stay a directory"),
         ({"files": [config("a", ""), config("a/b", "")]}, "below the file"),
+        (
+            {"files": [{"path": "/var/snap/microk8s/current/args/cni-network/a.conf", "content": "{"}]},
+            "no runtime",
+        ),
         ({"files": [DEMO[0] | {"when": {"port": 1}}, DEMO[1] | {"when": {"port": 2}}]}, "the same 'when'"),
         ({"files": [{"path": "/a", "from": "bin/*"}]}, "is no pattern"),
         ({"sysctls": {"net.ipv4.conf.{{.Values.link}}.rp_filter": "1"}}, "{{ }}"),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pytest
 from support.network import FIREWALLS
-from support.node import STATE
+from support.node import BIN, NET, STATE, conflist, plugin
 
 
 class Kind(NamedTuple):
@@ -218,3 +218,16 @@ def test_an_install_that_could_not_see_the_network_spares_what_another_saw_was_t
     for name in ("blind", "sighted"):
         net.hosthook("uninstall", name)
     assert (demo_links(net), net.node.exists(STATE)) == (["demo1"], False)
+
+
+def test_doctor_removes_the_files_of_a_held_uninstall_and_leaves_its_network(net):
+    net.node.install([plugin("demo")], network={"links": ["demo0"]})
+    net.add_links("bridge", "demo0")
+    holder = net.node.write(f"{NET}/10-site.conflist", conflist("demo"))
+    net.node.uninstall(code=3)
+    holder.unlink()
+    for flags in (["--dry-run"], []):
+        report = net.hosthook("doctor", "--fix", "--only=installations", *flags, code=3)
+        assert (report.verdicts(f"{BIN}/demo"), report.objects("removed")) == (["removed"], [])
+        assert (net.node.exists(f"{BIN}/demo"), "demo0" in net.links()) == (bool(flags), True)
+    assert net.hosthook("uninstall", "demo").objects("removed") == ["demo0"]

@@ -11,7 +11,7 @@ from support.node import BIN, BINARY, DEMO, NET, config, conflist
 
 
 def test_help_keeps_the_flags_of_our_own_pods_apart_and_last(node):
-    users, internal = node.text("uninstall", "--help").stdout.split("you do not need these:")
+    users, internal = node.text("uninstall", "--help").stdout.split("own charts and pods:")
     for flag in ("--writer", "--set-aside-id", "--termination-log", "--live-pods"):
         assert (flag in users, flag in internal) == (False, True)
     assert "--root " not in internal
@@ -87,3 +87,9 @@ def test_the_binary_runs_in_an_empty_root(tmp_path):
     (tmp_path / "hosthook").chmod(0o755)
     version = subprocess.check_output(["chroot", tmp_path, "/hosthook", "--version"], text=True)
     assert re.fullmatch(r"hosthook \d+\.\d+\.\d+\n", version)
+
+
+def test_a_mistaken_name_is_answered_with_those_that_are_installed(node):
+    node.install(DEMO)
+    for command in ("status", "uninstall"):
+        assert node.run(command, "demo.yaml")["summary"].endswith("; this node has demo")

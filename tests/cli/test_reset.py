@@ -227,9 +227,12 @@ def test_rule_13_a_lease_stays_if_its_container_may_run_and_its_result_names_no_
     node.mount("/run/netns/netns-1", "--bind", "/proc/self/ns/net")
     for network in ("apps", "pods"):
         node.write(f"/var/lib/cni/networks/{network}/10.4.0.2", "id")
+    for container in ("id", "other"):
+        node.write(f"/var/lib/cni/flannel/{container}", "{}")
     if result:
         node.write("/var/lib/cni/results/apps-id-eth0", result)
     else:
         node.path("/var/lib/cni/results").symlink_to("results")  # It cannot be listed.
     node.run("reset", "--yes", code=(0, 3))
     assert node.listdir("/var/lib/cni/networks") == (["apps"] if result else ["apps", "pods"])
+    assert node.listdir("/var/lib/cni/flannel") == (["id"] if result else ["id", "other"])

@@ -249,3 +249,13 @@ def test_a_restore_line_is_printed_only_if_it_works_and_loses_nothing(node, run)
     assert "setAsideId" in report
     assert paste_restore_lines(node, report) == 1
     assert theirs <= recoverable(node)
+
+
+def test_restore_warns_of_a_new_primary_and_takes_no_other_file_for_a_config(node):
+    files = [*DEMO, {"path": "/etc/sysctl.d/90-demo.conf", "content": "# Not JSON."}]
+    node.write(f"{BIN}/demo", script("demo"), 0o755)
+    node.write(f"{NET}/05-demo.conflist", conflist("demo"))
+    node.write("/etc/sysctl.d/90-demo.conf", "# Not JSON.")
+    report = node.run("uninstall", "demo", "--adopt", "--recipe", node.recipe(files=files))
+    [warning] = node.run("restore", report["setAsideId"])["warnings"]
+    assert warning.startswith(f"{NET}/05-demo.conflist is the config that new pods use again")

@@ -74,7 +74,7 @@ def test_with_only_kubectl_a_dead_credential_is_seen_and_fixed(lab, cluster):
     start_stuck_pods(lab, "Unauthorized")
 
     log = as_the_manual_says(lab, "apply -f doctor", "doctor")
-    assert "New pods cannot start on all 3 nodes." in log
+    assert "New pods cannot start on any of the 3 nodes." in log
     assert len(re.findall(f"stale .* rejects the credential in {KUBECONFIG}", log)) == 3
     log = as_the_manual_says(lab, "apply -f doctor")
     assert "cluster doctor: 3 nodes done" in log

@@ -161,7 +161,7 @@ def test_a_new_installation_survives_a_deferred_cleanup_whichever_runs_first(lab
 @only_helm3
 def test_some_nodes_by_hand_and_the_rest_by_helm(lab, release):
     release.install(OWN)
-    assert "no node had anything of dmeo" in release.hosthook("uninstall", "dmeo")["warnings"][0]
+    assert "no node has a record of dmeo" in release.hosthook("uninstall", "dmeo")["warnings"][0]
     report = release.hosthook("uninstall", "demo", "--selector", "kubernetes.io/hostname=node2")
     assert (outcomes(report), report["next"][0]["purpose"]) == ({"node2": "done"}, "To go back")
     assert [release.is_clean(node) for node in lab.nodes] == [False, True, False]

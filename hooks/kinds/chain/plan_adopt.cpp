@@ -84,7 +84,9 @@ void report_entries_left(FinalDraft& draft, const std::vector<ChainEntry>& descr
   for (const Place& config : *configs) {
     const auto text = draft.text_after(config.path).value_or("");
     if (!text) {
-      draft.say(Verdict::Unknown, config, "it may have the product's entry: " + text.error().cause);
+      draft.say(
+          Verdict::Unknown, config,
+          "this config may still call the add-on's plugin, but it could not be read: " + text.error().cause);
     } else if (cni::bears(*text, {.plugins = types})) {
       const auto defect = cni::defect(config.path.name(), *text);
       draft.say(Verdict::Blocked, config,

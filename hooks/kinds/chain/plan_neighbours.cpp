@@ -45,7 +45,9 @@ std::optional<std::string> Neighbours::reason_to_pass_over(const Place& config) 
     return each.path != named.path && names_file(each, named);
   });
   if (user == configs_.end()) return std::nullopt;
-  return fmt::format("{} needs it under this name, so it cannot be made a list", user->path.name());
+  return fmt::format(
+      "{} refers to this config by name, so hosthook cannot turn it into a .conflist to add a plugin",
+      user->path.name());
 }
 
 Verdict Neighbours::verdict_on_passing_over(const Place& config) const {

@@ -132,10 +132,11 @@ Result<> FilesKind::locate(const Payload& payload, Locator& locator, Wishes& wis
     const bool tree = payload.items[index].front().image->content.kind == FileType::Directory;
     const Place top = TRY(locator.place(rule.where, tree ? rule.where.path : rule.where.path.parent()));
     if (payload.items[index].front().unlisted && TRY(locator.node().root.resolve(top.path)).is_directory()) {
-      return error_at(rule.where.line,
-                      fmt::format("{} is missing, so what in {} is the product's is unknown", rule.value,
-                                  top.given.str()),
-                      "provide that directory, or list the files one by one");
+      return error_at(
+          rule.where.line,
+          fmt::format("{} is missing, so hosthook cannot tell which files in {} belong to the add-on",
+                      rule.value, top.given.str()),
+          "provide that directory, or list the files one by one");
     }
     const auto when = rule.when ? Shared{*rule.when} : Shared<Prerequisite>{};
     for (const auto& [names, image, unlisted] : payload.items[index]) {

@@ -94,8 +94,10 @@ void FilesKind::check(Inspection& inspection) {
   inspection.each_in_sight(manifest.files, [&](const FileEntry& entry) { check_file(inspection, entry); });
   inspection.each_in_sight(manifest.found, [&](const FoundEntry& entry) { check_found(inspection, entry); });
   inspection.each_in_sight(manifest.waiting_files, [&](const WaitingEntry& entry) {
-    inspection.say(Verdict::Missing, entry.place,
-                   entry.reason() + "; install places it then, and so does its watcher");
+    inspection.say(
+        Verdict::Missing, entry.place,
+        entry.reason() +
+            "; once the wait is over, run install again, or let a running install --watch place the file");
   });
   inspection.each_in_sight(manifest.directories, [&](const DirectoryEntry& entry) {
     // Those on the way to a pattern are the product's to make.

@@ -16,9 +16,9 @@ namespace {
 Failure in_the_way(const Place& wanted, const HostPath& obstacle, FileType kind) {
   return fail(Errc::Obstructed, "cannot place " + wanted.given.str() + "; nothing was changed",
               fmt::format("{} is {}", obstacle.str(), describe(kind)),
-              kind == FileType::Symlink
-                  ? "hosthook follows no symlink below a base directory; remove it, then run again"
-                  : "move it away, then run again");
+              kind == FileType::Symlink ? "hosthook does not follow a symlink inside a directory that it "
+                                          "manages; remove the symlink, then run again"
+                                        : "move it away, then run again");
 }
 
 /// Makes sure that a directory will be there.
@@ -79,7 +79,7 @@ class FileClaim {
   /// Sets aside what an earlier installer left at the path, so that it is not given back.
   void retire_earlier_copy() {
     const Place& place = want_->place;
-    const std::string reason = "left by an earlier installer of this product";
+    const std::string reason = "left by an earlier installer of this add-on";
     const bool in_place = seen_->movable() && (!mine_ || standing_ == Standing::Original);
     if (!sharer_.empty() || (original_ && original_->adopted)) return;
     if (in_place) {

@@ -52,7 +52,7 @@ class Resolver {
     if (const auto doubt = draft_->survey->doubt(draft_->name, match)) return hold(entry, match, *doubt);
     const auto signature = has_signature(draft_->view, entry, match);
     if (!signature) return hold(entry, match, "cannot tell whose it is: " + signature.error().cause);
-    if (!*signature) return refuse(Verdict::Kept, match, "not a config of this product");
+    if (!*signature) return refuse(Verdict::Kept, match, "not a config of this add-on");
     if (draft_->dead_sockets.contains(match.path)) return;
     if (draft_->view.at(match.path).is(FileType::Special))
       return refuse(Verdict::Kept, match, "a FIFO, socket or device");

@@ -16,6 +16,7 @@ void spare_recorded(const net::Network& network, const Ledger& ledger, const std
 [[nodiscard]] std::vector<Line> unknown_parts(const net::Network& network);
 
 inline constexpr const char* kNetworkOutOfSight =
-    "links, routes and firewall rules were not looked at; with --root, give --host-network for that";
+    "links, routes and firewall rules were not looked at; to remove them, run the command on the node "
+    "itself, or with --host-network";
 
 }  // namespace hosthook

@@ -74,7 +74,8 @@ void rename_back(FinalDraft& draft, const RenamedConfig& config) {
   const Image real = draft.view.image(config.now);
   const Shared<Image> image = draft.image_after(config.now);
   const Warrant copied =
-      draft.set_aside(config.now, real, "the name that a product had given " + config.former.path.name());
+      draft.set_aside(config.now, real,
+                      "an add-on had renamed this config; its original name is " + config.former.path.name());
   if (!draft.exists_after(config.former.path))
     draft.edit(
         {.place = config.former, .image = image, .warrant = warrant_for_free_name(draft, config.former)});

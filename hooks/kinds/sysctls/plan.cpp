@@ -108,8 +108,10 @@ Result<> set_sysctl(FinalDraft& draft, const HostPath& path, std::vector<sysctl:
   }
   for (const LiveSysctl::Setter& other : live.setters) {
     if (other.name == draft.name || sysctl::same_value(other.entry.value, entry.value)) continue;
-    draft.warnings.push_back(fmt::format("{} wants the sysctl {} to be '{}', and the value of {} now shows",
-                                         other.name, sysctl::key_of(path), other.entry.value, draft.name));
+    draft.warnings.push_back(
+        fmt::format("the installation {} wants the sysctl {} to be '{}', but the sysctl now has the value "
+                    "that the installation {} wants",
+                    other.name, sysctl::key_of(path), other.entry.value, draft.name));
   }
   record_setting(draft, path, live);
   if (fits) return say(Verdict::Unchanged, fmt::format("it is '{}'", entry.value));
@@ -141,10 +143,13 @@ Line give_back(FinalDraft& draft, const HostPath& path, const SysctlEntry& entry
     return line(Verdict::Gone, "the node has rebooted since it was set");
   if (!seen) return line(Verdict::Held, "whether it is still set is unknown: " + seen.error().cause);
   if (!seen->value) return line(Verdict::Gone, "the kernel no longer has this key");
-  if (entry.boot != boot_of(survey, path)) return line(Verdict::Gone, "its link has been made again since");
+  if (entry.boot != boot_of(survey, path))
+    return line(Verdict::Gone,
+                "its network interface was deleted and created again after hosthook set the value");
 
   const LiveSysctl live{survey, draft.after, path, *seen->value};
-  if (const auto* other = live.showing()) return line(Verdict::Shared, "it has the value of " + other->name);
+  if (const auto* other = live.showing())
+    return line(Verdict::Shared, "its value was set by the installation " + other->name);
   if (!live.shows(entry))
     return line(Verdict::Kept, fmt::format("somebody else has set it to '{}'", live.value));
   const std::string& to = live.setters.empty() ? entry.original : live.setters.front().entry.value;
@@ -173,7 +178,8 @@ Line check_sysctl(const Survey& survey, const HostPath& path, const SysctlEntry&
   const std::string differs = fmt::format("it is '{}', not '{}'", live.value, entry.value);
   if (entry.boot != boot_of(survey, path) || live.is_earlier(entry))
     return line(Verdict::Missing, differs + "; install sets it");
-  if (const auto* other = live.showing()) return line(Verdict::Shared, "it has the value of " + other->name);
+  if (const auto* other = live.showing())
+    return line(Verdict::Shared, "its value was set by the installation " + other->name);
   return line(Verdict::Changed, differs);
 }
 

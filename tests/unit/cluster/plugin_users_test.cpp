@@ -48,8 +48,19 @@ TEST(PluginUsers, TheSummaryNamesOnlyTheFirstFew) {
       users_of({"demo"}, {{.id = {.namespace_name = "x", .name = "net"}, .plugins = {"demo", "macvlan"}}},
                pods, true)
           .summary(),
-      "demo is still used by 12 pods (a, b, c, d, e, f, g, h, i, j, ...) and 1 "
+      "demo is still used by 12 pods (a, b, c, d, e, f, g, h, i, j and 2 more) and 1 "
       "NetworkAttachmentDefinition (x/net)");
+}
+
+TEST(PluginUsers, TheRecipeMakesUpForANodesListThatIsCutOff) {
+  const std::vector<Definition> definitions{{.plugins = {"told", "whereabouts"}}};
+  const Target target{.worker = {.bin_dir = "/opt/cni/bin"}, .installed = "whereabouts"};
+  NodeRow row{
+      .outcome = NodeRow::Outcome::Planned,
+      .lines = {{.verdict = Verdict::Removed, .place = Place::at(HostPath::literal("/opt/cni/bin/told"))}}};
+  EXPECT_THAT(leaving_plugins(definitions, target, {row}), ElementsAre("told"));
+  row.is_cut_off = true;
+  EXPECT_THAT(leaving_plugins(definitions, target, {row}), ElementsAre("told", "whereabouts"));
 }
 
 TEST(PluginUsers, OnlyAFewNodesAreAskedHoweverManyHavePods) {
