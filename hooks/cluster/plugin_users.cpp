@@ -40,6 +40,11 @@ std::vector<NetworkName> definitions_meant(const NetworkName& asked, const std::
   return meant;
 }
 
+bool is_a_leaving_file(const Line& line) {
+  return !line.object && (line.verdict == Verdict::Removed || line.verdict == Verdict::SetAside ||
+                          line.verdict == Verdict::Held);
+}
+
 std::string count_and_name(const std::vector<Line>& lines, const char* noun) {
   std::vector<std::string> names;
   names.reserve(lines.size());
@@ -80,9 +85,7 @@ std::set<std::string> leaving_plugins(const std::vector<Definition>& definitions
     a_list_is_partial = a_list_is_partial || !is_planned || row.is_cut_off;
     a_node_has_told = true;
     for (const Line& line : row.lines) {
-      const bool leaves = line.verdict == Verdict::Removed || line.verdict == Verdict::SetAside ||
-                          line.verdict == Verdict::Held;
-      if (line.object || !leaves) continue;
+      if (!is_a_leaving_file(line)) continue;
       const HostPath& path = line.place.given;
       if (path.parent() == bin_dir || is_in_recipe(path.name())) told.insert(path.name());
     }

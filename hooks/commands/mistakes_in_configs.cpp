@@ -64,8 +64,8 @@ class ConfigReview {
   ConfigReview(const Payload& payload, const Surroundings& around) : around_{&around} {
     for (const PayloadPath& file : paths_in(payload)) {
       files_.emplace(file.path, file);
-      if (file.rule->when && around.is_bin_dir(file.path.parent()))
-        waiting_plugins_[file.path.name()] = *file.rule->when;
+      const std::optional<Prerequisite>& when = file.rule->when;
+      if (when && around.is_bin_dir(file.path.parent())) waiting_plugins_[file.path.name()] = *when;
     }
   }
 

@@ -163,7 +163,10 @@ def test_adoption_does_not_take_an_original_that_another_installation_will_give_
 
 
 def test_rule_10_a_directory_cannot_be_adopted_without_its_source(node):
-    assert "is unknown" in adopt(node, code=2, files=[{"path": "${hostCNIBinDir}", "from": "gone"}]).error
+    assert (
+        "cannot tell which files"
+        in adopt(node, code=2, files=[{"path": "${hostCNIBinDir}", "from": "gone"}]).error
+    )
 
 
 def test_an_upgrade_removes_the_matches_of_a_dropped_pattern_only(node):
