@@ -19,6 +19,8 @@ class RecordWriter {
   template <class Range, class Write>
   void add_list(std::string_view key, const Range& items, Write write) {
     begin_member(key);
+    // Text that grows in steps is held twice at each step, while room that stays unused costs no memory.
+    text_.reserve(text_.size() + (std::size(items) * kRoomForAnItem));
     text_ += '[';
     for (const auto& item : items) {
       Json json = Json::object();
@@ -31,6 +33,8 @@ class RecordWriter {
   [[nodiscard]] std::string finish() &&;
 
  private:
+  static constexpr std::size_t kRoomForAnItem = 512;
+
   void begin_member(std::string_view key);
   void append_item(const Json& item);
 
