@@ -24,7 +24,8 @@ find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
 target_include_directories(dep::toml INTERFACE ${TOML_INCLUDE_DIR})
 target_compile_definitions(dep::toml INTERFACE TOML_HEADER_ONLY=1 TOML_MAX_NESTED_VALUES=64)
 # Its assertions abort on some bad input, such as the header `[:`, just before it would report the mistake.
-target_compile_options(dep::toml INTERFACE "-DTOML_ASSERT(expr)=void()")
+# With NDEBUG it would assume that they hold.
+target_compile_options(dep::toml INTERFACE "-DTOML_ASSERT(expr)=void()" -UNDEBUG)
 
 find_library(CURL_LIBRARY curl REQUIRED)
 find_path(CURL_INCLUDE_DIR curl/curl.h REQUIRED)
