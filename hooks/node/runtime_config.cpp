@@ -2,8 +2,6 @@
 
 #include "node/runtime_config.hpp"
 
-#include <toml++/toml.h>
-
 #include <algorithm>
 #include <array>
 #include <deque>
@@ -12,6 +10,7 @@
 #include <fmt/format.h>
 
 #include "base/limits.hpp"
+#include "base/toml.hpp"
 #include "node/processes.hpp"
 
 namespace hosthook {

@@ -1,7 +1,6 @@
 #include "pkgdb/lock_toml.hpp"
 
 #include <fnmatch.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <ranges>
@@ -13,6 +12,7 @@
 
 #include "base/json.hpp"
 #include "base/result.hpp"
+#include "base/toml.hpp"
 #include "pkgdb/words.hpp"
 
 namespace hosthook::pkgdb {
