@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 // The TOML library, safe for any input.
 //
 // Its test for white space takes letters such as "é" for impossible, and its behaviour is then undefined. So
