@@ -356,7 +356,8 @@ def test_reset_removes_the_bridge_that_a_config_uses_once_it_has_no_ports(net, p
         net.node.write(f"{NET}/20-{name}.conflist", conflist({"type": "bridge", "bridge": name}))
     with contextlib.closing(Runtime().add(*pods).listen(net.node.path(CONTAINERD))):
         report = net.hosthook("reset", "--yes")
-    assert sorted(report.objects("kept")) == ["br0", "busy0"]
+    removed = [name for name in report.objects("removed") if name != "default/web id-web"]
+    assert (removed, sorted(report.objects("kept"))) == (["cni0"], ["br0", "busy0"])
     assert net.links() & {"cni0", "busy0", "unnamed0"} == {"busy0", "unnamed0"}
 
 
